@@ -1,0 +1,1 @@
+"""The server: HTTP, then the service, then the store."""

@@ -1,0 +1,1 @@
+"""Pure bandit maths: no I/O, no clock and no global random generator."""

@@ -1,0 +1,1 @@
+"""Environments, metrics and replay: the only code that knows true means."""

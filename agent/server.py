@@ -1,0 +1,158 @@
+"""Runs the workers on a listening socket until a signal stops them."""
+
+import ipaddress
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from agent.config import Config
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+KEEP_ALIVE_SECONDS = 650  # outlasts load balancers' idle timeouts, which reach 600
+DRAIN_SECONDS = 10
+WORKER_START_SECONDS = 60
+
+
+class CannotServe(Exception):
+    """Its text is one line for the person who started the agent."""
+
+
+@dataclass(frozen=True)
+class Address:
+    family: socket.AddressFamily
+    ip: str
+    port: int
+
+    @classmethod
+    def resolve(cls, host: str, port: int) -> "Address":
+        try:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError) as error:
+            raise CannotServe(f"--host {host!r} is not an address: {error}") from error
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        return cls(family, str(address[0]), port)
+
+    @property
+    def is_loopback(self) -> bool:
+        return ipaddress.ip_address(self.ip).is_loopback
+
+    def url(self, port: int) -> str:
+        host = f"[{self.ip}]" if self.family == socket.AF_INET6 else self.ip
+        return f"http://{host}:{port}"
+
+    def listen(self) -> socket.socket:
+        listener = socket.socket(self.family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            listener.bind((self.ip, self.port))
+            listener.listen()
+        except OSError as error:
+            listener.close()
+            raise CannotServe(
+                f"cannot listen on {self.url(self.port)}: {error.strerror}; "
+                "choose another --port or --host"
+            ) from error
+        return listener
+
+
+def exit_on_signals() -> None:
+    """Make each request to stop unwind the stack, so that what was started gets stopped."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def run(config: Config, address: Address, workers: int, on_ready: Callable[[str], None]) -> None:
+    """Serve until stopped. `on_ready` gets the URL once every worker takes requests."""
+    _export(config)
+    settings = uvicorn.Config(
+        f"{__name__}:create_worker",
+        factory=True,
+        workers=workers,
+        loop="uvloop",
+        http="httptools",
+        ws="none",
+        lifespan="on",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_worker_healthcheck=WORKER_START_SECONDS,
+    )
+    with address.listen() as listener:
+        url = address.url(listener.getsockname()[1])
+        if workers == 1:
+            _OneWorker(settings, lambda: on_ready(url)).run([listener])
+        else:
+            _ManyWorkers(settings, listener, lambda: on_ready(url)).run()
+
+
+def create_worker() -> "ASGIApp":
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+
+    from agent.app import create_app  # a parent that only supervises has no use for it
+
+    return create_app()
+
+
+def _die_with(parent: multiprocessing.process.BaseProcess) -> None:
+    # An orphan would keep the port from the next agent. It holds no state, so it need not drain.
+    parent.join()
+    os._exit(1)
+
+
+def _export(config: Config) -> None:
+    """Workers read their configuration from the environment that they inherit."""
+    for field, value in config.model_dump().items():
+        name = f"BANDITD_{field.upper()}"
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = ",".join(value) if isinstance(value, list) else str(value)
+
+
+class _OneWorker(uvicorn.Server):
+    def __init__(self, settings: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(settings)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+
+class _ManyWorkers(Multiprocess):
+    def __init__(
+        self, settings: uvicorn.Config, listener: socket.socket, on_ready: Callable[[], None]
+    ) -> None:
+        on_hangup = signal.getsignal(signal.SIGHUP)
+        super().__init__(settings, [listener])
+        signal.signal(signal.SIGHUP, on_hangup)  # uvicorn would outlive a closed terminal
+        self._on_ready = on_ready
+
+    def init_processes(self) -> None:
+        super().init_processes()
+        try:
+            if all(worker.wait_until_ready(WORKER_START_SECONDS) for worker in self.processes):
+                self._on_ready()
+            elif not {signal.SIGINT, signal.SIGTERM} & set(self.signal_queue):
+                raise CannotServe("a worker did not start")
+        except BaseException:
+            self.terminate_all()
+            self.join_all()
+            raise

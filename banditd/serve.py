@@ -1,0 +1,165 @@
+"""`banditd serve`: settle the address and the store, then run the agent."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+from urllib.parse import urlsplit
+
+import typer
+
+if TYPE_CHECKING:
+    from agent.config import Config
+
+DEFAULT_DATA_DIR = Path("banditd-data")
+GET_REDIS = "install Redis (apt install redis-server, brew install redis) or give --redis-url"
+EXAMPLES = {
+    "experiments": '{"name": "headline", "arms": ["short", "long"]}',
+    "choose": '{"experiment": "headline", "unit": "visitor-1"}',
+    "observe": '{"experiment": "headline", "unit": "visitor-1", "reward": 1}',
+}
+
+
+def serve(
+    context: typer.Context,
+    host: Annotated[
+        str, typer.Option(envvar="BANDITD_HOST", help="Any but loopback needs an access key.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(envvar="BANDITD_PORT", min=0, max=65535, help="0 picks a free one.")
+    ] = 8000,
+    workers: Annotated[
+        int, typer.Option(envvar="BANDITD_WORKERS", min=1, max=256, help="Worker processes.")
+    ] = 1,
+    redis_url: Annotated[
+        str | None, typer.Option(envvar="BANDITD_REDIS_URL", help="Keep state in this Redis.")
+    ] = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="BANDITD_DATA_DIR",
+            show_default=f"./{DEFAULT_DATA_DIR}",
+            help="Run a private Redis with its data here.",
+        ),
+    ] = None,
+    memory: Annotated[
+        bool, typer.Option("--memory", envvar="BANDITD_MEMORY", help="Keep nothing after exit.")
+    ] = False,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="BANDITD_ALLOW_ORIGIN",
+            help="Let pages from this origin, such as https://example.com, call. Repeatable.",
+        ),
+    ] = None,
+    key_prefix: Annotated[
+        str, typer.Option(envvar="BANDITD_KEY_PREFIX", help="Starts the name of every Redis key.")
+    ] = "banditd",
+) -> None:
+    """Run the agent.
+
+    Access keys come from BANDITD_ADMIN_KEY, BANDITD_APP_KEY and BANDITD_READ_KEY.
+    """
+    import asyncio
+
+    from agent import server
+    from agent.errors import StoreUnusable
+    from agent.local_redis import find_redis, holds_data, local_redis
+
+    store = _chosen_store(
+        context, redis_url=redis_url is not None, data_dir=data_dir is not None, memory=memory
+    )
+    if store == "redis_url" and not redis_url:
+        _fail("--redis-url is empty: give a URL such as redis://localhost:6379/0", 2)
+    config = _configure(redis_url if store == "redis_url" else None, key_prefix, allow_origin or [])
+    try:
+        address = server.Address.resolve(host, port)
+    except server.CannotServe as error:
+        _fail(str(error), 2)
+    if not address.is_loopback and not config.has_keys:
+        _fail(f"--host {host!r} is open to other machines: set BANDITD_ADMIN_KEY first", 2)
+
+    directory = data_dir or DEFAULT_DATA_DIR
+    program = find_redis() if store in ("data_dir", None) else None
+    if not program and (store == "data_dir" or (store is None and holds_data(directory))):
+        _fail(
+            f"the data directory {str(directory)!r} needs redis-server or valkey-server, "
+            f"and neither is on PATH: {GET_REDIS}"
+        )
+    in_memory = not program and store != "redis_url"
+    remedy = "leave out --memory" if store == "memory" else GET_REDIS
+    if in_memory and (workers > 1 or not address.is_loopback):
+        _fail(f"in memory the agent has one worker and serves loopback only: {remedy}", 2)
+
+    server.exit_on_signals()
+    from agent.store.health import inspect_store
+
+    with ExitStack() as stack:
+        try:
+            if program:
+                config.redis_url = stack.enter_context(local_redis(program, directory))
+            if not in_memory:
+                for warning in asyncio.run(inspect_store(config)):
+                    typer.echo(f"Warning: {warning}", err=True)
+            if program:
+                where = f"a private Redis, with its data in {str(directory.absolute())!r}"
+            elif config.redis_url:
+                where = f"Redis at {_without_secrets(config.redis_url)}"
+            else:
+                where = f"in memory, so nothing is kept after exit. For a durable store, {remedy}."
+            server.run(config, address, workers, lambda url: _announce(url, where, config))
+        except (StoreUnusable, server.CannotServe) as error:
+            _fail(str(error))
+
+
+def _chosen_store(context: typer.Context, **given: bool) -> str | None:
+    """The one store that was asked for, if any. A flag silences the variables of all three."""
+    chosen = [name for name in given if given[name]]
+    flags = [
+        name
+        for name in chosen
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
+    ]
+    chosen = flags or chosen
+    if len(chosen) > 1:
+        names = [_flag(name) if flags else f"BANDITD_{name.upper()}" for name in chosen]
+        _fail(f"{' and '.join(names)} each choose a store: give only one", 2)
+    return chosen[0] if chosen else None
+
+
+def _configure(redis_url: str | None, key_prefix: str, origins: list[str]) -> "Config":
+    from pydantic import ValidationError
+
+    from agent.config import Config
+
+    given = {"redis_url": redis_url, "key_prefix": key_prefix, "allow_origin": ",".join(origins)}
+    try:
+        return Config(**given)  # type: ignore[arg-type]  # it splits the list itself
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = str(problem["loc"][0])
+        name = _flag(field) if field in given else f"BANDITD_{field.upper()}"
+        _fail(f"{name}: {problem['msg']}", 2)
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _announce(url: str, store: str, config: "Config") -> None:
+    reachable = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+    # The shell fills in the first key of the list, so that none lands in a log.
+    key = ' -H "X-API-Key: ${BANDITD_ADMIN_KEY%%,*}"' if config.has_keys else ""
+    commands = [f"  curl {reachable}/{path}{key} -d '{body}'" for path, body in EXAMPLES.items()]
+    lines = [f"banditd is listening on {url}", f"Store: {store}", ""]
+    lines += ["Create an experiment, choose an arm and observe its reward:", *commands, ""]
+    typer.echo("\n".join(lines))
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(status)

@@ -1,0 +1,93 @@
+"""All that a policy may know: evidence and priors, with the arms on the last axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Beliefs:
+    """The evidence of one experiment, shaped [K], or of many at once, shaped [..., K].
+
+    `successes` and `failures` may be fractions. `issued` counts decisions, rewarded or not.
+    The priors and `has_prior` need only broadcast against the counts; an unset prior is 1.0.
+
+    >>> beliefs = Beliefs.from_counts([3, 0, 1], [1, 2, 1])
+    >>> beliefs.alpha.tolist(), beliefs.beta.tolist()
+    ([4.0, 1.0, 2.0], [2.0, 3.0, 2.0])
+    >>> beliefs.take([2, 0]).trials.tolist()
+    [2.0, 4.0]
+    """
+
+    successes: Floats
+    failures: Floats
+    issued: Floats
+    prior_alpha: Floats
+    prior_beta: Floats
+    has_prior: Bools
+
+    @classmethod
+    def from_counts(
+        cls,
+        successes: ArrayLike,
+        failures: ArrayLike,
+        issued: ArrayLike | None = None,
+        *,
+        prior_alpha: ArrayLike | None = None,
+        prior_beta: ArrayLike | None = None,
+    ) -> Self:
+        """Copy plain counts. By default no reward is pending and no arm has its own prior."""
+        won, lost = np.array(successes, dtype=np.float64), np.array(failures, dtype=np.float64)
+        ones = np.ones(won.shape[-1])
+        alpha, beta = (
+            ones * np.asarray(1.0 if prior is None else prior, dtype=np.float64)
+            for prior in (prior_alpha, prior_beta)
+        )
+        return cls(
+            successes=won,
+            failures=lost,
+            issued=won + lost if issued is None else np.array(issued, dtype=np.float64),
+            prior_alpha=alpha,
+            prior_beta=beta,
+            has_prior=np.full(alpha.shape, prior_alpha is not None or prior_beta is not None),
+        )
+
+    @property
+    def alpha(self) -> Floats:
+        return self.prior_alpha + self.successes
+
+    @property
+    def beta(self) -> Floats:
+        return self.prior_beta + self.failures
+
+    @property
+    def trials(self) -> Floats:
+        return self.successes + self.failures
+
+    @property
+    def arms(self) -> int:
+        return int(self.successes.shape[-1])
+
+    @property
+    def leading_shape(self) -> tuple[int, ...]:
+        """The shape of a draw: () for one experiment."""
+        return self.successes.shape[:-1]
+
+    def take(self, indices: Sequence[int] | Ints) -> Self:
+        """Only the given arms, in the given order."""
+        return self._select((..., np.asarray(indices, dtype=np.int64)))
+
+    def rows(self, mask: Bools) -> Self:
+        """Only the experiments that a mask over the leading axes picks."""
+        return self._select(mask)
+
+    def _select(self, index: Any) -> Self:
+        arrays = (getattr(self, field.name) for field in fields(self))
+        return type(self)(*(np.broadcast_to(a, self.successes.shape)[index] for a in arrays))

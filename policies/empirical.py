@@ -1,0 +1,32 @@
+"""The ground shared by policies that rank arms by their observed rate, ignoring priors."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from policies.base import Policy
+from policies.beliefs import Beliefs, Floats, Ints
+
+
+class EmpiricalPolicy(Policy):
+    """A policy that needs each arm's rate, which an arm with no reward yet does not have."""
+
+    warm_start: ClassVar[bool] = True
+
+    def index(self, beliefs: Beliefs) -> Floats:
+        """Each arm's score. The score of an arm with no trials is never read."""
+        return beliefs.successes / beliefs.trials
+
+    def leader(self, beliefs: Beliefs) -> Ints:
+        """The least-issued arm that has no trials, or else the first with the highest index."""
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            index = self.index(beliefs)
+        untried = beliefs.trials == 0
+        if untried.any():
+            turn = np.where(untried, -beliefs.issued, -np.inf)
+            index = np.where(untried.any(axis=-1, keepdims=True), turn, index)
+        return np.asarray(index.argmax(axis=-1))
+
+    def reads_issued(self, beliefs: Beliefs) -> bool:
+        # A lone untried arm leads however often it was issued.
+        return bool(((beliefs.trials == 0).sum(axis=-1) > 1).any())

@@ -1,0 +1,87 @@
+"""What Beta posteriors say about the arms. Parameters are arrays shaped [..., K]."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import betaincinv, expit
+
+from policies.beliefs import Floats
+from policies.quadrature import maximum
+
+_Arms = list[tuple[float, float]]
+
+
+def probability_best(alpha: Floats, beta: Floats) -> Floats:
+    """The chance that each arm has the highest rate, within 1e-6. Equal arms get equal shares.
+
+    >>> probability_best(np.array([2.0, 1.0]), np.array([1.0, 1.0])).round(6).tolist()
+    [0.666667, 0.333333]
+    """
+    return _each_experiment(_probability_best, alpha, beta)
+
+
+def expected_loss(alpha: Floats, beta: Floats) -> Floats:
+    """The rate that settling on each arm is expected to give up: E[highest rate] − its mean.
+
+    >>> expected_loss(np.ones(2), np.ones(2)).round(6).tolist()
+    [0.166667, 0.166667]
+    """
+    return _each_experiment(_expected_loss, alpha, beta)
+
+
+def interval(alpha: Floats, beta: Floats, mass: float = 0.95) -> tuple[Floats, Floats]:
+    """The ends of each arm's equal-tailed credible interval.
+
+    >>> [end.round(6).tolist() for end in interval(np.ones(1), np.ones(1))]
+    [[0.025], [0.975]]
+    """
+    if not 0 < mass < 1:
+        raise ValueError(f"an interval's mass must be between 0 and 1, not {mass}")
+    tail = (1 - mass) / 2
+    return betaincinv(alpha, beta, tail), betaincinv(alpha, beta, 1 - tail)
+
+
+def _each_experiment(
+    measure: Callable[[_Arms], list[float]], alpha: Floats, beta: Floats
+) -> Floats:
+    if alpha.shape != beta.shape:
+        alpha, beta = np.broadcast_arrays(alpha, beta)
+    result = np.empty(alpha.shape)
+    rows = (-1, alpha.shape[-1])
+    for row, a, b in zip(
+        result.reshape(rows), alpha.reshape(rows), beta.reshape(rows), strict=True
+    ):
+        row[:] = measure(list(zip(a.tolist(), b.tolist(), strict=True)))
+    return result
+
+
+def _tally(arms: _Arms) -> dict[tuple[float, float], int]:
+    """How many arms have each posterior. Integrating each once gives equal arms equal shares."""
+    copies = dict.fromkeys(arms, 0)
+    for arm in arms:
+        copies[arm] += 1
+    return copies
+
+
+def _probability_best(arms: _Arms) -> list[float]:
+    copies = _tally(arms)
+    if len(copies) == 1:
+        return [1 / len(arms)] * len(arms)
+    kinds = list(copies)
+    contenders, _, mass = maximum(kinds, list(copies.values()))
+    share = dict(zip([kinds[i] for i in contenders], mass.sum(axis=1).tolist(), strict=True))
+    shares = [share.get(arm, 0.0) for arm in arms]
+    total = sum(shares)
+    return [value / total for value in shares]
+
+
+def _expected_loss(arms: _Arms) -> list[float]:
+    copies = _tally(arms)
+    counts = list(copies.values())
+    contenders, log_odds, mass = maximum(list(copies), counts)
+    weights = np.take(counts, contenders) @ mass
+    means = [alpha / (alpha + beta) for alpha, beta in arms]
+    highest = max(means)
+    if sum(counts[i] for i in contenders) > 1:
+        highest = max(highest, float(weights @ expit(log_odds) / weights.sum()))
+    return [highest - mean for mean in means]

@@ -1,0 +1,1 @@
+"""One policy to a file. The registry finds every file here."""

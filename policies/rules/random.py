@@ -1,0 +1,31 @@
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from policies.base import Policy
+from policies.beliefs import Beliefs, Floats, Ints
+from policies.randomness import Rng
+
+
+class Random(Policy):
+    """Choose every arm equally often, whatever the rewards.
+
+    This is the even split of an A/B test, and the baseline for the other policies.
+
+    >>> Random().probabilities(Beliefs.from_counts([9, 0], [0, 9])).tolist()
+    [0.5, 0.5]
+
+    Robbins (1952), "Some aspects of the sequential design of experiments", sets out the
+    problem of doing better than a split fixed in advance.
+    """
+
+    name: Literal["random"] = "random"
+
+    number: ClassVar[int] = 0
+    randomised: ClassVar[bool] = True
+
+    def probabilities(self, beliefs: Beliefs) -> Floats:
+        return np.full(beliefs.successes.shape, 1 / beliefs.arms)
+
+    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
+        return rng.integers(beliefs.arms, beliefs.leading_shape)

@@ -1,0 +1,34 @@
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from policies.base import Policy
+from policies.beliefs import Beliefs, Floats, Ints
+from policies.posterior import probability_best
+from policies.randomness import Rng
+
+
+class Thompson(Policy):
+    """Choose each arm with the probability that it is the best.
+
+    Drawing a rate from every posterior and taking the highest does just that. One success
+    against one failure gives odds of five to one:
+
+    >>> Thompson().probabilities(Beliefs.from_counts([1, 0], [0, 1])).round(4).tolist()
+    [0.8333, 0.1667]
+
+    Thompson (1933), "On the likelihood that one unknown probability exceeds another in view
+    of the evidence of two samples".
+    """
+
+    name: Literal["thompson"] = "thompson"
+
+    number: ClassVar[int] = 4
+    randomised: ClassVar[bool] = True
+    report_name: ClassVar[str | None] = "thompson_beta"
+
+    def probabilities(self, beliefs: Beliefs) -> Floats:
+        return probability_best(beliefs.alpha, beliefs.beta)
+
+    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
+        return np.asarray(rng.beta_scores(beliefs.alpha, beliefs.beta).argmax(axis=-1))

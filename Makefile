@@ -34,5 +34,6 @@ $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("banditd needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
 	@echo "Setting up .venv from requirements.txt"
 	@$(PYTHON) -m venv --clear .venv
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt -e .
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.txt -e .
+	@$(BIN)/python -m pip check || { echo "requirements.txt is behind pyproject.toml: run make pins"; exit 1; }
 	@touch $@

@@ -68,10 +68,16 @@ class Address:
 
 def exit_on_signals() -> None:
     """Make each request to stop unwind the stack, so that what was started gets stopped."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGINT, _unwind)
+    signal.signal(signal.SIGTERM, _unwind)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def _unwind(*_: object) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # a second request must not cut the clean-up short
+    sys.exit(0)
 
 
 def run(config: Config, address: Address, workers: int, on_ready: Callable[[str], None]) -> None:

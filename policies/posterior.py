@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betaincinv, expit
+from scipy.special import betainc, betaincinv, expit
 
 from policies.beliefs import Floats
 from policies.quadrature import maximum
@@ -38,7 +38,28 @@ def interval(alpha: Floats, beta: Floats, mass: float = 0.95) -> tuple[Floats, F
     if not 0 < mass < 1:
         raise ValueError(f"an interval's mass must be between 0 and 1, not {mass}")
     tail = (1 - mass) / 2
-    return betaincinv(alpha, beta, tail), betaincinv(alpha, beta, 1 - tail)
+    return quantile(alpha, beta, tail), quantile(alpha, beta, 1 - tail)
+
+
+def quantile(alpha: Floats, beta: Floats, level: Floats | float) -> Floats:
+    """The rate under which each posterior has `level` of its mass."""
+    alpha, beta, levels = np.broadcast_arrays(alpha, beta, level)
+    rates = np.asarray(betaincinv(alpha, beta, levels), dtype=np.float64)
+    # scipy's inverse can miss by far, as for Beta(1000, 1e9), where its forward function is right.
+    missed = ~(np.abs(betainc(alpha, beta, rates) - levels) < 1e-8)
+    if missed.any():
+        rates[missed] = _bisect(alpha[missed], beta[missed], levels[missed])
+    return rates
+
+
+def _bisect(alpha: Floats, beta: Floats, level: Floats) -> Floats:
+    # Positive floats sort as their bits do, so 62 halvings reach neighbouring floats at any size.
+    low, high = np.zeros(alpha.shape).view(np.int64), np.ones(alpha.shape).view(np.int64)
+    for _ in range(62):
+        middle = (low + high) // 2
+        under = betainc(alpha, beta, middle.view(np.float64)) < level
+        low, high = np.where(under, middle, low), np.where(under, high, middle)
+    return high.view(np.float64)
 
 
 def _each_experiment(

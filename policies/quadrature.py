@@ -130,7 +130,7 @@ def _edges(densities: list[_Density], floor: float, arms: float) -> list[float]:
     for end, scale in reversed(stretches):
         while edge < end:
             detail = max(1.0, (first_bend - edge) / 8, (edge - last_bend) / 3)
-            edge += panel * min(scale, detail)
+            edge += panel * (scale if scale < 1 else detail)
             edges.append(edge)
     return edges
 

@@ -20,7 +20,7 @@ def probabilities(policy: Policy, beliefs: Beliefs, warm_start: bool) -> Floats:
     if not warm_start or not (owed := unissued(beliefs)).any():
         return policy.probabilities(beliefs)
     chances = certainly(np.asarray(owed.argmax(axis=-1)), beliefs.arms)
-    if (warm := ~owed.any(axis=-1)).any():
+    if (warm := np.asarray(~owed.any(axis=-1))).any():
         chances[warm] = policy.probabilities(beliefs.rows(warm))
     return chances
 
@@ -30,6 +30,6 @@ def draw(policy: Policy, beliefs: Beliefs, rng: Rng, warm_start: bool) -> Ints:
     if not warm_start or not (owed := unissued(beliefs)).any():
         return policy.draw(beliefs, rng)
     arm: Ints = np.asarray(owed.argmax(axis=-1))
-    if (warm := ~owed.any(axis=-1)).any():
+    if (warm := np.asarray(~owed.any(axis=-1))).any():
         arm[warm] = policy.draw(beliefs.rows(warm), rng)
     return arm

@@ -1,0 +1,136 @@
+"""What must hold for every policy. A new file under policies/rules is tested with no change."""
+
+import doctest
+import pkgutil
+import random
+from importlib import import_module
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+from scipy import stats
+
+import policies
+from policies import rules
+from policies.base import Policy
+from policies.beliefs import Beliefs
+from policies.randomness import NumpyRng, PythonRng
+from policies.registry import POLICIES, parse_policy
+
+CASES = {
+    "no data": {"successes": [0, 0, 0], "failures": [0, 0, 0]},
+    "one arm": {"successes": [3], "failures": [4]},
+    "one arm, no data": {"successes": [0], "failures": [0]},
+    "ordinary": {"successes": [2, 10, 13], "failures": [4, 9, 8]},
+    "tied": {"successes": [1, 5, 5], "failures": [9, 5, 5]},
+    "pending": {"successes": [1, 0, 0], "failures": [0, 0, 0], "issued": [1, 4, 2]},
+    "fractions": {"successes": [0.25, 1.5], "failures": [0.5, 2.75]},
+    "tiny counts": {"successes": [1e-320, 1e-9], "failures": [0, 1e-9]},
+    "huge counts": {"successes": [1e12, 1e12 + 1e6, 1], "failures": [1e12, 1e12, 1]},
+    "huge priors": {"successes": [0, 1], "failures": [1, 0], "prior_alpha": 1e9, "prior_beta": 1e9},
+    "tiny priors": {
+        "successes": [0, 0],
+        "failures": [0, 0],
+        "prior_alpha": [1e-3, 2e-3],
+        "prior_beta": 1e-3,
+    },
+    "many arms": {"successes": np.arange(40) % 7, "failures": np.arange(40) % 5 + 3},
+}
+each_case = pytest.mark.parametrize("case", CASES)
+
+
+@pytest.fixture(params=POLICIES)
+def policy(request):
+    return POLICIES[request.param]()
+
+
+def repeated(case, runs):
+    counts = ("successes", "failures", "issued")
+    return Beliefs.from_counts(
+        **{k: np.tile(v, (runs, 1)) if k in counts else v for k, v in CASES[case].items()}
+    )
+
+
+def assert_frequencies(draws, probabilities):
+    counts = np.bincount(draws, minlength=len(probabilities))
+    low, high = stats.binom.interval(1 - 1e-7, len(draws), probabilities)
+    assert ((low <= counts) & (counts <= high)).all(), (counts / len(draws), probabilities)
+
+
+@each_case
+def test_probabilities_sum_to_one(policy, case):
+    beliefs = Beliefs.from_counts(**CASES[case])
+    probabilities = policy.probabilities(beliefs)
+    assert probabilities.shape == (beliefs.arms,)
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+    assert probabilities.sum() == pytest.approx(1, abs=1e-12)
+    assert policy.randomised or probabilities.max() == 1
+
+
+@each_case
+def test_numpy_draws_match_the_probabilities(policy, case):
+    draws = policy.draw(repeated(case, 20_000), NumpyRng(np.random.default_rng(1)))
+    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES[case])))
+
+
+# A seeded experiment refuses tiny priors, for which the standard library's Beta is biased.
+@pytest.mark.parametrize("case", [case for case in CASES if case != "tiny priors"])
+def test_seeded_draws_match_the_probabilities(policy, case):
+    draws = policy.draw(repeated(case, 2_000), PythonRng(random.Random(1)))
+    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES[case])))
+
+
+def test_the_default_draw_matches_the_probabilities(policy):
+    draws = Policy.draw(policy, repeated("ordinary", 1_000), NumpyRng(np.random.default_rng(1)))
+    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES["ordinary"])))
+
+
+def test_only_a_randomised_policy_uses_the_stream(policy):
+    stream = random.Random(1)
+    arm = policy.draw(Beliefs.from_counts(**CASES["ordinary"]), PythonRng(stream))
+    assert (arm.shape, arm.dtype) == ((), np.int64)
+    assert (stream.getstate() != random.Random(1).getstate()) == policy.randomised
+
+
+def test_leading_axes_are_separate_experiments(policy):
+    counts = np.random.default_rng(2).integers(0, 3, (3, 4, 5, 3))
+    counts[2] += counts[0] + counts[1]
+    beliefs = Beliefs.from_counts(*counts, prior_alpha=[1, 2, 3])
+    together = policy.probabilities(beliefs)
+    for i, j in np.ndindex(4, 5):
+        alone = Beliefs.from_counts(*counts[:, i, j], prior_alpha=[1, 2, 3])
+        assert together[i, j] == pytest.approx(policy.probabilities(alone))
+    assert policy.draw(beliefs, NumpyRng(np.random.default_rng(2))).shape == (4, 5)
+
+
+@each_case
+def test_a_policy_says_when_it_reads_issued(policy, case):
+    beliefs = Beliefs.from_counts(**CASES[case])
+    outcomes = {
+        tuple(policy.probabilities(Beliefs.from_counts(**CASES[case] | {"issued": issued})))
+        for issued in beliefs.issued + 10 * np.eye(beliefs.arms)
+    }
+    assert policy.reads_issued(beliefs) == (len(outcomes) > 1)
+
+
+def test_a_policy_is_frozen_and_survives_being_written_down(policy):
+    assert parse_policy(policy.model_dump_json()) == parse_policy(policy.label) == policy
+    with pytest.raises(ValidationError, match="frozen"):
+        policy.name = "other"
+
+
+def test_a_policy_shows_an_example(policy):
+    assert ">>>" in policy.__doc__
+
+
+def test_every_file_gives_one_policy_with_its_own_name_and_number():
+    assert sorted(POLICIES) == sorted(m.name for m in pkgutil.iter_modules(rules.__path__))
+    numbers = [policy.number for policy in POLICIES.values()]
+    assert numbers == sorted(set(numbers))
+
+
+def test_the_docstring_examples_run():
+    modules = pkgutil.walk_packages(policies.__path__, "policies.")
+    results = [doctest.testmod(import_module(module.name), verbose=False) for module in modules]
+    assert sum(result.attempted for result in results) >= len(POLICIES)
+    assert sum(result.failed for result in results) == 0

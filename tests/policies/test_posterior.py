@@ -111,7 +111,8 @@ def test_millions_of_trials():
 
 def test_the_largest_counts_follow_the_normal_curve():
     alpha, beta = np.array([1e12, 1e12 + 2e6]), np.full(2, 1e12)
-    close(probability_best(alpha, beta)[1], special.ndtr(1.0))
+    gap, spread = np.diff(np.log(alpha / beta))[0], np.sqrt((1 / alpha + 1 / beta).sum())
+    close(probability_best(alpha, beta)[1], special.ndtr(gap / spread))
 
 
 def test_equal_arms_get_exactly_equal_shares():

@@ -1,5 +1,6 @@
 """`banditd serve`: settle the address and the store, then run the agent."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -12,11 +13,17 @@ if TYPE_CHECKING:
 
 DEFAULT_DATA_DIR = Path("banditd-data")
 GET_REDIS = "install Redis (apt install redis-server, brew install redis) or give --redis-url"
-EXAMPLES = {
-    "experiments": '{"name": "headline", "arms": ["short", "long"]}',
-    "choose": '{"experiment": "headline", "unit": "visitor-1"}',
-    "observe": '{"experiment": "headline", "unit": "visitor-1", "reward": 1}',
-}
+ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+/?", re.IGNORECASE | re.ASCII)
+BANNER = """\
+banditd is listening on {url}
+Store: {store}
+
+Create an experiment, choose an arm and observe its reward:
+  {curl}/experiments -d '{{"name": "headline", "arms": ["short", "long"]}}'; echo
+  decision=$({curl}/choose -d '{{"experiment": "headline"}}'); echo "$decision"
+  id=$(echo "$decision" | cut -d '"' -f 4)
+  {curl}/observe -d '{{"decision_id": "'$id'", "reward": 1}}'; echo
+"""
 
 
 def serve(
@@ -133,12 +140,16 @@ def _configure(redis_url: str | None, key_prefix: str, origins: list[str]) -> "C
 
     given = {"redis_url": redis_url, "key_prefix": key_prefix, "allow_origin": ",".join(origins)}
     try:
-        return Config(**given)  # type: ignore[arg-type]  # it splits the list itself
+        config = Config(**given)  # type: ignore[arg-type]  # it splits the list itself
     except ValidationError as error:
         problem = error.errors()[0]
         field = str(problem["loc"][0])
         name = _flag(field) if field in given else f"BANDITD_{field.upper()}"
         _fail(f"{name}: {problem['msg']}", 2)
+    for origin in config.allow_origin:
+        if not ORIGIN.fullmatch(origin):  # no browser would ever send it
+            _fail(f"--allow-origin {origin!r}: write scheme://host[:port], with no path or *", 2)
+    return config
 
 
 def _without_secrets(url: str) -> str:
@@ -150,10 +161,7 @@ def _announce(url: str, store: str, config: "Config") -> None:
     reachable = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
     # The shell fills in the first key of the list, so that none lands in a log.
     key = ' -H "X-API-Key: ${BANDITD_ADMIN_KEY%%,*}"' if config.has_keys else ""
-    commands = [f"  curl {reachable}/{path}{key} -d '{body}'" for path, body in EXAMPLES.items()]
-    lines = [f"banditd is listening on {url}", f"Store: {store}", ""]
-    lines += ["Create an experiment, choose an arm and observe its reward:", *commands, ""]
-    typer.echo("\n".join(lines))
+    typer.echo(BANNER.format(url=url, store=store, curl=f"curl -sS{key} {reachable}"))
 
 
 def _flag(field: str) -> str:

@@ -11,10 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 
-class TemporaryAgentFailed(RuntimeError):
-    """The agent exited before it served; it has given its reason on standard error."""
-
-
 @contextmanager
 def temporary_agent() -> Iterator[str]:
     """Yield the URL of a new agent, which ends with the block or with this process."""
@@ -31,7 +27,7 @@ def temporary_agent() -> Iterator[str]:
         assert child.stdout
         url = child.stdout.readline().strip()
         if not url:
-            raise TemporaryAgentFailed("the temporary agent did not start")
+            sys.exit("Error: the temporary agent did not start")  # it has printed the reason
         yield url
 
 

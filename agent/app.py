@@ -1,0 +1,43 @@
+"""One worker, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from agent.config import Config
+from agent.http import decisions, experiments, probes, refusals
+from agent.http.access import Access
+from agent.http.front import Front
+from agent.schemas.decisions import Refusal
+from agent.service import Service
+from agent.store.link import Link
+from agent.store.store import Store
+
+
+def create_app(config: Config | None = None, service: Service | None = None) -> Front:
+    config = config or Config()
+    service = service or Service(Store(Link(config.redis_url), config.key_prefix))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await service.store.link.close()
+
+    api = FastAPI(
+        title="banditd",
+        version=version("banditd"),
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={
+            "4XX": {"model": Refusal, "description": "Refused. Nothing has changed."},
+            503: {"model": Refusal, "description": "Applied wholly or not at all. Try again."},
+        },
+    )
+    api.state.config, api.state.service = config, service
+    for router in (decisions.declarations, experiments.router, probes.router):
+        api.include_router(router)
+    refusals.install(api)
+    return Front(Access(config), decisions.hot_routes(service), api)

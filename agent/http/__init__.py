@@ -1,0 +1,1 @@
+"""The HTTP layer: access checks, bodies and routes."""

@@ -1,0 +1,97 @@
+"""Who may call what: keys and their roles, and the checks that keep other sites' pages out."""
+
+import hashlib
+import ipaddress
+from collections.abc import Mapping
+from enum import Flag, auto
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from agent.config import Config
+from agent.errors import ApiError
+
+Headers = list[tuple[bytes, bytes]]
+
+PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json", "/docs"})
+APP_PATHS = frozenset({"/choose", "/observe", "/choose/batch", "/observe/batch"})
+PREFLIGHT: Headers = [
+    (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
+    (b"access-control-allow-headers", b"authorization, content-type, x-api-key"),
+    (b"access-control-max-age", b"7200"),
+]
+
+
+class Role(Flag):
+    ANYONE = 0
+    APP = auto()
+    READ = auto()
+    ADMIN = auto()
+
+
+def role_needed(method: str, path: str) -> Role:
+    if path in APP_PATHS:
+        return Role.APP
+    if method in ("GET", "HEAD"):
+        return Role.ANYONE if path in PUBLIC_PATHS else Role.READ
+    return Role.ADMIN
+
+
+class Access:
+    def __init__(self, config: Config) -> None:
+        self._origins = {origin.rstrip("/").lower().encode() for origin in config.allow_origin}
+        # Looked up by digest, so that the time a lookup takes says nothing about a key.
+        self._roles: dict[bytes, Role] = {}
+        for keys, role in (
+            (config.app_key, Role.APP),
+            (config.read_key, Role.READ),
+            (config.admin_key, ~Role.ANYONE),
+        ):
+            for key in keys:
+                digest = hashlib.sha256(key.encode()).digest()
+                self._roles[digest] = self._roles.get(digest, Role.ANYONE) | role
+
+    def cors(self, origin: bytes, headers: Mapping[bytes, bytes]) -> Headers:
+        """The headers for an answer to a browser at `origin`, if it may have one."""
+        if origin in self._origins:
+            return [
+                (b"access-control-allow-origin", origin),
+                (b"access-control-allow-credentials", b"true"),  # sendBeacon always asks for it
+                (b"access-control-expose-headers", b"retry-after"),
+                (b"vary", b"origin"),
+            ]
+        if origin.partition(b"://")[2] == headers.get(b"host"):
+            return []
+        raise ApiError("forbidden", "Origin: not allowed; list it in --allow-origin")
+
+    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> None:
+        if not self._roles:
+            # A page whose own name resolves to 127.0.0.1 would otherwise count as same-origin.
+            if not _is_loopback(headers.get(b"host", b"localhost")):
+                raise ApiError(
+                    "forbidden",
+                    "Host: with no keys only localhost is served; set BANDITD_ADMIN_KEY",
+                )
+            return
+        needed = role_needed(method, path)
+        if not needed:
+            return
+        scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
+        key = bearer.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
+        roles = self._roles.get(hashlib.sha256(key).digest())
+        if roles is None:
+            raise ApiError(
+                "unauthorized", "no valid key; send one as 'Authorization: Bearer' or 'X-API-Key'"
+            )
+        if needed not in roles:
+            raise ApiError(
+                "forbidden", f"this key may not do that; use a BANDITD_{needed.name}_KEY"
+            )
+
+
+@lru_cache(maxsize=16)
+def _is_loopback(host: bytes) -> bool:
+    try:
+        name = urlsplit("//" + host.decode()).hostname or ""
+        return name.rpartition(".")[2] == "localhost" or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False

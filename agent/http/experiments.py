@@ -1,0 +1,47 @@
+"""The routes that manage and inspect experiments."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from agent import inspection
+from agent.http.dependencies import Name, TheService
+from agent.schemas.settings import Patch, Settings
+from agent.schemas.state import Listing, State
+
+router = APIRouter(prefix="/experiments", tags=["experiments"])
+
+
+@router.post("", status_code=201)
+async def create_experiment(settings: Settings, service: TheService) -> State:
+    return await to_thread(inspection.state, await service.create(settings))
+
+
+@router.get("")
+async def list_experiments(
+    service: TheService,
+    prefix: Annotated[str, Query(max_length=64)] = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str, Query(max_length=64)] = "",
+) -> Listing:
+    """In the order of their names. Pass `next_cursor` as `cursor` for the next page."""
+    views, next_cursor = await service.page(prefix, cursor, limit)
+    summaries = await to_thread(list, map(inspection.summary, views))
+    return Listing(experiments=summaries, next_cursor=next_cursor)
+
+
+@router.get("/{name}")
+async def inspect_experiment(name: Name, service: TheService) -> State:
+    return await to_thread(inspection.state, await service.inspect(name))
+
+
+@router.patch("/{name}")
+async def update_experiment(name: Name, patch: Patch, service: TheService) -> State:
+    """Change the fields given and keep all counts. Arms are added or updated by name."""
+    return await to_thread(inspection.state, await service.update(name, patch))
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_experiment(name: Name, service: TheService) -> None:
+    await service.delete(name)

@@ -1,0 +1,45 @@
+"""A worker's copy of one experiment. It is only ever a guess, which each script checks."""
+
+import time
+
+from agent.errors import ApiError
+from agent.experiment import Experiment, Record
+from agent.store.replies import Guard, Reply
+from agent.store.store import Store
+from agent.view import View
+
+
+class Mirror:
+    def __init__(self, store: Store, name: str) -> None:
+        self.store = store
+        self.name = name
+        self.view: View | None = None
+        self._clock_offset = 0.0
+
+    def now(self) -> int:
+        """Our best guess at the store's clock, in milliseconds."""
+        return int(time.monotonic() * 1000 + self._clock_offset)
+
+    async def refresh(self) -> View:
+        known = self.view
+        try:
+            reply = await self.store.read(self.name, known.guard if known else Guard())
+        except ApiError as error:
+            if error.code == "unknown_experiment":
+                self.view = None
+            raise
+        return self.absorb(reply, known)
+
+    def absorb(self, reply: Reply, sent: View | None) -> View:
+        """Learn from the reply to a call that was guarded by `sent`, and give the latest view."""
+        if reply.now:
+            self._clock_offset = reply.now - time.monotonic() * 1000
+        if snapshot := reply.snapshot:
+            if snapshot.record or sent is None:
+                experiment = Experiment(Record.model_validate_json(snapshot.record))
+            else:
+                experiment = sent.experiment
+            self.view = View(experiment, snapshot)
+        latest = self.view or sent
+        assert latest is not None
+        return latest

@@ -1,0 +1,77 @@
+"""Choose and observe, and their batch forms."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, GetCoreSchemaHandler, GetPydanticSchema, model_validator
+from pydantic_core import CoreSchema, core_schema
+from typing_extensions import TypedDict
+
+from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
+
+
+def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    """One complaint about a bad reward, rather than one for each way to write a good one."""
+    return core_schema.custom_error_schema(
+        handler(source), "reward", custom_error_message="must be 0 or 1"
+    )
+
+
+Reward = Annotated[Literal[0, 1] | bool, GetPydanticSchema(_zero_or_one)]
+
+
+class Choose(Strict):
+    experiment: ExperimentName
+
+
+class Observe(Strict):
+    decision_id: str
+    reward: Reward | None = None
+    cancel: bool = False
+    arm: str | None = Field(default=None, description="Refuse unless this arm was chosen.")
+
+    @model_validator(mode="after")
+    def _one_outcome(self) -> Self:
+        if (self.reward is not None) == self.cancel:
+            raise ValueError('reward: send a reward of 0 or 1, or "cancel": true, and not both')
+        return self
+
+
+class ChooseBatch(Strict):
+    requests: list[Choose] = Field(max_length=MAX_BATCH)
+
+
+class ObserveBatch(Strict):
+    requests: list[Observe] = Field(max_length=MAX_BATCH)
+
+
+class Decision(TypedDict):
+    decision_id: str
+    experiment: str
+    arm: str
+    payload: Any
+    propensity: float
+    expires_at: str
+    repeat: bool
+
+
+class Observation(TypedDict):
+    experiment: str
+    arm: str
+    status: Literal["recorded", "duplicate"]
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+class Decisions(BaseModel):
+    results: list[Decision | Refusal]
+
+
+class Observations(BaseModel):
+    results: list[Observation | Refusal]

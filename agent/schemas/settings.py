@@ -1,0 +1,88 @@
+"""An experiment's settings, and how a change is merged into them."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    create_model,
+    model_validator,
+)
+
+from agent.errors import ApiError, invalid_request
+from agent.schemas.arm import Arm, named
+from agent.schemas.fields import MAX_ARMS, ExperimentName, Strict
+from policies.registry import DEFAULT_POLICY, AnyPolicy, parse_policy
+
+MAX_WINDOW_SECONDS = 90 * 86_400
+FIXED = ("name", "reward_type", "feedback", "window_seconds", "seed")
+SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
+
+
+def _unique(arms: list[Arm]) -> list[Arm]:
+    for name, times in Counter(arm.name for arm in arms).items():
+        if times > 1:
+            raise ValueError(f"'{name}' is listed {times} times; give each arm its own name")
+    return arms
+
+
+Arms = Annotated[
+    list[Annotated[Arm, BeforeValidator(named, json_schema_input_type=str | Arm)]],
+    Field(min_length=1, max_length=MAX_ARMS),
+    AfterValidator(_unique),
+]
+
+
+class Settings(Strict):
+    name: ExperimentName
+    arms: Arms
+    policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
+    reward_type: Literal["binary"] = "binary"
+    feedback: Literal["explicit"] = "explicit"
+    window_seconds: int = Field(default=86_400, ge=1, le=MAX_WINDOW_SECONDS)
+    seed: int | None = Field(default=None, ge=-(2**63), lt=2**64)
+    warm_start: bool | None = Field(default=None, description="Unset, it follows the policy.")
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        priors = [min(arm.prior.alpha, arm.prior.beta) for arm in self.arms if arm.prior]
+        if self.seed is not None and min(priors, default=1) < SMALLEST_SEEDED_PRIOR:
+            raise ValueError(
+                f"prior: with a seed, alpha and beta must be at least {SMALLEST_SEEDED_PRIOR}"
+            )
+        return self
+
+    @property
+    def warm_starts(self) -> bool:
+        return self.policy.warm_start if self.warm_start is None else self.warm_start
+
+    def changed_by(self, patch: Strict) -> "Settings":
+        """Apply a `Patch`: null restores a default, and arms are added or updated by name."""
+        given = _given(patch)
+        arms = {arm.name: arm for arm in self.arms}
+        for arm in given.pop("arms", None) or []:
+            arms[arm.name] = arms.get(arm.name, arm).model_copy(update=_given(arm))
+        merged: dict[str, Any] = dict(self) | given | {"arms": list(arms.values())}
+        try:
+            changed = Settings(**{key: value for key, value in merged.items() if value is not None})
+        except ValidationError as error:
+            raise invalid_request(error.errors()) from None
+        for field in FIXED:
+            if getattr(changed, field) != getattr(self, field):
+                raise ApiError(
+                    "invalid_request", f"{field}: cannot be changed; create a new experiment"
+                )
+        return changed
+
+
+def _given(model: Strict) -> dict[str, Any]:
+    return {field: getattr(model, field) for field in model.model_fields_set}
+
+
+_OPTIONAL: dict[str, Any] = {
+    name: (field.rebuild_annotation() | None, None) for name, field in Settings.model_fields.items()
+}
+Patch = create_model("Patch", __base__=Strict, **_OPTIONAL)

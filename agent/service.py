@@ -1,0 +1,145 @@
+"""What the agent does, apart from HTTP: route each request to its experiment, and manage them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from agent.choosing import Chooser
+from agent.decision_id import experiment_of
+from agent.errors import ApiError
+from agent.experiment import Record
+from agent.group_commit import GroupCommit
+from agent.mirror import Mirror
+from agent.observing import UNKNOWN, Observer
+from agent.schemas.decisions import Choose, Decision, Observation, Observe
+from agent.schemas.fields import Strict
+from agent.schemas.settings import Settings
+from agent.store.store import Store
+from agent.view import View
+
+MOST_DESKS = 20_000  # experiments that a worker remembers
+
+Request = TypeVar("Request")
+Answer = TypeVar("Answer")
+
+
+class Desk:
+    """Where one experiment's requests queue in this worker."""
+
+    def __init__(self, mirror: Mirror, on_refusal: Callable[[ApiError], None]) -> None:
+        self.mirror = mirror
+        self.chooses = GroupCommit(Chooser(mirror).commit, mirror.store.link, on_refusal)
+        self.observes = GroupCommit(Observer(mirror).commit, mirror.store.link, on_refusal)
+
+
+class Service:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.desks: dict[str, Desk] = {}
+
+    def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
+        names = [request.experiment for request in requests]
+        return _scatter(names, requests, lambda name, part: self._desk(name).chooses.submit(part))
+
+    def observe(self, requests: list[Observe]) -> Awaitable[Sequence[Observation | ApiError]]:
+        names = [experiment_of(request.decision_id) or "" for request in requests]
+        return _scatter(names, requests, self._observe_in)
+
+    async def create(self, settings: Settings) -> View:
+        async with self.store.link.in_time():
+            if not await self._save(Record(settings=settings), expected=b""):
+                raise ApiError(
+                    "experiment_exists",
+                    f"name: '{settings.name}' exists; change it with PATCH, or pick another name",
+                )
+            return await self._read(settings.name)
+
+    async def inspect(self, name: str) -> View:
+        async with self.store.link.in_time():
+            return await self._read(name)
+
+    async def update(self, name: str, patch: Strict) -> View:
+        async with self.store.link.in_time():
+            while True:
+                view = await self._read(name)
+                settings = view.experiment.settings.changed_by(patch)
+                record = view.experiment.record.model_copy(update={"settings": settings})
+                if await self._save(record, expected=view.snapshot.revision):
+                    return await self._read(name)
+
+    async def delete(self, name: str) -> None:
+        async with self.store.link.in_time():
+            view = await self._read(name)
+            await self.store.delete(name, view.experiment.record.incarnation)
+        self.desks.pop(name, None)
+
+    async def page(self, prefix: str, after: str, limit: int) -> tuple[list[View], str | None]:
+        """Up to `limit` experiments, and the name to go on after if there are more."""
+        async with self.store.link.in_time():
+            names = await self.store.names(prefix, after, limit + 1)
+            views = await asyncio.gather(*map(self._read_if_there, names[:limit]))
+        return [view for view in views if view], names[limit - 1] if len(names) > limit else None
+
+    def _observe_in(
+        self, name: str, requests: list[Observe]
+    ) -> Awaitable[Sequence[Observation | ApiError]]:
+        if name:
+            return self._desk(name).observes.submit(requests)
+        refused: asyncio.Future[Sequence[ApiError]] = asyncio.Future()
+        refused.set_result([ApiError(*UNKNOWN)] * len(requests))
+        return refused
+
+    async def _save(self, record: Record, expected: bytes) -> bool:
+        name = record.settings.name
+        return await self.store.save(name, expected, record.model_dump_json(), record.rules())
+
+    async def _read(self, name: str) -> View:
+        try:
+            return await self._desk(name).mirror.refresh()
+        except ApiError as error:
+            self._forget(name, error)
+            raise
+
+    async def _read_if_there(self, name: str) -> View | None:
+        try:
+            return await self._read(name)
+        except ApiError as error:
+            if error.code != "unknown_experiment":
+                raise
+            return None
+
+    def _desk(self, name: str) -> Desk:
+        desk = self.desks.get(name)
+        if desk is None:
+            if len(self.desks) >= MOST_DESKS:
+                del self.desks[next(iter(self.desks))]
+            desk = Desk(Mirror(self.store, name), lambda error: self._forget(name, error))
+            self.desks[name] = desk
+        return desk
+
+    def _forget(self, name: str, error: ApiError) -> None:
+        """Keep nothing for a name that is not an experiment."""
+        desk = self.desks.get(name)
+        if desk and (error.status == 404 or desk.mirror.view is None):
+            del self.desks[name]
+
+
+def _scatter(
+    names: list[str],
+    requests: list[Request],
+    submit: Callable[[str, list[Request]], Awaitable[Sequence[Answer]]],
+) -> Awaitable[Sequence[Answer]]:
+    """Hand each experiment its requests at once, and put the answers back in order."""
+    if len(set(names)) == 1:
+        return submit(names[0], requests)
+    parts = defaultdict(list)
+    for name, request in zip(names, requests, strict=True):
+        parts[name].append(request)
+    pending = {name: submit(name, part) for name, part in parts.items()}
+
+    async def gather() -> list[Answer]:
+        answers = {name: iter(await part) for name, part in pending.items()}
+        return [next(answers[name]) for name in names]
+
+    return gather()

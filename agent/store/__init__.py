@@ -1,0 +1,1 @@
+"""Redis: one Lua script per state change, each behind one typed method."""

@@ -1,0 +1,58 @@
+-- Settle a group of decisions, each at most once. The result has a byte for each: the state in
+-- which the decision was found. Only those found OPEN were changed.
+
+local reports = ARGV[OWN + 1] -- 31 bytes each: a ticket, then FAILURE, SUCCESS or WITHDRAWN
+
+local REPORT = 31
+local COLUMN = { [FAILURE] = FAILURES, [SUCCESS] = SUCCESSES, [WITHDRAWN] = CANCELLED }
+
+if state.revision ~= known_revision then return stale() end
+
+-- Sort the reports by lane, so that each bit field is read once and written once.
+local found, lanes = {}, {}
+for i = 1, #reports / REPORT do
+  local at = (i - 1) * REPORT
+  local cohort = cohort_at(decode(reports, at + 1, at + 6))
+  found[i] = CLOSED
+  if closing_time(cohort) > now then
+    local id = cohort .. string.sub(reports, at + 11, at + 14)
+    local lane = lanes[id]
+    if not lane then
+      local key = lane_key(cohort, decode(reports, at + 11, at + 14))
+      lane = { key = key, cohort = cohort, reports = {}, reads = {} }
+      lanes[id] = lane
+    end
+    local n = #lane.reports
+    lane.reports[n + 1] = i
+    lane.reads[3 * n + 1], lane.reads[3 * n + 2] = 'GET', 'u4'
+    lane.reads[3 * n + 3] = '#' .. decode(reports, at + 15, at + 16)
+  end
+end
+
+local counts, evidence = {}, 0
+for _, lane in pairs(lanes) do
+  local states = redis.call('BITFIELD', lane.key, unpack(lane.reads))
+  local writes, settled, closed = {}, {}, {}
+  for n, i in ipairs(lane.reports) do
+    local at, offset = (i - 1) * REPORT, lane.reads[3 * n]
+    found[i] = settled[offset] or states[n]
+    if found[i] == OPEN then
+      local arm = decode(reports, at + 17, at + 18) % 16384
+      local outcome = string.byte(reports, at + REPORT)
+      local w = #writes
+      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, outcome
+      settled[offset] = outcome
+      tally(closed, arm, -1)
+      tally(counts, arm * COUNTS + COLUMN[outcome], 1)
+      evidence = evidence + 1
+    end
+  end
+  call_in_parts('BITFIELD', lane.key, writes)
+  for arm, n in pairs(closed) do redis.call('HINCRBY', cohort_key(lane.cohort), arm, n) end
+end
+
+if evidence > 0 then
+  add(base .. 'counts', counts)
+  advance('evidence', evidence)
+end
+return done(string.char(unpack(found)))

@@ -1,0 +1,66 @@
+-- The start of every script on one experiment: its keys, its state and the clock.
+-- docs/storage.md describes each key. Lua cannot roll back, so scripts check first and write last.
+
+local FORMAT = 1
+local state_key = KEYS[1]
+local base = string.sub(state_key, 1, -#'state' - 1)
+local shard, name = string.match(base, '^(.*}:)(.*):$')
+
+-- A row of the counts key: one 64-bit integer for each of these, for each arm.
+local DECISIONS, SUCCESSES, FAILURES, EXPIRED, CANCELLED, COUNTS = 0, 1, 2, 3, 4, 5
+
+local function pairs_of(flat)
+  local map = {}
+  for i = 1, #flat, 2 do map[flat[i]] = flat[i + 1] end
+  return map
+end
+
+local state = pairs_of(redis.call('HGETALL', state_key))
+if state.format and tonumber(state.format) > FORMAT then return { 'newer' } end
+
+local clock = redis.call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000) + (state.test_clock_offset or 0)
+
+-- Lua's own conversion keeps only 14 digits.
+local function digits(number) return string.format('%.0f', number) end
+
+-- The big-endian integer in bytes `first` to `last`.
+local function decode(bytes, first, last)
+  local number = 0
+  for i = first, last do number = number * 256 + string.byte(bytes, i) end
+  return number
+end
+
+local function encode(number, width)
+  local bytes = {}
+  for i = width, 1, -1 do
+    bytes[i] = number % 256
+    number = (number - bytes[i]) / 256
+  end
+  return string.char(unpack(bytes, 1, width))
+end
+
+-- Run a command with any number of arguments: `unpack` stops at 8,000.
+local function call_in_parts(command, key, arguments)
+  for first = 1, #arguments, 4800 do
+    redis.call(command, key, unpack(arguments, first, math.min(first + 4799, #arguments)))
+  end
+end
+
+local function tally(amounts, index, amount) amounts[index] = (amounts[index] or 0) + amount end
+
+-- Add each amount to the 64-bit integer at its index in a key.
+local function add(key, amounts)
+  local arguments, n = {}, 0
+  for index, amount in pairs(amounts) do
+    arguments[n + 1], arguments[n + 2] = 'INCRBY', 'i64'
+    arguments[n + 3], arguments[n + 4] = '#' .. index, digits(amount)
+    n = n + 4
+  end
+  call_in_parts('BITFIELD', key, arguments)
+end
+
+-- Count up a field of the state, in Redis and in our copy.
+local function advance(field, amount)
+  state[field] = redis.call('HINCRBY', state_key, field, amount)
+end

@@ -1,0 +1,3 @@
+-- The experiment as it stands.
+
+return done('', true)

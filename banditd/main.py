@@ -4,10 +4,22 @@ from typing import Annotated
 
 import typer
 
+from banditd.create import create
+from banditd.delete import delete
+from banditd.list import list_experiments
+from banditd.replay import replay
 from banditd.serve import serve
+from banditd.show import show
+from banditd.update import update
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(create)
+app.command("list")(list_experiments)
+app.command()(show)
+app.command()(update)
+app.command()(delete)
+app.command()(replay)
 
 
 def print_version(wanted: bool) -> None:

@@ -1,0 +1,40 @@
+"""The flags of every command that talks to an agent, and what its failures exit with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from banditd.terminal import BAD_INPUT, fail
+
+if TYPE_CHECKING:
+    from banditd_client import Client
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+TIMEOUT_SECONDS = 30.0
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name.")]
+Url = Annotated[str, typer.Option("--url", envvar="BANDITD_URL", help="The agent's address.")]
+Key = Annotated[str | None, typer.Option("--key", envvar="BANDITD_KEY", help="An access key.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+@contextmanager
+def connect(url: str, key: str | None) -> Iterator["Client"]:
+    """A client whose failures end the command with one line."""
+    from banditd_client import BanditdError, Client, InvalidRequest, TooLarge, Unreachable
+
+    try:
+        client = Client(url, key=key, timeout=TIMEOUT_SECONDS)
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
+    try:
+        with client:
+            yield client
+    except (InvalidRequest, TooLarge) as error:
+        fail(str(error), BAD_INPUT)
+    except Unreachable as error:
+        fail(f"{error}; start one with `banditd serve`, or check --url")
+    except BanditdError as error:
+        fail(str(error))

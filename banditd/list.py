@@ -1,0 +1,37 @@
+"""`banditd list`."""
+
+from typing import Annotated
+
+import typer
+
+from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
+from banditd.state import describe_policy
+from banditd.terminal import console, print_json, table
+
+
+def list_experiments(
+    prefix: Annotated[str, typer.Option(help="Only names that start with this.")] = "",
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the experiments."""
+    with connect(url, key) as client:
+        experiments = list(client.list_experiments(prefix))
+    if as_json:
+        print_json({"experiments": experiments})
+    elif not experiments:
+        print("No experiments.")
+    else:
+        rows = (
+            [
+                each["name"],
+                describe_policy(each["policy"]),
+                each["created_at"],
+                f"{len(each['arms']):,}",
+                f"{each['decisions']:,}",
+            ]
+            for each in experiments
+        )
+        headings = ["experiment", "policy", "created", "arms", "decisions"]
+        console().print(table(headings, rows, text_columns=3))

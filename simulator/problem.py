@@ -1,0 +1,42 @@
+"""A problem, and the tables of potential rewards that its seeds give."""
+
+import hashlib
+import json
+import random
+from dataclasses import dataclass
+
+Table = list[list[int]]  # the reward that each arm would give, by round and then by arm
+
+MAX_ARMS = 1_000
+MAX_SEEDS = 10_000
+MAX_CELLS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    means: tuple[float, ...]
+    horizon: int
+    seeds: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.means) <= MAX_ARMS:
+            raise ValueError(f"give 1 to {MAX_ARMS:,} means, not {len(self.means):,}")
+        for mean in self.means:
+            if not 0 <= mean <= 1:
+                raise ValueError(f"means must be from 0 to 1, not {mean}")
+        if self.horizon < 1:
+            raise ValueError(f"the horizon must be at least 1, not {self.horizon}")
+        if not 1 <= self.seeds <= MAX_SEEDS:
+            raise ValueError(f"seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}")
+        if (cells := len(self.means) * self.horizon * self.seeds) > MAX_CELLS:
+            raise ValueError(
+                f"arms × horizon × seeds is {cells:,}, over the limit of {MAX_CELLS:,} table cells"
+            )
+
+    def table(self, seed: int) -> Table:
+        rng = random.Random(seed)
+        return [[int(rng.random() < mean) for mean in self.means] for _ in range(self.horizon)]
+
+
+def table_hash(table: Table) -> str:
+    return hashlib.sha256(json.dumps(table, separators=(",", ":")).encode()).hexdigest()

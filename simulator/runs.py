@@ -1,0 +1,66 @@
+"""A run: one policy on one seed's table, and what has happened in it so far."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from policies.registry import parse_policy
+from simulator.problem import Problem, Table
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """All that a replay needs of a policy, whose code runs in the agent."""
+
+    number: int
+    label: str
+    settings: dict[str, Any]
+
+
+@dataclass
+class Run:
+    seed: int
+    policy: Contestant
+    table: Table
+    actions: list[int] = field(default_factory=list)
+
+    @property
+    def policy_seed(self) -> int:
+        return 10_000 + 100 * self.seed + self.policy.number
+
+    @property
+    def finished(self) -> bool:
+        return len(self.actions) == len(self.table)
+
+    def pull(self, arm: int) -> int:
+        """Play one round and reveal that arm's cell alone."""
+        reward = self.table[len(self.actions)][arm]
+        self.actions.append(arm)
+        return reward
+
+    def rewards(self) -> list[int]:
+        return [row[arm] for row, arm in zip(self.table, self.actions, strict=False)]
+
+    def arm_counts(self) -> tuple[list[int], list[int]]:
+        """Each arm's pulls, and its successes."""
+        pulls, successes = [0] * len(self.table[0]), [0] * len(self.table[0])
+        for arm, reward in zip(self.actions, self.rewards(), strict=True):
+            pulls[arm] += 1
+            successes[arm] += reward
+        return pulls, successes
+
+
+def contestants(texts: Iterable[str]) -> list[Contestant]:
+    """The named policies, each once, in the order of their numbers."""
+    by_label: dict[str, Contestant] = {}
+    for text in texts:
+        policy = parse_policy(text)
+        contestant = Contestant(policy.number, policy.label, policy.model_dump())
+        if by_label.setdefault(contestant.label, contestant) != contestant:
+            raise ValueError(f"two different policies would be reported as {contestant.label}")
+    return sorted(by_label.values(), key=lambda contestant: (contestant.number, contestant.label))
+
+
+def plan_runs(problem: Problem, policies: Sequence[Contestant]) -> list[Run]:
+    tables = [problem.table(seed) for seed in range(problem.seeds)]
+    return [Run(seed, policy, table) for seed, table in enumerate(tables) for policy in policies]

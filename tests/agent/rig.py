@@ -1,0 +1,218 @@
+"""In-process agents on one store, for plain synchronous tests."""
+
+import asyncio
+import secrets
+from unittest import mock
+
+import httpx
+import redis
+from fakeredis import FakeAsyncRedis, FakeRedis, FakeServer
+
+from agent.app import create_app
+from agent.config import Config
+from agent.service import Service
+from agent.store.link import Link
+from agent.store.store import Store
+
+NAME = "test"
+COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled")
+
+
+class InMemory:
+    url = None
+
+    def __init__(self):
+        self._server = FakeServer()
+
+    def client(self):
+        return FakeRedis(server=self._server)
+
+    def link(self, url):
+        # Left alone, each link would make a store of its own.
+        pool = FakeAsyncRedis(server=self._server, protocol=2).connection_pool
+        with mock.patch("agent.store.link.connection_pool", return_value=pool):
+            return Link(url)
+
+
+class OneServer:
+    def __init__(self, url):
+        self.url = url
+
+    def client(self):
+        return redis.Redis.from_url(self.url)
+
+    def link(self, url):
+        return Link(url)
+
+
+def body(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def refusal(response):
+    """The status and the code of an error."""
+    assert response.is_error, response.text
+    return response.status_code, response.json()["error"]["code"]
+
+
+class Worker:
+    """`request` and the verbs give responses. The conveniences insist on success and give JSON."""
+
+    def __init__(self, rig, **config):
+        self._rig = rig
+        self.config = Config(**{"redis_url": rig.backend.url, "key_prefix": rig.prefix} | config)
+        link = rig.backend.link(self.config.redis_url)
+        self.service = Service(Store(link, self.config.key_prefix))
+        self.app = create_app(self.config, self.service)
+        self.http = httpx.AsyncClient(
+            transport=httpx.ASGITransport(self.app), base_url="http://localhost"
+        )
+
+    async def send(self, method, path, json=None, **options):
+        """A request as a coroutine, for `Rig.together`."""
+        response = await self.http.request(method, path, json=json, **options)
+        if response.status_code == 201 and self._rig.offset_ms:
+            self._rig.advance(0)
+        return response
+
+    def request(self, method, path, json=None, **options):
+        return self._rig.run(self.send(method, path, json, **options))
+
+    def get(self, path, **options):
+        return self.request("GET", path, **options)
+
+    def post(self, path, json=None, **options):
+        return self.request("POST", path, json, **options)
+
+    def patch(self, path, json=None, **options):
+        return self.request("PATCH", path, json, **options)
+
+    def delete(self, path, **options):
+        return self.request("DELETE", path, **options)
+
+    def create(self, name=NAME, arms=("a", "b"), **settings):
+        return body(self.post("/experiments", {"name": name, "arms": list(arms), **settings}), 201)
+
+    def update(self, name=NAME, **settings):
+        return body(self.patch(f"/experiments/{name}", settings))
+
+    def state(self, name=NAME):
+        return body(self.get(f"/experiments/{name}"))
+
+    def totals(self, name=NAME):
+        """The counts that are not zero, summed over the arms."""
+        arms = self.state(name)["arms"]
+        return {count: n for count in COUNTS if (n := sum(arm[count] for arm in arms))}
+
+    def choose(self, name=NAME, **fields):
+        return body(self.post("/choose", {"experiment": name, **fields}))
+
+    def choose_many(self, count, name=NAME):
+        batch = {"requests": [{"experiment": name}] * count}
+        return body(self.post("/choose/batch", batch))["results"]
+
+    def observe(self, decision, reward=1, **fields):
+        return body(self.post("/observe", report(decision, reward, **fields)))
+
+    def observe_many(self, decisions, reward=1):
+        """Each item's status, or its error's code."""
+        batch = {"requests": [report(decision, reward) for decision in decisions]}
+        return [outcome(item) for item in body(self.post("/observe/batch", batch))["results"]]
+
+
+def report(decision, reward=1, **fields):
+    """The body of an observe, for a decision or its id. A reward of None cancels."""
+    decision_id = decision if isinstance(decision, str) else decision["decision_id"]
+    result = {"cancel": True} if reward is None else {"reward": reward}
+    return {"decision_id": decision_id, **result, **fields}
+
+
+def outcome(answer):
+    return answer["error"]["code"] if "error" in answer else answer["status"]
+
+
+class Rig(Worker):
+    """The first worker, and the store. Leaving the `with` fails if deleting leaves any key."""
+
+    def __init__(self, backend):
+        self.backend = backend
+        self.prefix = f"test-{secrets.token_hex(6)}"
+        self.redis = backend.client()
+        self.offset_ms = 0
+        self._runner = asyncio.Runner()
+        self._workers = [self]
+        super().__init__(self)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        try:
+            if not failure:
+                self.clear()
+        finally:
+            for worker in self._workers:
+                self.run(worker.http.aclose())
+                self.run(worker.service.store.link.close())
+            self._runner.close()
+            self.redis.close()
+
+    def clear(self):
+        while page := body(self.get("/experiments"))["experiments"] if self.keys() else []:
+            for experiment in page:
+                assert self.delete(f"/experiments/{experiment['name']}").status_code == 204
+        assert self.keys() == [], "keys outlived their experiments"
+
+    def worker(self, **config):
+        """Another worker on the same store, with any fields of `Config` changed."""
+        self._workers.append(Worker(self, **config))
+        return self._workers[-1]
+
+    def run(self, coroutine):
+        return self._runner.run(coroutine)
+
+    def together(self, coroutines):
+        """Run coroutines, such as those of `send`, at once. Results come in the order given."""
+
+        async def gather():
+            return await asyncio.gather(*coroutines)
+
+        return self.run(gather())
+
+    def now(self):
+        """The time that the scripts see, in seconds."""
+        seconds, microseconds = self.redis.time()
+        return seconds + microseconds / 1e6 + self.offset_ms / 1000
+
+    def advance(self, seconds):
+        """Move the store's clock, for every experiment that there is or will be."""
+        self.offset_ms += round(seconds * 1000)
+        for key in self.keys():
+            if key.endswith(":state"):
+                self.redis.hset(key, "test_clock_offset", self.offset_ms)
+
+    def keys(self):
+        return sorted({key.decode() for key in self.redis.scan_iter(f"{self.prefix}:*", 1000)})
+
+    def dump(self):
+        """Every key and its value, to compare or to `restore`."""
+        read = {
+            b"string": self.redis.get,
+            b"hash": self.redis.hgetall,
+            b"zset": lambda key: self.redis.zrange(key, 0, -1, withscores=True),
+        }
+        return {key: read[self.redis.type(key)](key) for key in self.keys()}
+
+    def restore(self, dump):
+        """Roll the store back, as a failover to a lagging replica does. The clock runs on."""
+        for key in self.keys():
+            self.redis.delete(key)
+        for key, value in dump.items():
+            if isinstance(value, bytes):
+                self.redis.set(key, value)
+            elif isinstance(value, dict):
+                self.redis.hset(key, mapping=value)
+            else:
+                self.redis.zadd(key, dict(value))
+        self.advance(0)

@@ -59,12 +59,9 @@ def replay(
     with ExitStack() as stack:
         stack.enter_context(unwinding_on_sigterm())
         if url is None:
-            from banditd.temporary import TemporaryAgentFailed, temporary_agent
+            from banditd.temporary import temporary_agent
 
-            try:
-                client = stack.enter_context(connect(stack.enter_context(temporary_agent()), None))
-            except TemporaryAgentFailed as error:
-                fail(str(error))
+            client = stack.enter_context(connect(stack.enter_context(temporary_agent()), None))
         else:
             client = stack.enter_context(connect(url, key))
         play(client, runs, stepwise=stepwise, keep=keep, temporary=url is None)

@@ -53,4 +53,5 @@ class View:
             snapshot.evidence,
             snapshot.evidence + allowance,
             snapshot.now + REUSE_MS,
+            snapshot.now,
         )

@@ -29,6 +29,7 @@ class Guard(NamedTuple):
     evidence: int = -1
     most_evidence: int = -1
     until: int = 0
+    read_at: int = 0
 
 
 def table(packed: bytes, arms: int, columns: int) -> Ints:

@@ -54,5 +54,6 @@ end
 if evidence > 0 then
   add(base .. 'counts', counts)
   advance('evidence', evidence)
+  redis.call('HSET', state_key, 'evidence_at', digits(now))
 end
 return done(string.char(unpack(found)))

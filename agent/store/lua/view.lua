@@ -3,7 +3,8 @@
 
 local known_revision = ARGV[1]
 local known_evidence, most_evidence, reuse_until = tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
-local OWN = 4 -- a script's own arguments follow
+local read_at = tonumber(ARGV[5])
+local OWN = 5 -- a script's own arguments follow
 
 if not state.format then return { 'unknown' } end
 
@@ -14,7 +15,8 @@ end
 
 local function is_current()
   local evidence = tonumber(state.evidence)
-  if evidence == known_evidence then return true end
+  -- After a rollback the count can climb back to the same number, with other rewards.
+  if evidence == known_evidence then return tonumber(state.evidence_at or 0) <= read_at end
   return evidence > known_evidence and evidence <= most_evidence and now <= tonumber(reuse_until)
 end
 

@@ -188,12 +188,13 @@ class Rig(Worker):
     def advance(self, seconds):
         """Move the store's clock, for every experiment that there is or will be."""
         self.offset_ms += round(seconds * 1000)
-        for key in self.keys():
-            if key.endswith(":state"):
-                self.redis.hset(key, "test_clock_offset", self.offset_ms)
+        for key in self.keys("*:state"):
+            self.redis.hset(key, "test_clock_offset", self.offset_ms)
 
-    def keys(self):
-        return sorted({key.decode() for key in self.redis.scan_iter(f"{self.prefix}:*", 1000)})
+    def keys(self, pattern="*"):
+        return sorted(
+            {key.decode() for key in self.redis.scan_iter(f"{self.prefix}:{pattern}", 1000)}
+        )
 
     def dump(self):
         """Every key and its value, to compare or to `restore`."""

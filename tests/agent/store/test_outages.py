@@ -1,0 +1,90 @@
+"""Redis is full, stopped or frozen: a 503, no partial write, and recovery with no restart."""
+
+import signal
+
+import pytest
+
+from tests.agent.rig import NAME, OneServer, Rig, refusal, report
+from tests.processes import RedisProcess
+
+
+@pytest.fixture
+def store():
+    with RedisProcess("--appendonly", "yes") as store:
+        yield store
+
+
+@pytest.fixture
+def rig(store):
+    with Rig(OneServer(store.url)) as rig:
+        rig.create(seed=1)
+        yield rig
+
+
+def assert_writes_are_refused(rig, decision):
+    for response in rig.together(
+        [
+            rig.send("POST", "/choose", {"experiment": NAME}),
+            rig.send("POST", "/choose/batch", {"requests": [{"experiment": NAME}] * 10}),
+            rig.send("POST", "/observe", report(decision)),
+            rig.send("POST", "/experiments", {"name": "new", "arms": ["a"]}),
+            rig.send("PATCH", f"/experiments/{NAME}", {"arms": ["c"]}),
+            rig.send("GET", "/readyz"),
+        ]
+    ):
+        assert refusal(response) == (503, "store_unavailable")
+        assert int(response.headers["retry-after"]) >= 1
+    assert rig.get("/healthz").status_code == 200
+
+
+def assert_recovered(rig, decision):
+    assert rig.get("/readyz").status_code == 200
+    assert rig.observe(decision)["status"] == "recorded"
+    assert rig.observe(rig.choose())["status"] == "recorded"
+    assert rig.totals() == {"decisions": 2, "successes": 2}
+
+
+def test_full(rig):
+    decision = rig.choose()
+    before = rig.dump()
+    rig.redis.config_set("maxmemory", 1)
+    assert_writes_are_refused(rig, decision)
+    assert rig.dump() == before
+    rig.redis.config_set("maxmemory", 0)
+    assert_recovered(rig, decision)
+
+
+def test_a_full_redis_can_still_be_read_and_emptied(rig):
+    rig.choose_many(5)
+    rig.advance(2 * 86_400)
+    rig.redis.config_set("maxmemory", 1)
+    assert rig.totals() == {"decisions": 5, "expired": 5}
+    assert rig.delete(f"/experiments/{NAME}").status_code == 204
+    assert rig.keys() == []
+
+
+def test_stopped(rig, store):
+    decision = rig.choose()
+    before = rig.dump()
+    store.stop()
+    assert_writes_are_refused(rig, decision)
+    store.start()
+    assert rig.dump() == before
+    assert_recovered(rig, decision)
+
+
+def test_frozen(rig, store):
+    decision = rig.choose()
+    store.process.send_signal(signal.SIGSTOP)
+    try:
+        assert_writes_are_refused(rig, decision)
+    finally:
+        store.process.send_signal(signal.SIGCONT)
+    # What was already sent may run now: each request wholly, or not at all.
+    assert rig.observe(decision)["status"] in ("recorded", "duplicate")
+    assert rig.observe(rig.choose())["status"] == "recorded"
+    rig.advance(2 * 86_400)
+    totals = rig.totals()
+    unanswered = totals.pop("expired", 0)
+    assert unanswered in (0, 1, 10, 11)
+    assert totals == {"decisions": 2 + unanswered, "successes": 2}

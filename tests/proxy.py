@@ -1,0 +1,65 @@
+"""A loopback TCP proxy that loses replies after the server has acted on the request."""
+
+import contextlib
+import select
+import socket
+import socketserver
+import threading
+
+
+class Proxy(socketserver.ThreadingTCPServer):
+    """`with Proxy(port) as proxy` forwards `proxy.port` to `port`, both on 127.0.0.1."""
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), _Relay)
+        self.target = ("127.0.0.1", port)
+        self.port = self.server_address[1]
+        self.closing = False
+        self.dropped = 0
+        self._lock = threading.Lock()
+        self.drop(times=0)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.005,)).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing = True
+        self.shutdown()
+        self.server_close()
+
+    def drop(self, request=b"", reply=b"", times=1):
+        """Hang up in place of the next `times` replies where both sides hold the bytes given."""
+        with self._lock:
+            self._request, self._reply, self._times = request, reply, times
+
+    def loses(self, request, reply):
+        with self._lock:
+            lost = self._times > 0 and self._request in request and self._reply in reply
+            self._times -= lost
+            self.dropped += lost
+            return lost
+
+
+class _Relay(socketserver.BaseRequestHandler):
+    def handle(self):
+        with contextlib.suppress(OSError), socket.create_connection(self.server.target) as server:
+            for side in (self.request, server):
+                side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._relay(self.request, server)
+
+    def _relay(self, client, server):
+        request, answered = b"", False
+        while not self.server.closing:
+            for side in select.select([client, server], [], [], 0.02)[0]:
+                data = side.recv(1 << 16)
+                if not data:
+                    return
+                if side is client:
+                    request, answered = data if answered else request + data, False
+                    server.sendall(data)
+                elif self.server.loses(request, data):
+                    return
+                else:
+                    answered = True
+                    client.sendall(data)

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from agent.errors import ApiError, invalid_request
 from agent.http.body import parse_json
+from agent.http.dependencies import KEYED
 from agent.schemas.decisions import (
     Choose,
     ChooseBatch,
@@ -92,7 +93,7 @@ def hot_routes(service: Service) -> dict[str, Handler]:
 
 
 # The same routes as FastAPI declarations, which give them their place in the OpenAPI schema.
-declarations = APIRouter(tags=["decisions"])
+declarations = APIRouter(tags=["decisions"], dependencies=KEYED)
 
 
 @declarations.post("/choose", response_model=Decision)

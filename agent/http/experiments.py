@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from agent import inspection
-from agent.http.dependencies import Name, TheService
+from agent.http.dependencies import KEYED, Name, TheService
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import Listing, State
 
-router = APIRouter(prefix="/experiments", tags=["experiments"])
+router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEYED)
 
 
 @router.post("", status_code=201)

@@ -20,12 +20,14 @@ class Readiness(Health):
     durable: bool | None
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def health() -> Health:
     """The process is up."""
     return Health()
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 async def readiness(request: Request, service: TheService) -> Readiness:
     """The store takes writes. `durable` is null if it will not say how it keeps them."""

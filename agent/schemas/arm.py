@@ -29,6 +29,8 @@ def _small(payload: Any) -> Any:
 
 def named(arm: object) -> object:
     """A bare name stands for an arm with nothing else set."""
+    if not isinstance(arm, str | dict | Arm):
+        raise ValueError('must be a name in quotes, or an object with a "name"')
     return {"name": arm} if isinstance(arm, str) else arm
 
 

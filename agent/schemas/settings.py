@@ -7,6 +7,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    GetPydanticSchema,
     ValidationError,
     create_model,
     model_validator,
@@ -31,6 +32,8 @@ def _unique(arms: list[Arm]) -> list[Arm]:
 
 Arms = Annotated[
     list[Annotated[Arm, BeforeValidator(named, json_schema_input_type=str | Arm)]],
+    # Stop at the first bad arm. Field(fail_fast=True) is unhashable, which `Patch` cannot take.
+    GetPydanticSchema(lambda source, handler: {**handler(source), "fail_fast": True}),
     Field(min_length=1, max_length=MAX_ARMS),
     AfterValidator(_unique),
 ]

@@ -27,7 +27,7 @@ def test_the_whole_reference_on_two_workers_across_a_restart():
             agent.start()
 
         replay = Replay(client, runs, notify=come_back)
-        replay.play(lambda made: made == 10_000 and agent.stop())
+        replay.play(lambda made: made == 10_000 and not outages and agent.stop())
         replay.remove_experiments()
         assert list(client.list_experiments()) == []
     assert len(outages) == 1

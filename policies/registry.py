@@ -25,7 +25,7 @@ def _discover() -> dict[str, type[Policy]]:
 
 
 POLICIES: dict[str, type[Policy]] = _discover()
-DEFAULT_POLICY = "thompson"
+DEFAULT_POLICY = "auto"
 
 _NAMES = {name: name for name in POLICIES} | {
     policy.report_name: name for name, policy in POLICIES.items() if policy.report_name

@@ -1,0 +1,97 @@
+"""A block of runs of one policy, advanced in step."""
+
+import numpy as np
+
+from policies import warm_start as opening
+from policies.base import Policy
+from policies.beliefs import Beliefs, Floats, Ints
+from policies.randomness import NumpyRng
+from policies.rules.thompson import Thompson
+from simulator.ledger import Ledger
+from simulator.means import TableMeans
+from simulator.scenario import Scenario
+
+
+def deals_batches(scenario: Scenario, policy: Policy) -> bool:
+    """Whether one multinomial for a batch is cheaper than its draws. The distribution is equal."""
+    # Thompson's probabilities take a quadrature, which costs as much as hundreds of its draws.
+    least = 1_000 if isinstance(policy, Thompson) else 8
+    return scenario.batch >= least and not isinstance(scenario.means, TableMeans)
+
+
+class Block:
+    """Like the ledger's, its arrays are shaped [K, runs]."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        policy: Policy,
+        warm_start: bool,
+        means: Floats,
+        seed: np.random.SeedSequence,
+    ) -> None:
+        arms, runs = means.shape
+        self.made = 0
+        self.ledger = Ledger(scenario, arms, runs)
+        self.means = np.array(means, order="C")
+        self.open_arms = arms if scenario.late_arm is None else arms - 1
+        self.reward, self.regret, self.best_total = np.zeros((3, runs))
+        self._scenario, self._policy, self._warm_start = scenario, policy, warm_start
+        # Two streams, so that a policy's own draws cannot shift the rewards that it meets.
+        self._luck, self._choices = (np.random.default_rng(each) for each in seed.spawn(2))
+        self._rng = NumpyRng(self._choices)
+        self._deals = deals_batches(scenario, policy)
+        self._chances: Floats | None = None
+        self._runs = np.arange(runs)
+
+    def advance(self, stop: int) -> None:
+        """Play until `stop` decisions are made, which may not pass a turning point."""
+        self._turn()
+        start, issued = self.made, self.ledger.issued.copy()
+        while self.made < stop:
+            beliefs = self.ledger.beliefs(self.open_arms)
+            # Arms open at the start or one at a time, so the warm start is brief and in step.
+            warming = self._warm_start and not beliefs.issued[0].all()
+            if self._deals and not warming and not self._policy.reads_issued(beliefs):
+                self._deal(beliefs, stop)
+            else:
+                self._step(opening.draw(self._policy, beliefs, self._rng, warming))
+            if self.ledger.deliver(self.made):
+                self._chances = None
+        best = self.means[: self.open_arms].max(axis=0)
+        self.regret += ((self.ledger.issued - issued) * (best - self.means)).sum(axis=0)
+        self.best_total += (stop - start) * best
+
+    def _turn(self) -> None:
+        if self.made == self._scenario.late_arm:
+            self.open_arms += 1
+            self._chances = None
+        for change in self._scenario.changes:
+            if change.after == self.made:
+                self.means[:] = np.array(change.means)[:, None]
+
+    def _step(self, arm: Ints) -> None:
+        cells = arm * len(arm) + self._runs
+        if isinstance(self._scenario.means, TableMeans):
+            wins = self._scenario.means.rewards[self.made].take(arm)
+        else:
+            wins = self._luck.random(len(arm)) < self.means.take(cells)
+        self.reward += wins
+        self.ledger.record(self.made, cells, wins, ~wins)
+        self.made += 1
+
+    def _deal(self, beliefs: Beliefs, stop: int) -> None:
+        """Make at once the decisions that see the same evidence and are rewarded together."""
+        batch, delay = self._scenario.batch, self._scenario.delay
+        count = min(
+            stop - self.made, batch - self.made % batch, batch - (self.made + delay) % batch
+        )
+        if self._chances is None:
+            chances = self._policy.probabilities(beliefs)
+            self._chances = chances / chances.sum(axis=-1, keepdims=True)
+        pulls = np.zeros(self.means.shape, dtype=np.int64)
+        pulls[: self.open_arms] = self._choices.multinomial(count, self._chances).T
+        wins = self._luck.binomial(pulls, self.means).astype(np.float64)
+        self.reward += wins.sum(axis=0)
+        self.ledger.record(self.made, slice(None), wins.ravel(), (pulls - wins).ravel())
+        self.made += count

@@ -1,0 +1,62 @@
+"""The counts of many runs side by side, and what of them the policy has been told."""
+
+from collections import deque
+
+import numpy as np
+
+from policies.beliefs import Beliefs, Bools, Floats, Ints
+from simulator.means import PriorMeans
+from simulator.scenario import Scenario
+
+
+class Ledger:
+    """Counts are shaped [K, runs], so that numpy's inner loops run over runs, not a few arms."""
+
+    def __init__(self, scenario: Scenario, arms: int, runs: int) -> None:
+        self.issued, self.successes, self.failures = np.zeros((3, arms, runs))
+        self._scenario = scenario
+        self._priors = np.ones((2, arms))
+        self._has_prior = np.zeros(arms, dtype=np.bool_)
+        if isinstance(scenario.means, PriorMeans) and scenario.means.told:
+            self._priors[:] = np.transpose(scenario.means.priors)
+            self._has_prior[:] = True
+        # Rewards on their way, oldest first: when they are due, where they go, wins and losses.
+        self._pending: deque[tuple[int, Ints | slice, Floats | Bools, Floats | Bools]] = deque()
+
+    def beliefs(self, arms: int) -> Beliefs:
+        """What the policy knows of the first arms. Counts become evidence here and nowhere else."""
+        return Beliefs(
+            successes=self.successes[:arms].T,
+            failures=self.failures[:arms].T,
+            issued=self.issued[:arms].T,
+            prior_alpha=self._priors[0, :arms],
+            prior_beta=self._priors[1, :arms],
+            has_prior=self._has_prior[:arms],
+        )
+
+    def record(
+        self, decision: int, cells: Ints | slice, wins: Floats | Bools, losses: Floats | Bools
+    ) -> None:
+        """Issue decisions at distinct cells of the flattened counts, and send off their rewards."""
+        self.issued.ravel()[cells] += wins + losses
+        due = self._scenario.due(decision)
+        if due > self._scenario.horizon:
+            return
+        if self._scenario.batch == 1:
+            self._pending.append((due, cells, wins, losses))
+            return
+        if not self._pending or self._pending[-1][0] != due:
+            size = self.issued.size
+            self._pending.append((due, slice(None), np.zeros(size), np.zeros(size)))
+        _, _, batch_wins, batch_losses = self._pending[-1]
+        batch_wins[cells] += wins
+        batch_losses[cells] += losses
+
+    def deliver(self, made: int) -> bool:
+        """Count the rewards that are due after that many decisions. False if there are none."""
+        if not self._pending or self._pending[0][0] > made:
+            return False
+        _, cells, wins, losses = self._pending.popleft()
+        self.successes.ravel()[cells] += wins
+        self.failures.ravel()[cells] += losses
+        return True

@@ -1,0 +1,164 @@
+"""Many runs of a policy in process, side by side in arrays.
+
+>>> from policies.registry import parse_policy
+>>> from simulator.means import FixedMeans
+>>> scenario = Scenario(FixedMeans((0.0, 1.0)), horizon=50)
+>>> result = simulate(scenario, parse_policy("greedy"), runs=3)
+>>> result.regret.tolist(), result.final_arm.tolist()
+([1.0, 1.0, 1.0], [1, 1, 1])
+
+Calls with the same scenario, runs and seed are paired: whatever the policy, run i has the same
+means and the same stream of luck for its rewards.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies.base import Policy
+from policies.beliefs import Bools, Floats, Ints
+from simulator.block import Block, deals_batches
+from simulator.means import Group
+from simulator.scenario import Scenario
+
+MAX_RUNS = 1_000_000
+MAX_MEANS = 20_000_000
+MAX_WORK = 10**11
+BLOCK_CELLS = 16_384  # arms × runs: enough to hide Python's overhead, few enough for the cache
+PENDING_CELLS = 8_000_000
+STEP_OVERHEAD = 1_000  # what Python costs in one step of a block, in cells
+CURVE_RUNS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The course of the runs at the scenario's C checkpoints."""
+
+    regret: Floats  # [C, the first CURVE_RUNS runs]
+    pulls: Floats  # [C, K], the mean over all runs
+    first_run: Floats  # [C, 3, K]: run 0's decisions, and the successes and failures delivered
+    first_means: Floats  # [C, K]: its true means, NaN for an arm that it lacks so far
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One entry for each run, except in `mean_pulls`, which has one for each arm."""
+
+    warm_start: bool
+    regret: Floats  # pseudo-regret, against the best arm on offer at each decision
+    reward: Floats
+    best_total: Floats  # the expected reward of always choosing that arm
+    final_arm: Ints  # the arm chosen most in the scenario's closing stretch
+    wrong_arm: Bools  # whether another arm is better than that one
+    mean_pulls: Floats
+    history: History | None
+
+
+def simulate(
+    scenario: Scenario,
+    policy: Policy,
+    runs: int,
+    *,
+    seed: int = 0,
+    warm_start: bool | None = None,
+    history: bool = False,
+    on_progress: Callable[[int], None] = lambda _: None,
+) -> Result:
+    """Play the runs, reporting the decisions made so far. None means the policy's own warm start."""
+    check(scenario, policy, runs, seed)
+    arms = max(scenario.means.arm_counts)
+    checkpoints = {made: index for index, made in enumerate(scenario.checkpoints)}
+    result = Result(
+        warm_start=policy.warm_start if warm_start is None else warm_start,
+        regret=np.zeros(runs),
+        reward=np.zeros(runs),
+        best_total=np.zeros(runs),
+        final_arm=np.zeros(runs, dtype=np.int64),
+        wrong_arm=np.zeros(runs, dtype=np.bool_),
+        mean_pulls=np.zeros(arms),
+        history=_blank_history(len(checkpoints), runs, arms) if history else None,
+    )
+    # Runs pause at the checkpoints even with no history to keep, so that keeping it changes nothing.
+    stops = sorted({*checkpoints, *scenario.turning_points, scenario.closing_stretch})
+    seeds, finished = np.random.SeedSequence(seed), 0
+    for numbers, means in _blocks(scenario, runs, np.random.default_rng(seeds.spawn(1)[0])):
+        block = Block(scenario, policy, result.warm_start, means.T, seeds.spawn(1)[0])
+        for stop in stops:
+            block.advance(stop)
+            if stop == scenario.closing_stretch:
+                before_closing = block.ledger.issued.copy()
+            if result.history and stop in checkpoints:
+                _sample(result.history, checkpoints[stop], block, numbers, runs)
+            on_progress(finished + stop * len(numbers))
+        finished += scenario.horizon * len(numbers)
+        final_arm = (block.ledger.issued - before_closing).argmax(axis=0)
+        result.regret[numbers] = block.regret
+        result.reward[numbers] = block.reward
+        result.best_total[numbers] = block.best_total
+        result.final_arm[numbers] = final_arm
+        final_mean = block.means[final_arm, np.arange(len(numbers))]
+        result.wrong_arm[numbers] = final_mean < block.means.max(axis=0)
+        result.mean_pulls[: len(block.means)] += block.ledger.issued.sum(axis=1) / runs
+    return result
+
+
+def check(scenario: Scenario, policy: Policy, runs: int, seed: int = 0) -> None:
+    """Raise ValueError, at once, for a job that cannot be done or would take hours."""
+    arms = max(scenario.means.arm_counts)
+    if not 1 <= runs <= (most := min(MAX_RUNS, MAX_MEANS // arms)):
+        raise ValueError(f"runs must be from 1 to {most:,} with {arms:,} arms, not {runs:,}")
+    if seed < 0:
+        raise ValueError(f"the seed must be 0 or more, not {seed}")
+    if hasattr(policy, "check_arms"):
+        for count in scenario.means.arm_counts:
+            policy.check_arms(count, False)
+    if (needed := work(scenario, policy, runs)) > MAX_WORK:
+        raise ValueError(
+            f"{policy.label} would take {needed:,} units of work (about runs × arms × horizon), "
+            f"over the limit of {MAX_WORK:,}; use fewer runs, a shorter horizon or larger batches"
+        )
+
+
+def work(scenario: Scenario, policy: Policy, runs: int) -> int:
+    """Roughly the job's size, in units of one arm of one run considered for one decision."""
+    counts = scenario.means.arm_counts
+    steps = scenario.horizon
+    if batch_cost := deals_batches(scenario, policy) * min(scenario.batch, 1_000):
+        # Until the first rewards arrive, a policy may need its decisions one by one.
+        steps = min(steps, scenario.due(0) + steps // scenario.batch * batch_cost)
+    blocks = len(counts) + runs // _block_runs(scenario, max(counts))
+    return steps * (runs * sum(counts) // len(counts) + STEP_OVERHEAD * blocks)
+
+
+def _block_runs(scenario: Scenario, arms: int) -> int:
+    waiting = min(scenario.delay, scenario.horizon) // scenario.batch + 1
+    pending_cells = waiting if scenario.batch == 1 else 2 * waiting * arms
+    if pending_cells > PENDING_CELLS:
+        raise ValueError("too many batches would be on their way; shorten the delay")
+    return min(BLOCK_CELLS // arms, PENDING_CELLS // pending_cells)
+
+
+def _blocks(scenario: Scenario, runs: int, generator: np.random.Generator) -> Iterator[Group]:
+    for numbers, means in scenario.means.groups(runs, generator):
+        parts = -(-len(numbers) // _block_runs(scenario, means.shape[1]))
+        yield from zip(np.array_split(numbers, parts), np.array_split(means, parts), strict=True)
+
+
+def _blank_history(checkpoints: int, runs: int, arms: int) -> History:
+    return History(
+        regret=np.zeros((checkpoints, min(runs, CURVE_RUNS))),
+        pulls=np.zeros((checkpoints, arms)),
+        first_run=np.zeros((checkpoints, 3, arms)),
+        first_means=np.full((checkpoints, arms), np.nan),
+    )
+
+
+def _sample(history: History, index: int, block: Block, numbers: Ints, runs: int) -> None:
+    ledger, arms, kept = block.ledger, len(block.means), numbers < CURVE_RUNS
+    history.regret[index, numbers[kept]] = block.regret[kept]
+    history.pulls[index, :arms] += ledger.issued.sum(axis=1) / runs
+    if numbers[0] == 0:
+        counts = (ledger.issued, ledger.successes, ledger.failures)
+        history.first_run[index, :, :arms] = [each[:, 0] for each in counts]
+        history.first_means[index, : block.open_arms] = block.means[: block.open_arms, 0]

@@ -26,6 +26,8 @@ class Policy(BaseModel):
     """Whether an experiment issues every arm once first, unless it says otherwise."""
     report_name: ClassVar[str | None] = None
     """What reports call it at its default parameters, if not `name`. Accepted as a name too."""
+    slow: ClassVar[bool] = False
+    """Whether one choice can take long enough that a server should make it in a thread."""
 
     @abstractmethod
     def probabilities(self, beliefs: Beliefs) -> Floats:
@@ -40,6 +42,9 @@ class Policy(BaseModel):
         # Scaled by the total, so that rounding cannot land on an arm of probability 0.
         point = rng.uniform(beliefs.leading_shape)[..., None] * cumulative[..., -1:]
         return np.asarray((cumulative <= point).sum(axis=-1))
+
+    def check_arms(self, arms: int, fractional: bool) -> None:
+        """Raise ValueError if it cannot serve this many arms, or evidence in fractions."""
 
     def reads_issued(self, beliefs: Beliefs) -> bool:
         """Whether the next choice depends on `issued`, and so on the choices just before it."""

@@ -63,23 +63,40 @@ else:
     ]
 
 _ADAPTER: TypeAdapter[Policy] = TypeAdapter(AnyPolicy)
+_JSON = TypeAdapter(dict[str, object])
 
 
-def parse_policy(text: str) -> Policy:
+def with_horizon(value: object, horizon: int | None) -> object:
+    """Give the problem's horizon to a policy that takes one and was named without it."""
+    settings = value if isinstance(value, dict) else {"name": value}
+    name = settings.get("name")
+    policy = POLICIES.get(name) if isinstance(name, str) else None
+    if horizon is None or policy is None or "horizon" not in policy.model_fields:
+        return value
+    return {"horizon": horizon, **settings}
+
+
+def parse_policy(text: str, horizon: int | None = None) -> Policy:
     """Read `NAME`, `NAME:key=value,key=value` or a JSON object, or raise a one-line ValueError.
+
+    `horizon` is the default for a policy that takes one.
 
     >>> parse_policy("epsilon_greedy:epsilon=0.2")
     EpsilonGreedy(name='epsilon_greedy', epsilon=0.2)
     """
     try:
         if text.lstrip().startswith("{"):
-            return _ADAPTER.validate_json(text)
-        return _ADAPTER.validate_python(_shorthand(text))
+            settings: object = _JSON.validate_json(text)
+        else:
+            settings = _shorthand(text)
+        return _ADAPTER.validate_python(with_horizon(settings, horizon))
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"]:
             raise ValueError(first["msg"]) from None
         name, key = str(first["loc"][0]), first["loc"][-1]
+        if first["type"] == "missing":
+            raise ValueError(f"{name} needs its {key}, as in {name}:{key}=60") from None
         if first["type"] == "extra_forbidden":
             known = ", ".join(field for field in POLICIES[name].model_fields if field != "name")
             raise ValueError(

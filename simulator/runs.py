@@ -50,11 +50,11 @@ class Run:
         return pulls, successes
 
 
-def contestants(texts: Iterable[str]) -> list[Contestant]:
+def contestants(texts: Iterable[str], horizon: int | None = None) -> list[Contestant]:
     """The named policies, each once, in the order of their numbers."""
     by_label: dict[str, Contestant] = {}
     for text in texts:
-        policy = parse_policy(text)
+        policy = parse_policy(text, horizon)
         contestant = Contestant(policy.number, policy.label, policy.model_dump())
         if by_label.setdefault(contestant.label, contestant) != contestant:
             raise ValueError(f"two different policies would be reported as {contestant.label}")

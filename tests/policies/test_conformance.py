@@ -41,7 +41,7 @@ each_case = pytest.mark.parametrize("case", CASES)
 
 @pytest.fixture(params=POLICIES)
 def policy(request):
-    return POLICIES[request.param]()
+    return parse_policy(request.param, horizon=30)
 
 
 def repeated(case, runs):

@@ -10,7 +10,7 @@ from policies.registry import POLICIES, parse_policy
 
 @pytest.mark.parametrize("name", POLICIES)
 def test_arms_are_issued_in_order_with_no_reward_and_no_randomness(name):
-    policy, stream = parse_policy(name), random.Random(0)
+    policy, stream = parse_policy(name, horizon=10), random.Random(0)
     beliefs = Beliefs.from_counts([0, 0, 0], [0, 0, 0])
     for arm in range(3):
         assert warm_start.probabilities(policy, beliefs, True)[arm] == 1

@@ -1,0 +1,1 @@
+"""Exact finite-horizon values, by backward induction over every count of outcomes."""

@@ -1,0 +1,60 @@
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from policies.base import Policy, certainly
+from policies.beliefs import Beliefs, Floats, Ints
+from policies.planner.table import Tables, check_size
+
+_TABLES = Tables()
+
+
+class Optimal(Policy):
+    """Follow the exact plan for `horizon` decisions, then choose the highest posterior mean.
+
+    No policy earns more over those decisions, on average under the priors, if each reward
+    comes before the next decision. It explores only while there is time to profit:
+
+    >>> beliefs = Beliefs.from_counts([5, 0], [4, 0])
+    >>> [Optimal(horizon=horizon).probabilities(beliefs).tolist() for horizon in (10, 30)]
+    [[1.0, 0.0], [0.0, 1.0]]
+
+    Bellman (1956), "A problem in the sequential design of experiments".
+    """
+
+    name: Literal["optimal"] = "optimal"
+    horizon: int = Field(ge=1, description="How many decisions to plan for, in all. Required.")
+
+    number: ClassVar[int] = 8
+    randomised: ClassVar[bool] = False
+    slow: ClassVar[bool] = True
+
+    def check_arms(self, arms: int, fractional: bool) -> None:
+        if fractional:
+            raise ValueError(
+                "optimal plans over whole successes and failures, and these settings "
+                "make fractions of them; use another policy"
+            )
+        check_size(arms, self.horizon)
+
+    def probabilities(self, beliefs: Beliefs) -> Floats:
+        alpha = beliefs.alpha
+        arm = np.asarray((alpha / (alpha + beliefs.beta)).argmax(axis=-1))
+        whole = (beliefs.successes % 1 == 0) & (beliefs.failures % 1 == 0)
+        planned = np.asarray(whole.all(axis=-1) & (beliefs.trials.sum(axis=-1) < self.horizon))
+        if beliefs.arms > 1 and planned.any():
+            arm[planned] = self._moves(beliefs.rows(planned))
+        return certainly(arm, beliefs.arms)
+
+    def _moves(self, beliefs: Beliefs) -> Ints:
+        successes, failures = beliefs.successes.astype(np.int64), beliefs.failures.astype(np.int64)
+        alpha, beta = beliefs.prior_alpha, beliefs.prior_beta
+        moves = np.full(len(successes), -1)
+        # Rows nearly always share their priors, and then this is one pass.
+        while (left := moves < 0).any():
+            row = left.argmax()
+            alike = ((alpha == alpha[row]) & (beta == beta[row])).all(axis=-1)
+            table = _TABLES.get(tuple(alpha[row].tolist()), tuple(beta[row].tolist()), self.horizon)
+            moves[alike] = table.move(successes[alike], failures[alike])
+        return moves

@@ -51,7 +51,7 @@ def replay(
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
     try:
         problem = Problem(parse_means(means), horizon, seeds)
-        policies = contestants(policy or reference.POLICIES)
+        policies = contestants(policy or reference.POLICIES, problem.horizon)
     except ValueError as error:
         fail(str(error), BAD_INPUT)
     runs = plan_runs(problem, policies)

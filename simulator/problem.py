@@ -33,6 +33,10 @@ class Problem:
                 f"arms × horizon × seeds is {cells:,}, over the limit of {MAX_CELLS:,} table cells"
             )
 
+    @property
+    def arms(self) -> tuple[str, ...]:
+        return tuple(str(arm) for arm in range(len(self.means)))
+
     def table(self, seed: int) -> Table:
         rng = random.Random(seed)
         return [[int(rng.random() < mean) for mean in self.means] for _ in range(self.horizon)]

@@ -9,6 +9,7 @@ from typing import Any
 from simulator.metrics import Figures
 from simulator.problem import Problem
 from simulator.runs import Contestant, contestants
+from simulator.table import TableProblem
 
 PROBLEM = Problem(means=(0.2, 0.5, 0.65), horizon=200, seeds=20)
 POLICIES = ("random", "greedy", "epsilon_0_1", "ucb1", "thompson_beta")
@@ -27,6 +28,8 @@ def expected_figures() -> Figures:
 
 def compare(problem: Problem, policies: Sequence[Contestant], actual: Figures) -> Comparison | None:
     """Compare all that the reference says about this replay. None if it covers none of its runs."""
+    if isinstance(problem, TableProblem):
+        return None
     labels = [policy.label for policy in contestants(POLICIES) if policy in policies]
     if (problem.means, problem.horizon) != (PROBLEM.means, PROBLEM.horizon) or not labels:
         return None

@@ -82,7 +82,7 @@ class Replay:
         create = partial(
             self._client.create_experiment,
             name,
-            [str(arm) for arm in range(len(run.table[0]))],
+            list(run.arms),
             policy=run.policy.settings,
             seed=run.policy_seed,
             warm_start=True,
@@ -99,7 +99,8 @@ class Replay:
         observes, unanswered = [], []
         for name, answer in zip(names, self._choose(names), strict=True):
             if isinstance(answer, Decision):
-                reward = self._runs[name].pull(int(answer.arm))
+                run = self._runs[name]
+                reward = run.pull(run.arms.index(answer.arm))
                 observes.append(Observe(answer.decision_id, reward, arm=answer.arm))
             elif isinstance(answer, OUTAGES):
                 unanswered.append((name, answer))

@@ -22,6 +22,7 @@ class Run:
     seed: int
     policy: Contestant
     table: Table
+    arms: tuple[str, ...]
     actions: list[int] = field(default_factory=list)
 
     @property
@@ -63,4 +64,7 @@ def contestants(texts: Iterable[str], horizon: int | None = None) -> list[Contes
 
 def plan_runs(problem: Problem, policies: Sequence[Contestant]) -> list[Run]:
     tables = [problem.table(seed) for seed in range(problem.seeds)]
-    return [Run(seed, policy, table) for seed, table in enumerate(tables) for policy in policies]
+    arms = problem.arms
+    return [
+        Run(seed, policy, table, arms) for seed, table in enumerate(tables) for policy in policies
+    ]

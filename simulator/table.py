@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from simulator.problem import MAX_ARMS, MAX_CELLS, Table
+from simulator.problem import MAX_ARMS, MAX_CELLS, Problem, Table
 from simulator.spreadsheet import Sheet, open_sheet, parse_number, shown
 
 MAX_NAME = 200
@@ -18,6 +19,30 @@ class RewardTable:
     @property
     def means(self) -> tuple[float, ...]:
         return tuple(sum(column) / len(self.rows) for column in zip(*self.rows, strict=True))
+
+
+@dataclass(frozen=True)
+class TableProblem(Problem):
+    """Every seed meets the same table, whose column averages stand in for true means."""
+
+    rewards: RewardTable
+
+    @classmethod
+    def of(cls, rewards: RewardTable, horizon: int | None, seeds: int) -> Self:
+        rows = len(rewards.rows)
+        if horizon is not None and not 1 <= horizon <= rows:
+            raise ValueError(
+                f"the horizon must be from 1 to the table's {rows:,} rows, not {horizon}"
+            )
+        played = RewardTable(rewards.arms, rewards.rows[:horizon])
+        return cls(played.means, len(played.rows), seeds, played)
+
+    @property
+    def arms(self) -> tuple[str, ...]:
+        return self.rewards.arms
+
+    def table(self, seed: int) -> Table:
+        return self.rewards.rows
 
 
 def read_table(path: Path | str) -> RewardTable:

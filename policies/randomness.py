@@ -8,6 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from policies.beliefs import Floats, Ints
+from policies.gamma import gamma_pairs
+
+BULK = 1_000  # draws, from which on whole-array arithmetic repays its overhead
 
 
 class Rng(Protocol):
@@ -52,6 +55,11 @@ class NumpyRng:
         return self.generator.integers(stop, size=shape)
 
     def beta_scores(self, alpha: Floats, beta: Floats) -> Floats:
+        if alpha.size >= BULK and min(alpha.min(), beta.min()) >= 1:
+            # Transposed, because the simulator keeps each arm's runs next to each other.
+            shapes = np.array([alpha.T, beta.T], order="C").reshape(2, -1)
+            wins, losses = gamma_pairs(self.generator, shapes)
+            return np.asarray(wins / losses).reshape(alpha.T.shape).T
         # Log-odds, because draws of a Beta with a tiny parameter round to 0 or 1, and then tie.
         return self._log_gamma(alpha) - self._log_gamma(beta)
 

@@ -12,11 +12,12 @@ from simulator.means import TableMeans
 from simulator.scenario import Scenario
 
 
-def deals_batches(scenario: Scenario, policy: Policy) -> bool:
-    """Whether one multinomial for a batch is cheaper than its draws. The distribution is equal."""
-    # Thompson's probabilities take a quadrature, which costs as much as hundreds of its draws.
-    least = 1_000 if isinstance(policy, Thompson) else 8
-    return scenario.batch >= least and not isinstance(scenario.means, TableMeans)
+def batch_cost(scenario: Scenario, policy: Policy) -> float:
+    """How many single decisions cost as much as one multinomial for a whole batch."""
+    if isinstance(scenario.means, TableMeans):
+        return np.inf  # a table rewards each decision from its own row
+    # Thompson's probabilities take a quadrature, where its draws need none.
+    return 200 if isinstance(policy, Thompson) else 8
 
 
 class Block:
@@ -40,7 +41,7 @@ class Block:
         # Two streams, so that a policy's own draws cannot shift the rewards that it meets.
         self._luck, self._choices = (np.random.default_rng(each) for each in seed.spawn(2))
         self._rng = NumpyRng(self._choices)
-        self._deals = deals_batches(scenario, policy)
+        self._deals = scenario.batch >= batch_cost(scenario, policy)
         self._chances: Floats | None = None
         self._runs = np.arange(runs)
 

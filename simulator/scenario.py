@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from simulator.means import Means, TableMeans, check_means
+from simulator.report.story import checkpoints
 
 MAX_HORIZON = 10**12
 MAX_DELAY = 1_000_000
-CHECKPOINTS = 100
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class Scenario:
 
     @property
     def checkpoints(self) -> list[int]:
-        """The numbers of decisions at which a run is sampled: even steps from 0 to the horizon."""
-        return sorted({self.horizon * step // CHECKPOINTS for step in range(CHECKPOINTS + 1)})
+        """The numbers of decisions at which a run is sampled, rising to the horizon."""
+        return [int(made) for made in checkpoints(self.horizon)]
 
     @property
     def turning_points(self) -> set[int]:

@@ -17,8 +17,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Bools, Floats, Ints
-from simulator.block import Block, deals_batches
+from policies.beliefs import Beliefs, Bools, Floats, Ints
+from simulator.block import Block, batch_cost
 from simulator.means import Group
 from simulator.scenario import Scenario
 
@@ -65,7 +65,7 @@ def simulate(
     history: bool = False,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> Result:
-    """Play the runs, reporting the decisions made so far. None means the policy's own warm start."""
+    """Play the runs, reporting the decisions made so far. `warm_start` defaults to the policy's."""
     check(scenario, policy, runs, seed)
     arms = max(scenario.means.arm_counts)
     checkpoints = {made: index for index, made in enumerate(scenario.checkpoints)}
@@ -79,7 +79,7 @@ def simulate(
         mean_pulls=np.zeros(arms),
         history=_blank_history(len(checkpoints), runs, arms) if history else None,
     )
-    # Runs pause at the checkpoints even with no history to keep, so that keeping it changes nothing.
+    # Runs always pause at the checkpoints, so that keeping a history changes no result.
     stops = sorted({*checkpoints, *scenario.turning_points, scenario.closing_stretch})
     seeds, finished = np.random.SeedSequence(seed), 0
     for numbers, means in _blocks(scenario, runs, np.random.default_rng(seeds.spawn(1)[0])):
@@ -110,9 +110,9 @@ def check(scenario: Scenario, policy: Policy, runs: int, seed: int = 0) -> None:
         raise ValueError(f"runs must be from 1 to {most:,} with {arms:,} arms, not {runs:,}")
     if seed < 0:
         raise ValueError(f"the seed must be 0 or more, not {seed}")
-    if hasattr(policy, "check_arms"):
-        for count in scenario.means.arm_counts:
-            policy.check_arms(count, False)
+    counts = scenario.means.arm_counts
+    for count in counts if scenario.late_arm is None else counts | {each - 1 for each in counts}:
+        policy.check_arms(count, fractional=False)
     if (needed := work(scenario, policy, runs)) > MAX_WORK:
         raise ValueError(
             f"{policy.label} would take {needed:,} units of work (about runs × arms × horizon), "
@@ -124,9 +124,11 @@ def work(scenario: Scenario, policy: Policy, runs: int) -> int:
     """Roughly the job's size, in units of one arm of one run considered for one decision."""
     counts = scenario.means.arm_counts
     steps = scenario.horizon
-    if batch_cost := deals_batches(scenario, policy) * min(scenario.batch, 1_000):
-        # Until the first rewards arrive, a policy may need its decisions one by one.
-        steps = min(steps, scenario.due(0) + steps // scenario.batch * batch_cost)
+    if scenario.batch >= (cost := batch_cost(scenario, policy)):
+        # Until rewards arrive, a policy that reads `issued` needs its decisions one by one.
+        blank = Beliefs.from_counts([0, 0], [0, 0])
+        one_by_one = scenario.due(0) if policy.reads_issued(blank) else 0
+        steps = min(steps, one_by_one + (steps // scenario.batch + 1) * int(cost))
     blocks = len(counts) + runs // _block_runs(scenario, max(counts))
     return steps * (runs * sum(counts) // len(counts) + STEP_OVERHEAD * blocks)
 

@@ -7,9 +7,10 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from agent.config import Config
-from agent.http import decisions, experiments, probes, refusals
+from agent.http import decisions, experiments, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.front import Front
+from agent.planning import Planner
 from agent.schemas.decisions import Refusal
 from agent.service import Service
 from agent.store.link import Link
@@ -36,8 +37,8 @@ def create_app(config: Config | None = None, service: Service | None = None) -> 
             503: {"model": Refusal, "description": "Applied wholly or not at all. Try again."},
         },
     )
-    api.state.config, api.state.service = config, service
-    for router in (decisions.declarations, experiments.router, probes.router):
+    api.state.config, api.state.service, api.state.planner = config, service, Planner()
+    for router in (decisions.declarations, experiments.router, policies.router, probes.router):
         api.include_router(router)
     refusals.install(api)
     return Front(Access(config), decisions.hot_routes(service), api)

@@ -79,7 +79,8 @@ async def _draw(view: View, count: int) -> Draws:
     if not experiment.active:
         raise ApiError("no_eligible_arm", "arms: all are paused; set active to true on one")
     in_turn = experiment.settings.seed is not None
-    if len(experiment.active) * (count if in_turn else 1) > ARMS_ON_THE_LOOP:
+    work = len(experiment.active) * (count if in_turn else 1)
+    if work > ARMS_ON_THE_LOOP or experiment.settings.policy.slow:
         return await asyncio.to_thread(draw, view, count)
     return draw(view, count)
 

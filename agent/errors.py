@@ -17,6 +17,7 @@ STATUS = {
     "decision_expired": 410,
     "too_large": 413,
     "invalid_request": 422,
+    "problem_too_large": 422,
     "internal_error": 500,
     "store_unavailable": 503,
     "overloaded": 503,

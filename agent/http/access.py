@@ -33,7 +33,7 @@ def role_needed(method: str, path: str) -> Role:
         return Role.APP
     if method in ("GET", "HEAD"):
         return Role.ANYONE if path in PUBLIC_PATHS else Role.READ
-    return Role.ADMIN
+    return Role.READ if path == "/plan" else Role.ADMIN
 
 
 class Access:

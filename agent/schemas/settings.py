@@ -56,6 +56,10 @@ class Settings(Strict):
             raise ValueError(
                 f"prior: with a seed, alpha and beta must be at least {SMALLEST_SEEDED_PRIOR}"
             )
+        try:
+            self.policy.check_arms(len(self.arms), fractional=False)
+        except ValueError as error:
+            raise ValueError(f"policy: {error}") from None
         return self
 
     @property

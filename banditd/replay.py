@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from banditd.connection import AsJson, Key, connect
 from banditd.progress import progress
-from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
+from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
 if TYPE_CHECKING:
     from banditd_client import Client
@@ -20,14 +21,32 @@ if TYPE_CHECKING:
     from simulator.reference import Comparison
     from simulator.runs import Run
 
+MEANS_LISTED = 10
+CAUTION = "A replay checks reproduction. A few seeds of one problem do not rank policies."
+TABLE_REGRET = (
+    "A table has no true means, so each column's average stands in for one. "
+    "Regret is measured against the best single column in hindsight."
+)
+
 
 def replay(
-    means: Annotated[str, typer.Option(help="The arms' true success rates.")] = "0.2,0.5,0.65",
-    horizon: Annotated[int, typer.Option(help="Rounds in each run.")] = 200,
-    seeds: Annotated[int, typer.Option(help="How many tables, seeded from 0.")] = 20,
+    means: Annotated[
+        str | None, typer.Option(help="The arms' true success rates.", show_default="0.2,0.5,0.65")
+    ] = None,
+    table_file: Annotated[
+        Path | None,
+        typer.Option("--table", metavar="FILE", help="Your own rewards: CSV, a column per arm."),
+    ] = None,
+    horizon: Annotated[
+        int | None, typer.Option(help="Rounds in each run.", show_default="200, or the whole table")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs of each policy, seeded from 0.")] = 20,
     policy: Annotated[
         list[str] | None,
         typer.Option(help="A policy to play. Repeatable.", show_default="the reference five"),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
     ] = None,
     stepwise: Annotated[
         bool, typer.Option("--stepwise", help="One request at a time, not in batches.")
@@ -44,14 +63,17 @@ def replay(
 ) -> None:
     """Play reward tables against an agent, and check the reference figures."""
     from simulator import metrics, reference
-    from simulator.problem import Problem
+    from simulator.report.from_runs import replay_story
+    from simulator.report.page import check_report_path, write_report
     from simulator.runs import contestants, plan_runs
 
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
     try:
-        problem = Problem(parse_means(means), horizon, seeds)
+        problem = choose_problem(means, table_file, horizon, seeds)
         policies = contestants(policy or reference.POLICIES, problem.horizon)
+        if report:
+            check_report_path(report, table_file)
     except ValueError as error:
         fail(str(error), BAD_INPUT)
     runs = plan_runs(problem, policies)
@@ -68,13 +90,49 @@ def replay(
 
     figures = metrics.figures(problem, runs)
     comparison = reference.compare(problem, policies, figures)
+    description = describe(problem, table_file)
+    notes = [TABLE_REGRET, CAUTION] if table_file else [CAUTION]
     if as_json:
         verdict = asdict(comparison) if comparison else None
-        print_json({**figures, "problem": asdict(problem), "reference": verdict})
+        played = {key: getattr(problem, key) for key in ("means", "horizon", "seeds", "arms")}
+        print_json({**figures, "problem": played, "reference": verdict})
     else:
-        print_report(problem, figures, comparison)
+        print_report(description, notes, figures, comparison)
+    if report:
+        try:
+            write_report(report, replay_story(problem, runs, description, " ".join(notes)))
+        except ValueError as error:
+            fail(str(error))
+        notify(f"wrote {report}")
     if comparison and comparison.first_difference:
         fail(f"differs from the reference: {comparison.first_difference}")
+
+
+def choose_problem(
+    means: str | None, table_file: Path | None, horizon: int | None, seeds: int
+) -> "Problem":
+    from simulator.problem import Problem
+    from simulator.reference import PROBLEM
+    from simulator.table import TableProblem, read_table
+
+    if table_file is None:
+        rates = PROBLEM.means if means is None else parse_means(means)
+        return Problem(rates, PROBLEM.horizon if horizon is None else horizon, seeds)
+    if means is not None:
+        raise ValueError("give --table or --means, not both: a table already holds every reward")
+    return TableProblem.of(read_table(table_file), horizon, seeds)
+
+
+def describe(problem: "Problem", table_file: Path | None) -> str:
+    means = [f"{mean:g}" for mean in problem.means]
+    if len(means) > MEANS_LISTED:
+        arms = f"{len(means):,} arms, means {min(problem.means):g} to {max(problem.means):g}"
+    elif table_file:
+        named = (f"{arm} {mean}" for arm, mean in zip(problem.arms, means, strict=True))
+        arms = f"Column means: {', '.join(named)}"
+    else:
+        arms = f"Means {', '.join(means)}"
+    return f"{arms}; horizon {problem.horizon:,}; seeds {problem.seeds:,}; warm start"
 
 
 def parse_means(text: str) -> tuple[float, ...]:
@@ -118,12 +176,11 @@ def play(
                 notify(f"could not remove the experiments named {game.prefix}*: {error}")
 
 
-def print_report(problem: "Problem", figures: "Figures", comparison: "Comparison | None") -> None:
+def print_report(
+    description: str, notes: Sequence[str], figures: "Figures", comparison: "Comparison | None"
+) -> None:
     output = console()
-    means = ", ".join(f"{mean:g}" for mean in problem.means)
-    output.print(
-        f"Means {means}; horizon {problem.horizon:,}; seeds {problem.seeds:,}; warm start\n"
-    )
+    output.print(f"{printable(description)}\n")
     columns = {
         "mean reward": "mean_cumulative_reward",
         "mean pseudo-regret": "mean_pseudo_regret",
@@ -134,7 +191,7 @@ def print_report(problem: "Problem", figures: "Figures", comparison: "Comparison
         for label, summary in figures["summary"].items()
     )
     output.print(table(["policy", *columns], rows))
-    output.print("\nA replay checks reproduction. A few seeds of one problem do not rank policies.")
+    output.print("", *notes, sep="\n")
     if comparison is None:
         output.print("The reference has no figures for these runs, so none were compared.")
     elif comparison.first_difference is None:

@@ -1,0 +1,90 @@
+"""From the flags of `banditd simulate` to a scenario's parts. Bad input is a ValueError."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from policies.base import Policy
+from policies.registry import DEFAULT_POLICY, parse_policy
+from simulator import reference
+from simulator.means import FixedMeans, Means, PriorMeans, TableMeans
+from simulator.past_tests import read_past_tests
+from simulator.problem import MAX_ARMS
+from simulator.scenario import Change
+from simulator.table import read_table
+
+MAX_POLICIES = 50
+
+
+def source(
+    means: str | None,
+    priors: Sequence[str] | None,
+    arms: int | None,
+    tell_prior: bool,
+    problems: Path | None,
+    table: Path | None,
+) -> tuple[Means, tuple[str, ...]]:
+    """Where the means come from, and the arms' names if they have any."""
+    flags = {"--means": means, "--prior": priors or None, "--problems": problems, "--table": table}
+    given = [flag for flag, value in flags.items() if value is not None]
+    if len(given) > 1:
+        raise ValueError(f"{' and '.join(given)} each set the means; give only one")
+    if priors:
+        return PriorMeans(_priors(priors, arms), tell_prior), ()
+    if arms is not None or tell_prior:
+        raise ValueError("--arms and --tell-prior need --prior, as in --prior 1,1 --arms 10")
+    if problems is not None:
+        return read_past_tests(problems), ()
+    if table is not None:
+        rewards = read_table(table)
+        return TableMeans(rewards.rows), rewards.arms
+    if means is None:
+        return FixedMeans(reference.PROBLEM.means), ()
+    return FixedMeans(_numbers(means, "--means", "0.2,0.5")), ()
+
+
+def horizon(means: Means, given: int | None) -> int:
+    if given is not None:
+        return given
+    return len(means.rewards) if isinstance(means, TableMeans) else reference.PROBLEM.horizon
+
+
+def change(text: str) -> Change:
+    after, _, means = text.partition(":")
+    try:
+        return Change(int(after), [float(mean) for mean in means.split(",")])
+    except ValueError:
+        raise ValueError(f"--change takes N:MEANS, as in 100:0.5,0.2, not {text!r}") from None
+
+
+def policies(texts: Sequence[str] | None, horizon: int) -> list[Policy]:
+    """Each once, in the order of their numbers."""
+    texts = texts or [*reference.POLICIES, DEFAULT_POLICY]
+    if len(texts) > MAX_POLICIES:
+        raise ValueError(f"give up to {MAX_POLICIES} policies, not {len(texts):,}")
+    parsed = {parse_policy(text, horizon=horizon) for text in texts}
+    return sorted(parsed, key=lambda policy: (policy.number, policy.label))
+
+
+def _priors(texts: Sequence[str], arms: int | None) -> list[tuple[float, float]]:
+    priors = []
+    for text in texts:
+        numbers = _numbers(text, "--prior", "4,796")
+        if len(numbers) != 2:
+            raise ValueError(f"--prior takes ALPHA,BETA, as in 4,796, not {text!r}")
+        priors.append((numbers[0], numbers[1]))
+    if len(priors) > 1:
+        if arms not in (None, len(priors)):
+            raise ValueError(f"--arms is {arms:,}, but --prior is given {len(priors):,} times")
+        return priors
+    if arms is None or not 1 <= arms <= MAX_ARMS:
+        raise ValueError(f"one --prior needs --arms, from 1 to {MAX_ARMS:,}")
+    return priors * arms
+
+
+def _numbers(text: str, flag: str, example: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError(
+            f"{flag} takes numbers and commas, as in {example}, not {text!r}"
+        ) from None

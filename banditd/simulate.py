@@ -1,0 +1,178 @@
+"""`banditd simulate`."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from banditd.connection import AsJson
+from banditd.progress import progress
+from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
+
+if TYPE_CHECKING:
+    from policies.base import Policy
+    from simulator.metrics import Figures
+    from simulator.scenario import Scenario
+    from simulator.simulate import Result
+
+DEFAULT_RUNS = 2_000
+BASELINE = "thompson_beta"
+QUIET_WORK = 50_000_000  # a job of a second or two needs no progress
+
+
+def simulate(
+    means: Annotated[
+        str | None, typer.Option(help="The arms' true success rates.", show_default="0.2,0.5,0.65")
+    ] = None,
+    prior: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ALPHA,BETA",
+            help="Draw each run's means from this Beta. Once with --arms, or once for each arm.",
+        ),
+    ] = None,
+    arms: Annotated[int | None, typer.Option(help="How many arms share one --prior.")] = None,
+    tell_prior: Annotated[
+        bool, typer.Option("--tell-prior", help="Give the policies --prior as the arms' priors.")
+    ] = False,
+    problems: Annotated[
+        Path | None, typer.Option(help="A CSV of past tests: test_id, arm, impressions, clicks.")
+    ] = None,
+    table_file: Annotated[
+        Path | None, typer.Option("--table", help="A CSV of potential rewards, a column per arm.")
+    ] = None,
+    horizon: Annotated[
+        int | None, typer.Option(help="Decisions in each run.", show_default="200")
+    ] = None,
+    batch: Annotated[int, typer.Option(help="Deliver rewards every N decisions.")] = 1,
+    delay: Annotated[int, typer.Option(help="Hold each reward for N more decisions.")] = 0,
+    change: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N:MEANS", help="New means after N decisions. Repeatable."),
+    ] = None,
+    late_arm: Annotated[
+        int | None, typer.Option(help="Add the last arm only after N decisions.")
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="NAME or NAME:key=value,... Repeatable.", show_default="the reference five, auto"
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option("--runs", "--seeds", help="Runs of each policy.", show_default="2,000"),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same figures.")] = 0,
+    warm_start: Annotated[
+        bool | None,
+        typer.Option(help="Issue every arm once first.", show_default="as each policy needs"),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML report here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare policies over many simulated runs of your own problem."""
+    from banditd import scenario_flags as flags
+    from simulator import narration
+    from simulator.means import PastTests
+    from simulator.report.page import check_report_path, write_report
+    from simulator.scenario import Scenario
+    from simulator.simulate import check
+    from simulator.summary import summarise
+
+    try:
+        source, arm_names = flags.source(means, prior, arms, tell_prior, problems, table_file)
+        changes = [flags.change(text) for text in change or ()]
+        scenario = Scenario(source, flags.horizon(source, horizon), batch, delay, changes, late_arm)
+        policies = flags.policies(policy, scenario.horizon)
+        if runs is None:
+            # Whole passes through past tests, so that each has the same weight.
+            tests = len(source.tests) if isinstance(source, PastTests) else 1
+            runs = -(-DEFAULT_RUNS // tests) * tests
+        for each in policies:
+            check(scenario, each, runs, seed)
+        if report:
+            check_report_path(report, problems, table_file)
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
+
+    results = play(scenario, policies, runs, seed, warm_start, history=report is not None)
+    summary = summarise({each.label: result for each, result in results.items()})
+    description = narration.describe(scenario, runs, seed)
+    if as_json:
+        problem = {"description": description, "horizon": scenario.horizon, "runs": runs}
+        print_json({"summary": summary, "problem": {**problem, "seed": seed}})
+    else:
+        print_summary(description, summary)
+    if report:
+        try:
+            write_report(report, narration.tell(scenario, results, description, arm_names))
+        except ValueError as error:
+            fail(str(error))
+        notify(f"wrote {report}")
+
+
+def play(
+    scenario: "Scenario",
+    policies: Sequence["Policy"],
+    runs: int,
+    seed: int,
+    warm_start: bool | None,
+    history: bool,
+) -> dict["Policy", "Result"]:
+    from simulator import simulate as engine
+
+    results: dict[Policy, Result] = {}
+    decisions = runs * scenario.horizon
+    brief = sum(engine.work(scenario, policy, runs) for policy in policies) < QUIET_WORK
+    with nullcontext(lambda _: None) if brief else progress(decisions * len(policies)) as show:
+        for policy in policies:
+            results[policy] = engine.simulate(
+                scenario,
+                policy,
+                runs,
+                seed=seed,
+                warm_start=warm_start,
+                history=history,
+                on_progress=lambda made: show(len(results) * decisions + made),
+            )
+    return results
+
+
+def print_summary(description: str, summary: "Figures") -> None:
+    baseline = BASELINE if BASELINE in summary else next(iter(summary))
+    headings = ["policy", "warm", "reward", "regret", "difference", "p50", "p99", "wrong arm"]
+    rows = []
+    for label, figures in summary.items():
+        errors, tail = figures["standard_errors"], figures["pseudo_regret_percentiles"]
+        paired = figures["paired_pseudo_regret_differences"].get(baseline)
+        rows.append(
+            [
+                label,
+                "yes" if figures["warm_start"] else "no",
+                *(
+                    estimate(figures[name], errors[name])
+                    for name in ("mean_cumulative_reward", "mean_pseudo_regret")
+                ),
+                estimate(paired["mean"], paired["standard_error"], "+") if paired else "",
+                f"{tail['50']:,.1f}",
+                f"{tail['99']:,.1f}",
+                f"{figures['wrong_arm_share']:.1%}",
+            ]
+        )
+    output = console()
+    output.print(description, end="\n\n")
+    output.print(table(headings, rows, text_columns=2))
+    output.print(
+        "\nwarm: every arm is issued once first. reward, regret: means ± one standard error."
+        f"\ndifference: regret minus that of {baseline}, run by run; under two errors may be luck."
+        "\np50, p99: percentiles of regret. wrong arm: runs that end mostly on a worse arm."
+        "\nThese figures hold for this problem only."
+    )
+
+
+def estimate(mean: float, error: float | None, sign: str = "") -> str:
+    places = 0 if (error or 0) >= 10 else 1 if (error or 0) >= 1 else 2
+    return f"{mean:{sign},.{places}f}" + ("" if error is None else f"±{error:,.{places}f}")

@@ -1,0 +1,91 @@
+"""A simulation in words, and as the story that a report tells."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from policies.base import Policy
+from simulator.means import FixedMeans, Means, PriorMeans, TableMeans
+from simulator.report.story import BAND, PolicyStory, Story
+from simulator.scenario import Scenario
+from simulator.simulate import CURVE_RUNS, Result
+
+LISTED_MEANS = 10
+
+
+def describe(scenario: Scenario, runs: int, seed: int) -> str:
+    parts = [_source(scenario.means), f"horizon {scenario.horizon:,}"]
+    if scenario.batch > 1:
+        parts.append(f"rewards in batches of {scenario.batch:,}")
+    if scenario.delay:
+        parts.append(f"rewards delayed by {scenario.delay:,}")
+    parts += [f"means {_listed(each.means)} after {each.after:,}" for each in scenario.changes]
+    if scenario.late_arm is not None:
+        parts.append(f"the last arm added after {scenario.late_arm:,}")
+    return "; ".join([*parts, f"runs {runs:,}", f"seed {seed}"])
+
+
+def tell(
+    scenario: Scenario,
+    results: Mapping[Policy, Result],
+    description: str,
+    arm_names: Sequence[str] = (),
+) -> Story:
+    """The results must have kept their history."""
+    first = next(iter(results.values()))
+    assert first.history is not None
+    means = first.history.first_means[-1]
+    # Past tests differ in size. Means that stop short would be read as those of every arm.
+    known = not scenario.changes and not np.isnan(means).any()
+    notes = [
+        "Every policy meets the same problems. The single run is the first, not a typical one."
+    ]
+    if not isinstance(scenario.means, FixedMeans):
+        notes.append("Means differ from run to run, so arm shares are by position, not by merit.")
+    if len(scenario.means.arm_counts) > 1:
+        notes.append("Tests differ in size: an arm that the single run lacks is never tried in it.")
+    if len(first.regret) > CURVE_RUNS:
+        notes.append(f"The regret curves are of the first {CURVE_RUNS:,} runs.")
+    return Story(
+        title="banditd simulate",
+        description=description,
+        arms=tuple(arm_names or (f"arm {number}" for number in range(len(means)))),
+        rounds=np.array(scenario.checkpoints),
+        policies=tuple(_policy_story(policy, result) for policy, result in results.items()),
+        means=tuple(means.tolist()) if known else None,
+        note=" ".join(notes),
+    )
+
+
+def _policy_story(policy: Policy, result: Result) -> PolicyStory:
+    history = result.history
+    assert history is not None
+    low, high = np.percentile(history.regret, BAND, axis=1)
+    pulls = np.diff(history.pulls, axis=0, prepend=0)
+    return PolicyStory(
+        policy=policy,
+        regret=history.regret.mean(axis=1),
+        regret_low=low,
+        regret_high=high,
+        shares=pulls / pulls.sum(axis=1, keepdims=True),
+        successes=history.first_run[:, 1],
+        failures=history.first_run[:, 2],
+    )
+
+
+def _source(means: Means) -> str:
+    if isinstance(means, TableMeans):
+        return f"A table whose columns average {_listed(means.means)}"
+    if isinstance(means, FixedMeans):
+        return f"Means {_listed(means.means)}"
+    if isinstance(means, PriorMeans):
+        priors = [f"Beta({alpha:g},{beta:g})" for alpha, beta in means.priors]
+        named = priors[0] if len(set(priors)) == 1 else ", ".join(priors)
+        told = ", which the policies are told" if means.told else ""
+        return f"{len(priors):,} arms with means drawn from {named}{told}"
+    return f"Past tests: {len(means.tests):,}"
+
+
+def _listed(means: Sequence[float]) -> str:
+    more = f" and {len(means) - LISTED_MEANS:,} more" if len(means) > LISTED_MEANS else ""
+    return ", ".join(f"{mean:g}" for mean in means[:LISTED_MEANS]) + more

@@ -7,9 +7,11 @@ import typer
 from banditd.create import create
 from banditd.delete import delete
 from banditd.list import list_experiments
+from banditd.plan import plan
 from banditd.replay import replay
 from banditd.serve import serve
 from banditd.show import show
+from banditd.simulate import simulate
 from banditd.update import update
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -20,6 +22,8 @@ app.command()(show)
 app.command()(update)
 app.command()(delete)
 app.command()(replay)
+app.command()(simulate)
+app.command()(plan)
 
 
 def print_version(wanted: bool) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, betaincinv, expit
 
+from policies import shared_mesh
 from policies.beliefs import Floats
 from policies.quadrature import maximum
 
@@ -17,6 +18,12 @@ def probability_best(alpha: Floats, beta: Floats) -> Floats:
     >>> probability_best(np.array([2.0, 1.0]), np.array([1.0, 1.0])).round(6).tolist()
     [0.666667, 0.333333]
     """
+    if alpha.ndim > 1:
+        alpha, beta = np.broadcast_arrays(alpha, beta)
+        rows = (-1, alpha.shape[-1])
+        shares = shared_mesh.probability_best(alpha.reshape(rows), beta.reshape(rows))
+        if shares is not None:
+            return shares.reshape(alpha.shape)
     return _each_experiment(_probability_best, alpha, beta)
 
 

@@ -17,9 +17,9 @@ from policies.beliefs import Floats
 
 _ORDER = 24
 # An arm's tails are cut where its density is e^-20 of its peak, which leaves about that mass.
-_TAIL = 20.0
+TAIL = 20.0
 # The widest panel, in units of the finest detail that it covers.
-_PANEL = 5.0
+PANEL = 5.0
 # Up to this count, a·log(x) + b·log(1 − x) keeps eight decimal places.
 _PLAIN_COUNT = 1e7
 _EXP_LIMIT = 300.0
@@ -34,7 +34,7 @@ def _panel_rule() -> tuple[Floats, Floats, Floats]:
     return (nodes + 1) / 2, weights / 2, partial / 2
 
 
-_NODES, _WEIGHTS, _PARTIAL = _panel_rule()
+NODES, WEIGHTS, PARTIAL = _panel_rule()
 
 
 class _Density(NamedTuple):
@@ -59,8 +59,8 @@ class Maximum(NamedTuple):
 
 def maximum(kinds: Sequence[tuple[float, float]], copies: Sequence[int]) -> Maximum:
     """Integrate over `copies[i]` arms with the (alpha, beta) of `kinds[i]`, for every i."""
-    tail = _TAIL + math.log(sum(copies))
-    densities = [_density(alpha, beta, tail, i) for i, (alpha, beta) in enumerate(kinds)]
+    tail = TAIL + math.log(sum(copies))
+    densities = [describe(alpha, beta, tail, i) for i, (alpha, beta) in enumerate(kinds)]
     # The maximum is never under the highest lower end, so arms wholly below that cannot win.
     floor = max([density.low for density in densities])
     densities = sorted([density for density in densities if density.high > floor])
@@ -70,21 +70,21 @@ def maximum(kinds: Sequence[tuple[float, float]], copies: Sequence[int]) -> Maxi
     # Downwards, since every contender's distribution function is known at the top: it is 1.
     edges = np.array(_edges(densities, floor, sum(counts))[::-1])[:, None]
     widths = edges[:-1] - edges[1:]
-    log_odds = (edges[:-1] - widths * _NODES).ravel()
-    values = np.exp(_log_densities(densities, log_odds)).reshape(len(densities), -1, _ORDER)
+    log_odds = (edges[:-1] - widths * NODES).ravel()
+    values = np.exp(log_densities(densities, log_odds)).reshape(len(densities), -1, _ORDER)
     values *= widths
 
     flat = values.reshape(-1, _ORDER)
-    panels = flat.dot(_WEIGHTS).reshape(len(densities), -1, 1)
-    below = (1 + panels - panels.cumsum(axis=1)) - flat.dot(_PARTIAL).reshape(values.shape)
+    panels = flat.dot(WEIGHTS).reshape(len(densities), -1, 1)
+    below = (1 + panels - panels.cumsum(axis=1)) - flat.dot(PARTIAL).reshape(values.shape)
     # Kept positive, so that an arm's own factor can be divided out of the product again.
     below = np.maximum(below, 1e-30).reshape(len(densities), -1)
     all_below = np.exp(np.dot(counts, np.log(below)))
-    values *= _WEIGHTS
+    values *= WEIGHTS
     return Maximum(contenders, log_odds, values.reshape(below.shape) / below * all_below)
 
 
-def _density(alpha: float, beta: float, tail: float, position: int) -> _Density:
+def describe(alpha: float, beta: float, tail: float, position: int) -> _Density:
     # Scalar arithmetic: for a few arms it is several times quicker than numpy's.
     total = alpha + beta
     rare = min(alpha, beta)
@@ -115,7 +115,7 @@ def _stirling_error(x: float) -> float:
 def _edges(densities: list[_Density], floor: float, arms: float) -> list[float]:
     """Panel edges from `floor` up, each panel narrow enough for every arm that reaches it."""
     # The maximum of many arms is sharper than any one of them.
-    panel = _PANEL / max(1.0, math.log(arms) / 3)
+    panel = PANEL / max(1.0, math.log(arms) / 3)
     # Between these, a density may bend within a unit of z. Outside, it is a plain exponential.
     first_bend = -math.log1p(max([density.beta for density in densities]))
     last_bend = math.log1p(max([density.alpha for density in densities]))
@@ -135,7 +135,7 @@ def _edges(densities: list[_Density], floor: float, arms: float) -> list[float]:
     return edges
 
 
-def _log_densities(densities: list[_Density], log_odds: Floats) -> Floats:
+def log_densities(densities: list[_Density], log_odds: Floats) -> Floats:
     if max([density.alpha + density.beta for density in densities]) <= _PLAIN_COUNT:
         terms = np.array(
             [

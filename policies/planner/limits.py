@@ -4,8 +4,6 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from math import comb
 
-# Only a plan's widest layer is in memory, at up to 16 bytes for each arm of each state.
-_WIDEST_LAYER = 45_000_000
 _LONGEST_HORIZON = 100_000
 
 
@@ -20,10 +18,12 @@ class Limits:
     optimal: int
     policy: int
     """For valuing any other policy, whose rule must be run in every state."""
+    layer: int
+    """States × arms in the widest layer, which is all that is in memory, at about 16 bytes each."""
 
 
-SERVER_LIMITS = Limits(optimal=70_000_000, policy=200_000)
-COMMAND_LIMITS = Limits(optimal=2_800_000_000, policy=10_000_000)
+SERVER_LIMITS = Limits(optimal=150_000_000, policy=300_000, layer=6_000_000)
+COMMAND_LIMITS = Limits(optimal=2_800_000_000, policy=10_000_000, layer=45_000_000)
 
 
 def states(arms: int, horizon: int) -> int:
@@ -35,11 +35,11 @@ def states(arms: int, horizon: int) -> int:
     return comb(horizon + 2 * arms - 1, 2 * arms)
 
 
-def largest_horizon(arms: int, limit: int) -> int:
+def largest_horizon(arms: int, limit: int, layer: int) -> int:
     def too_large(horizon: int) -> bool:
         total = states(arms, horizon)
         widest = total - states(arms, horizon - 1)
-        return total * max(arms, 2) > 2 * limit or widest * arms > _WIDEST_LAYER
+        return total * max(arms, 2) > 2 * limit or widest * arms > layer
 
     # Doubling first keeps the binomials small when the arms are many.
     above = 1
@@ -48,8 +48,8 @@ def largest_horizon(arms: int, limit: int) -> int:
     return bisect_right(range(1, above + 1), False, key=too_large)
 
 
-def require_fit(what: str, arms: int, horizon: int, limit: int, remedy: str) -> None:
-    if horizon > (largest := largest_horizon(arms, limit)):
+def require_fit(what: str, arms: int, horizon: int, largest: int, remedy: str) -> None:
+    if horizon > largest:
         raise TooLarge(
             f"horizon: too many states for {what}; with {arms:,} arm{'s' * (arms != 1)} "
             f"the largest horizon that fits is {largest}. {remedy}"

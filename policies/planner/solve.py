@@ -7,10 +7,17 @@ import numpy as np
 
 from policies import warm_start
 from policies.base import Policy, certainly
-from policies.beliefs import Beliefs, Floats
+from policies.beliefs import Beliefs, Floats, Ints
 from policies.planner.induction import Values, best_arms, column, posterior_means
-from policies.planner.lattice import Lattice, layer_size, rank
-from policies.planner.limits import COMMAND_LIMITS, SERVER_LIMITS, Limits, require_fit, states
+from policies.planner.lattice import Lattice, rank
+from policies.planner.limits import (
+    COMMAND_LIMITS,
+    SERVER_LIMITS,
+    Limits,
+    largest_horizon,
+    require_fit,
+    states,
+)
 from policies.planner.oracle import best_reward
 from policies.planner.problem import Move, Plan, PlanRequest
 from policies.rules.optimal import Optimal
@@ -20,6 +27,8 @@ __all__ = ["COMMAND_LIMITS", "SERVER_LIMITS", "Limits", "check", "plan"]
 TREE_DEPTH = 3
 # Following the optimal plan under other means, or after a warm start, takes this much more work.
 _FOLLOWING_COST = 4
+# Probabilities from quadrature can part equal arms by this many times what rounding does.
+_POLICY_NOISE = 1000
 
 
 def check(request: PlanRequest, limits: Limits) -> None:
@@ -32,7 +41,7 @@ def check(request: PlanRequest, limits: Limits) -> None:
     else:
         what, limit = "an exact plan", limits.optimal
     remedy = "For a longer one, estimate with `banditd simulate`"
-    require_fit(what, arms, request.horizon, limit, remedy)
+    require_fit(what, arms, request.horizon, largest_horizon(arms, limit, limits.layer), remedy)
     if policy is not None and not request.is_optimal:
         policy.check_arms(arms, fractional=False)
 
@@ -40,10 +49,10 @@ def check(request: PlanRequest, limits: Limits) -> None:
 def plan(
     request: PlanRequest, limits: Limits, on_progress: Callable[[int], None] | None = None
 ) -> Plan:
-    """Solve from the last decision to the first. `on_progress` gets the states solved so far."""
+    """Solve from the last decision to the first. `on_progress` gets how many are solved."""
     check(request, limits)
     solver = _Solver(request)
-    arms, solved = len(request.arms), 0
+    arms = len(request.arms)
     opening: dict[int, _Step] = {}
     for decisions in reversed(range(request.horizon)):
         parts = solver.lattice.parts(decisions)
@@ -53,17 +62,17 @@ def plan(
         else:
             for part in parts:
                 solver.solve(decisions, part)
-        solved += layer_size(arms, decisions)
         if on_progress:
-            on_progress(solved)
+            on_progress(request.horizon - decisions)
 
     tree = _tree(opening, np.zeros((2, arms), dtype=np.int64))
     worths = opening[0].worths[:, 0]
+    noise = solver.scale * (1 if request.is_optimal else _POLICY_NOISE)
     return Plan(
         value=tree.value,
         # Rounding alone can take it under 0.
         regret=max(request.horizon * best_reward(request) - tree.value, 0.0),
-        best_index=int(best_arms(worths, solver.scale).argmax()),
+        best_index=int(best_arms(worths, noise).argmax()),
         arm_values=worths.tolist(),
         tree=tree,
         policy=solver.policy,
@@ -155,7 +164,7 @@ class _Solver:
         return Beliefs(successes, failures, successes + failures, alpha, beta, has_prior)
 
 
-def _tree(opening: dict[int, _Step], counts: np.ndarray) -> Move:
+def _tree(opening: dict[int, _Step], counts: Ints) -> Move:
     decisions = int(counts.sum())
     state = rank(counts[0], counts[1], len(opening))
     means, worths, chances = (each[:, state] for each in opening[decisions])

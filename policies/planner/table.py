@@ -8,7 +8,7 @@ import numpy as np
 from policies.beliefs import Ints
 from policies.planner.induction import Values, best_arms, column, posterior_means
 from policies.planner.lattice import Lattice, rank
-from policies.planner.limits import require_fit, states
+from policies.planner.limits import SERVER_LIMITS, largest_horizon, require_fit, states
 
 TABLE_STATES = 12_000_000
 CACHE_BYTES = 128 * 2**20
@@ -19,7 +19,8 @@ Priors = tuple[float, ...]
 
 def check_size(arms: int, horizon: int) -> None:
     remedy = "Use that or less, or another policy; `banditd simulate` compares them"
-    require_fit("the table of the optimal policy", arms, horizon, TABLE_STATES, remedy)
+    largest = largest_horizon(arms, TABLE_STATES, SERVER_LIMITS.layer)
+    require_fit("the table of the optimal policy", arms, horizon, largest, remedy)
 
 
 class Table:

@@ -106,7 +106,8 @@ def simulate(
 def check(scenario: Scenario, policy: Policy, runs: int, seed: int = 0) -> None:
     """Raise ValueError, at once, for a job that cannot be done or would take hours."""
     arms = max(scenario.means.arm_counts)
-    if not 1 <= runs <= (most := min(MAX_RUNS, MAX_MEANS // arms)):
+    most = min(MAX_RUNS, MAX_MEANS // arms)
+    if not 1 <= runs <= most:
         raise ValueError(f"runs must be from 1 to {most:,} with {arms:,} arms, not {runs:,}")
     if seed < 0:
         raise ValueError(f"the seed must be 0 or more, not {seed}")

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from banditd.main import app
+from simulator.reference import expected_figures
+
+HEADER = "test_id,arm,impressions,clicks\n"
+
+
+def run(flags, *more):
+    return CliRunner().invoke(app, ["simulate", *flags.split(), *map(str, more)])
+
+
+def summary(flags, *more):
+    result = run(f"--json {flags}", *more)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)["summary"]
+
+
+def test_json_has_the_reference_keys():
+    figures = summary("--seeds 1 --horizon 5")
+    for label, expected in expected_figures()["summary"].items():
+        assert figures[label].keys() >= expected.keys()
+    assert figures["auto"]["standard_errors"]["mean_pseudo_regret"] is None
+
+
+def test_a_result_depends_on_the_seed_and_not_on_other_policies():
+    def regret(flags):
+        figures = summary(f"--runs 20 --horizon 30 {flags} --policy thompson")
+        return figures["thompson_beta"]["mean_pseudo_regret"]
+
+    assert regret("") == regret("--policy random") != regret("--seed 1")
+
+
+def test_the_table_says_which_policies_start_warm():
+    flags = "--means 0,1 --runs 2 --horizon 10 --policy greedy --policy epsilon_greedy:epsilon=0"
+    rows = [line.split()[:5] for line in run(flags).stdout.splitlines()]
+    assert ["epsilon_greedy:epsilon=0.0", "yes", "9.00±0.00", "1.00±0.00", "+0.00±0.00"] in rows
+    assert summary(f"{flags} --no-warm-start")["greedy"]["warm_start"] is False
+
+
+def test_a_table_of_rewards_and_a_report(tmp_path):
+    (tmp_path / "t.csv").write_text("plain,bold\n0,1\n0,1\n0,1\n0,0\n")
+    files = ("--table", tmp_path / "t.csv", "--report", tmp_path / "r.html")
+    assert summary("--policy greedy --runs 2", *files)["greedy"]["mean_cumulative_reward"] == 2
+    assert '"arms":["plain","bold"]' in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "x,a,1000,0\nx,b,1000,1000\ny,a,5,0\ny,b,5,0\ny,c,5,5\n",
+        "\ufeffTests\r\n\r\nClicks;Arm;Test ID;Impressions\r\n"
+        "0;a;x;1 000\r\n0;a;y;5\r\n0;b;y;5\r\n1000;b;x;1000\r\n5;c;y;5\r\n;;;\r\n",
+    ],
+)
+def test_past_tests(tmp_path, text):
+    (tmp_path / "p.csv").write_bytes(text.encode())
+    figures = summary("--policy greedy --horizon 10 --problems", tmp_path / "p.csv")
+    assert figures["greedy"]["mean_pseudo_regret"] == 1.5
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("", "no tests"),
+        ("x,a,5,6\n", "line 2: in column 'clicks'"),
+        ("x,a,0,0\n", "gives no rate"),
+        (",a,5,1\n", "which test_id"),
+        ("x,a,5,1\nx,a,5,2\n", "line 3: test 'x' already"),
+        ("x,a,5,1\nx,b,5,2\nTotal,all,10,3\n", "line 4: test 'Total' has only"),
+    ],
+)
+def test_bad_past_tests(tmp_path, rows, cause):
+    (tmp_path / "p.csv").write_text(HEADER + rows)
+    result = run("--problems", tmp_path / "p.csv")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--means 0.2,nan", "from 0 to 1"),
+        ("--means 0.2 --prior 1,1", "only one"),
+        ("--prior 1,1", "needs --arms"),
+        ("--prior 0,1 --arms 2", "alpha and beta"),
+        ("--arms 3", "need --prior"),
+        ("--runs 0", "runs must"),
+        ("--runs 1000000000", "runs must"),
+        ("--horizon 1000000000", "over the limit"),
+        ("--seed -1", "seed"),
+        ("--batch 0", "batch"),
+        ("--delay -1", "delay"),
+        ("--change 50:0.1,0.2", "2 means for 3 arms"),
+        ("--change 200:0,0,0", "from 1 to 199"),
+        ("--change soon", "N:MEANS"),
+        ("--means 0.5 --late-arm 5", "another arm"),
+        ("--policy best", "unknown policy"),
+    ],
+)
+def test_bad_flags(flags, cause):
+    result = run(flags)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr

@@ -12,7 +12,7 @@ def by_arm(state, field):
 def test_life_cycle(rig):
     created = rig.create(arms=[{"name": "a", "payload": {"list": [], "big": 2**70}}])
     assert created == rig.state()
-    assert created["policy"] == {"name": "thompson"}
+    assert created["policy"] == {"name": "auto"}
     assert (created["window_seconds"], created["seed"]) == (86_400, None)
     assert by_arm(created, "prior") == [None]
     decision = rig.choose()
@@ -68,7 +68,7 @@ def test_patch_keeps_what_it_is_not_given_and_null_clears(redis_rig):
     assert by_arm(rig.update(arms=["a"]), "active") == [False, True, True]
     assert rig.update(policy="epsilon_greedy")["policy"]["epsilon"] == 0.1
     assert rig.update(warm_start=None)["warm_start"] is True
-    assert rig.update(policy=None)["policy"] == {"name": "thompson"}
+    assert rig.update(policy=None)["policy"] == {"name": "auto"}
 
 
 def test_a_paused_arm_is_served_by_no_worker_and_still_takes_its_reward(redis_rig):
@@ -104,7 +104,7 @@ def test_probability_best_at_millions(redis_rig):
 @pytest.mark.parametrize("sizes", [(1e9, 1e9), (1e-3, 1e-3), (1e-3, 1e9), (1e12, 1)])
 def test_extreme_priors_give_probabilities(redis_rig, sizes):
     arms = [{"name": str(k), "prior": {"alpha": n, "beta": n}} for k, n in enumerate(sizes)]
-    state = redis_rig.create(arms=arms)
+    state = redis_rig.create(arms=arms, policy="thompson")
     for field in ("probability_best", "share"):  # both priors are symmetric about a half
         assert by_arm(state, field) == pytest.approx([0.5, 0.5], abs=1e-3)
         assert math.fsum(by_arm(state, field)) == pytest.approx(1)

@@ -38,6 +38,8 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/observe/batch": {"post"},
         "/experiments": {"get", "post"},
         "/experiments/{name}": {"get", "patch", "delete"},
+        "/policies": {"get"},
+        "/plan": {"post"},
         "/healthz": {"get"},
         "/readyz": {"get"},
     }

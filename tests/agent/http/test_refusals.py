@@ -84,7 +84,7 @@ BAD_SETTINGS = [
     ("arms", [{"name": "a", "prior": {"alpha": 0, "beta": 1}}]),
     ("arms", [{"name": "a", "prior": {"alpha": 10**400, "beta": 1}}]),
     ("arms", [{"name": "a", "imported": {"successes": 1, "failures": 1}}]),
-    ("policy", "auto"),
+    ("policy", "softmax"),
     ("policy", {"name": "epsilon_greedy", "epsilon": 2}),
     ("policy", {"name": "thompson", "epsilon": 0.1}),
     ("window_seconds", 0),

@@ -128,7 +128,7 @@ def describe(problem: "Problem", table_file: Path | None) -> str:
     if len(means) > MEANS_LISTED:
         arms = f"{len(means):,} arms, means {min(problem.means):g} to {max(problem.means):g}"
     elif table_file:
-        named = (f"{arm} {mean}" for arm, mean in zip(problem.arms, means, strict=True))
+        named = (f"{arm} = {mean}" for arm, mean in zip(problem.arms, means, strict=True))
         arms = f"Column means: {', '.join(named)}"
     else:
         arms = f"Means {', '.join(means)}"

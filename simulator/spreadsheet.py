@@ -240,6 +240,9 @@ def _header_over_numbers(readings: dict[str, list[Record]]) -> tuple[str, Record
             width = _filled(cells)
             if width > 1 and all(parse_number(cell) is not None for cell in cells if cell):
                 full = [record for record in records[:place] if _filled(record[1]) >= width]
+                if not full and all(parse_number(cell) in (0, 1) for cell in cells if cell):
+                    # Rewards under too narrow a header: let the error be about that.
+                    full = [record for record in records[:place] if _filled(record[1]) > 1][-1:]
                 header = full.pop() if full else records[place]
                 while full and (full[-1][0] == header[0] - 1 or _has_reward(header[1])):
                     header = full.pop()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from simulator.problem import MAX_ARMS, MAX_CELLS, Problem, Table
-from simulator.spreadsheet import Sheet, open_sheet, parse_number, shown
+from simulator.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
 
 MAX_NAME = 200
 ROUND_COLUMN = "round"
@@ -57,7 +57,11 @@ def read_table(path: Path | str) -> RewardTable:
                     raise row.error(f"column {place + 1} has a value but no name in the header")
             if (len(rows) + 1) * len(arms) > MAX_CELLS:
                 raise row.error(f"the table is over the limit of {MAX_CELLS:,} cells")
-            rows.append([row.binary(place) for place in arms.values()])
+            try:
+                rows.append([row.binary(place) for place in arms.values()])
+            except SheetError as error:
+                hint = "" if rows else "; every column is read as an arm, so remove any that is not"
+                raise SheetError(f"{error}{hint}") from None
         if not rows:
             raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
     return RewardTable(tuple(arms), rows)

@@ -4,7 +4,9 @@ const WINDOWS = 40;
 
 const $ = (id) => document.getElementById(id);
 const story = JSON.parse($("story").textContent);
-const { arms, means, rounds, policies } = story;
+const { means, rounds, policies } = story;
+// A bare number beside an axis would read as a value.
+const arms = story.arms.map((name, arm) => (name === String(arm) ? `arm ${name}` : name));
 const last = rounds.length - 1;
 const state = { policy: policies.at(-1), view: "Posteriors", timer: null };
 
@@ -37,7 +39,7 @@ const colour = (arm) => (coloured.includes(arm) ? series(coloured.indexOf(arm)) 
 
 function draw(id, traces, { xaxis, yaxis, ...layout }) {
   const axis = { gridcolor: css("--grid"), zeroline: false, automargin: true, fixedrange: true };
-  const title = (label) => ({ text: label, standoff: 10 });
+  const title = (label) => ({ text: label, standoff: 10, font: { size: 13 } });
   $(id).style.height = `${layout.height}px`;
   Plotly.react(id, traces, {
     paper_bgcolor: css("--card"),
@@ -47,7 +49,12 @@ function draw(id, traces, { xaxis, yaxis, ...layout }) {
                   font: { color: css("--ink") } },
     margin: { l: 10, r: 16, t: 12, b: 44 },
     showlegend: true,
-    legend: narrow() ? { orientation: "h", y: 1.02, yanchor: "bottom" } : { tracegroupgap: 0 },
+    legend: {
+      tracegroupgap: 0,
+      ...(narrow() && { orientation: "h", y: 1.02, yanchor: "bottom" }),
+      // With an arm hidden, the shares would no longer add up.
+      ...(id === "shares" && { itemclick: false, itemdoubleclick: false }),
+    },
     xaxis: { ...axis, ...xaxis, title: title(xaxis.title) },
     yaxis: { ...axis, ticklabelstandoff: 6, ...yaxis, title: title(yaxis.title) },
     ...layout,
@@ -61,31 +68,33 @@ function drawRegret() {
   const x = [0, ...rounds];
   const worstFirst = policies.toSorted((a, b) => b.regret[last] - a.regret[last]);
   const shared = (policy) => ({ mode: "lines", legendgroup: policy.label });
+  // Many equal bands would blend into mud, so the chosen policy's stands out.
+  const opacity = (policy) => (policy === state.policy ? 0.24 : Math.min(0.12, 0.2 / policies.length));
   const bands = worstFirst.map((policy) => ({
     ...shared(policy), showlegend: false, hoverinfo: "skip", line: { width: 0 },
     x: [...x, ...x.toReversed()], y: [0, ...policy.high, ...policy.low.toReversed(), 0],
-    fill: "toself", fillcolor: faded(series(policies.indexOf(policy)), policies.length > 3 ? 0.08 : 0.14),
+    fill: "toself", fillcolor: faded(series(policies.indexOf(policy)), opacity(policy)),
   }));
   const lines = worstFirst.map((policy) => ({
     ...shared(policy), x, y: [0, ...policy.regret], name: text(policy.label),
-    line: { color: series(policies.indexOf(policy)), width: 2.5 },
+    line: { color: series(policies.indexOf(policy)), width: policy === state.policy ? 3 : 1.75 },
     customdata: [[0, 0], ...policy.low.map((low, at) => [low, policy.high[at]])],
     hovertemplate: "%{y:,.2f} (%{customdata[0]:,.2f} to %{customdata[1]:,.2f})",
   }));
   draw("regret", [...bands, ...lines], {
-    height: 380, hovermode: "x unified", xaxis: roundAxis,
+    height: 380, uirevision: "keep hidden lines hidden", hovermode: "x unified", xaxis: roundAxis,
     yaxis: { title: "Cumulative pseudo-regret", rangemode: "tozero" },
   });
 }
 
 function drawShares() {
   // Single rounds of a few runs are mostly noise, so neighbouring checkpoints are pooled.
-  const size = Math.ceil(rounds.length / WINDOWS);
-  const starts = [...rounds.keys()].filter((at) => at % size === 0);
+  const period = (at) => Math.ceil((rounds[at] * WINDOWS) / rounds[last]);
+  const starts = [...rounds.keys()].filter((at) => period(at) !== period(at - 1));
   const x = [...starts.map((at) => rounds[at - 1] ?? 0), rounds[last]];
   const layer = (name, members, fill) => {
     const y = starts.map((at, n) =>
-      sum(members.map((arm) => decisions(state.policy, arm, at, at + size))) / (x[n + 1] - x[n]));
+      sum(members.map((arm) => decisions(state.policy, arm, at, starts[n + 1]))) / (x[n + 1] - x[n]));
     return {
       name, x, y: [...y, y.at(-1)], stackgroup: "arms", mode: "lines", fillcolor: faded(fill, 0.8),
       line: { width: 0, shape: "hv", color: fill }, hovertemplate: "%{y:.1%}",
@@ -124,8 +133,9 @@ function ridge(at, arm, row, top) {
   const mode = alpha + beta > 2 ? (alpha - 1) / (alpha + beta - 2) : 0.5;
   const peak = log(Math.min(1 - 1e-9, Math.max(1e-9, mode)));
   const floor = row + 0.4;
+  const curve = x.map((p) => floor - 0.8 * Math.exp(log(p) - peak) || floor);
   return {
-    x: [from, ...x, to], y: [floor, ...x.map((p) => floor - 0.8 * Math.exp(log(p) - peak) || floor), floor],
+    x: [0, from, ...x, to, top], y: [floor, floor, ...curve, floor, floor],
     mode: "lines", fill: "toself", fillcolor: faded(colour(arm), 0.3), showlegend: false,
     line: { color: colour(arm), width: 1.5 }, hoverinfo: "text", hoveron: "fills",
     text: `${text(arms[arm])}<br>Beta(${count(alpha)}, ${count(beta)}), mean ${mean.toPrecision(3)}`,
@@ -169,7 +179,7 @@ function drawRun() {
       hovertemplate: "true mean %{x:.4~g}<extra></extra>",
     });
   }
-  caption += " On the right are successes / rewards so far.";
+  caption += " On the right are successes / trials so far.";
   if (rows.length < arms.length) caption += ` These are the ${rows.length} most chosen of ${count(arms.length)} arms.`;
   $("caption").textContent = caption;
   $("clock").textContent = `Round ${count(rounds[at])}`;
@@ -203,6 +213,7 @@ function drawPolicy() {
   press("policies", state.policy.label);
   press("views", state.view);
   $("views").style.visibility = state.policy.index ? "visible" : "hidden";
+  drawRegret();
   drawShares();
   drawRun();
 }
@@ -228,11 +239,6 @@ function play() {
   }, 60);
 }
 
-function drawAll() {
-  drawRegret();
-  drawPolicy();
-}
-
 const views = ["Posteriors", "Index"];
 offer("policies", policies.map((policy) => policy.label), choosePolicy);
 offer("views", views, (n) => { state.view = views[n]; });
@@ -240,7 +246,7 @@ Object.assign($("round"), { max: last, value: last, oninput: () => { pause(); dr
 $("clock").style.minWidth = `${6 + count(rounds[last]).length}ch`;
 $("play").onclick = () => (state.timer ? pause() : play());
 for (const query of ["(prefers-color-scheme: dark)", "(max-width: 599px)"]) {
-  matchMedia(query).addEventListener("change", drawAll);
+  matchMedia(query).addEventListener("change", drawPolicy);
 }
 choosePolicy(policies.length - 1);
-drawAll();
+drawPolicy();

@@ -78,3 +78,38 @@ def test_a_signal_removes_the_experiments(agent_url, number):
     assert process.returncode == 128 + number
     assert "Traceback" not in errors
     assert left_behind(agent_url) == before
+
+
+def test_a_table_is_played_under_its_own_names(agent_url, tmp_path):
+    rewards, page = tmp_path / "rewards.csv", tmp_path / "report.html"
+    rewards.write_text("long;short\n1;0\n0;0\n0;1\n0;1\n")
+    before = left_behind(agent_url)
+    args = ["--table", str(rewards), "--report", str(page), "--policy", "greedy", "--seeds", "1"]
+    document = json.loads(replay("--url", agent_url, *args, "--keep", "--json").stdout)
+    (record,) = document["per_seed_records"]
+    assert document["problem"]["means"] == [0.25, 0.5]
+    assert (record["arm_counts"], record["pseudo_regret"]) == ([3, 1], 0.75)
+    assert record["realized_gap_to_best_expected_total"] == 1
+    (name,) = left_behind(agent_url) - before
+    with Client(agent_url) as client:
+        assert [arm["name"] for arm in client.get_experiment(name)["arms"]] == ["long", "short"]
+    assert '"regret":[0.25,0.25,0.5,0.75]' in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["--means", "0.2,0.5,0.65"], "--table or --means, not both"),
+        (["--horizon", "3"], "the table's 2 rows"),
+        (["--table", "absent.csv"], "cannot read absent.csv"),
+        (["--report", "absent/report.html"], "cannot write the report"),
+        (["--report", "."], "cannot write the report"),
+        (["--report", "./rewards.csv"], "would overwrite its input"),
+    ],
+)
+def test_bad_input_is_refused_before_any_play(args, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rewards.csv").write_text("a,b\n0,1\n1,1\n")
+    result = replay("--table", "rewards.csv", *args)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr

@@ -1,0 +1,80 @@
+import json
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from simulator.problem import Problem
+from simulator.report.from_runs import replay_story
+from simulator.report.page import check_report_path, write_report
+from simulator.report.story import MAX_CHECKPOINTS, checkpoints
+from simulator.runs import contestants, plan_runs
+
+
+def story_of(policy, *actions):
+    """Arm 0 never pays and arm 1 always does."""
+    problem = Problem((0.0, 1.0), len(actions[0]), len(actions))
+    runs = plan_runs(problem, contestants([policy]))
+    for run, played in zip(runs, actions, strict=True):
+        run.actions.extend(played)
+    return replay_story(problem, runs, "", "")
+
+
+def written(tmp_path, story):
+    write_report(tmp_path / "report.html", story)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    return page, json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
+
+
+@pytest.mark.parametrize("horizon", [1, 200, 201, 399, 10**9])
+def test_checkpoints_rise_to_the_horizon_and_are_bounded(horizon):
+    rounds = checkpoints(horizon)
+    assert (rounds[0], rounds[-1], len(rounds)) == (1, horizon, min(horizon, MAX_CHECKPOINTS))
+    assert (np.diff(rounds) > 0).all()
+
+
+def test_the_page_holds_the_runs_and_the_policys_index(tmp_path):
+    _, document = written(tmp_path, story_of("ucb1", [0, 1, 1], [0, 1, 0]))
+    (policy,) = document["policies"]
+    assert policy["regret"] == [1, 1, 1.5]
+    assert (policy["low"][-1], policy["high"][-1]) == (1.1, 1.9)
+    assert policy["shares"] == [[1, 0], [0, 1], [0.5, 0.5]]
+    assert (policy["successes"][-1], policy["failures"][-1]) == ([0, 2], [1, 0])
+    assert policy["index"]["mean"] == [[0, None], [0, 1], [0, 1]]
+    bonuses = [math.sqrt(2 * math.log(3) / trials) for trials in (1, 2)]
+    assert policy["index"]["bonus"][-1] == pytest.approx(bonuses, abs=1e-6)
+
+
+def test_a_bayesian_index_starts_from_the_posterior_mean(tmp_path):
+    _, document = written(tmp_path, story_of("mean_std", [1]))
+    index = document["policies"][0]["index"]
+    assert index["mean"][0] == pytest.approx([1 / 2, 2 / 3], abs=1e-6)
+    assert index["bonus"][0] == pytest.approx([2 / 12**0.5, 2 / 18**0.5], abs=1e-6)
+
+
+def test_no_decision_is_lost_between_checkpoints():
+    story = story_of("thompson", [0] * 333 + [1] * 667)
+    (policy,) = story.policies
+    assert np.diff(story.rounds, prepend=0) @ policy.shares == pytest.approx([333, 667])
+    assert ((policy.successes + policy.failures).sum(axis=1) == story.rounds).all()
+
+
+def test_names_stay_text_and_nothing_is_fetched(tmp_path):
+    name = "</script><img src=x> $title"
+    story = replace(story_of("thompson", [0]), arms=(name, "b"), title=name, description=name)
+    page, document = written(tmp_path, replace(story, note=name))
+    assert document["arms"] == [name, "b"]
+    assert "<img src=x>" not in page
+    assert page.count("</script>") == 3
+    assert "default-src 'none'" in page
+    assert "plotly.js v" in page
+
+
+def test_checking_a_path_changes_nothing(tmp_path):
+    old = tmp_path / "old.html"
+    old.write_text("earlier")
+    check_report_path(old)
+    check_report_path(tmp_path / "new.html")
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(old, "earlier")]

@@ -1,0 +1,76 @@
+import pytest
+
+from simulator import reference
+from simulator.runs import contestants
+from simulator.spreadsheet import SheetError
+from simulator.table import RewardTable, TableProblem, read_table
+
+CLEAN = RewardTable(("short", "café b"), [[0, 1], [1, 1], [0, 0]])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text.encode())
+        return read_table(path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "short,café b\n0,1\n1,1\n0,0\n",
+        "\ufeffshort,café b\r\n0,1\r\n1,1\r\n0,0",
+        "short\tcafé b\r0\t1\r1\t1\r0\t0\r",
+        "short;café b\n0,0;1,0\n1,00;1,0\n0;0\n",
+        "sep=;\nshort;café b\n0;1\n1;1\n0;0\n",
+        "Rewards, March;;\nshort;café b;;\n0;1;;\n;;;\n\n1;1;;\n0;0;;\n",
+        "Exported,2027-01-02\n\nshort,café b\n0,1\n1,1\n0,0\n",
+        ' short , "café\nb" \n "0" , 1.0\nTRUE,true\nFALSE,0\n',
+        ",short,café b\n,0,1\n,1,1\n,0,0\n",
+        "Round,short,café b\n1,0,1\n2,1,1\n3,0,0\n",
+    ],
+)
+def test_a_saved_file_reads_as_the_clean_one(read, text):
+    assert read(text) == CLEAN
+
+
+def test_arms_may_be_numbers(read):
+    assert read("Prices\n9.99,20\n0,1\n") == RewardTable(("9.99", "20"), [[0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,1\n1,1\n", "line 1: this looks like rewards"),
+        ("a,b\n", "line 1: no rows"),
+        ("a\n1\n", "line 1: a table has 2 to 1,000 arms"),
+        ("a,a\n0,1\n", "line 1: two columns are named 'a'"),
+        ("a,b\x1b[2J\n0,1\n", "line 1: .*printable"),
+        ("a,b\n0,1\n\n1,0.5\n", "line 4: in column 'b', '0.5' is not 0 or 1"),
+        ("a,b,Remarks\n0,1,checked\n", "line 2: in column 'Remarks'.*remove any that is not"),
+        ("a,b\nyes,no\n0,1\n", "line 2: in column 'a', 'yes'"),
+        ("a,b\n1,x\n\n0,1\n", "line 2: in column 'b', 'x'"),
+        ("a,b\n1\n0,1\n", "line 2: in column 'b', an empty cell"),
+        ("a,b\n0,1,1\n0,1\n", "line 2: 3 cells"),
+        ("a,b,c\n0,1,1\n0,1,1,1\n", "line 3: 4 cells"),
+        (",a,b\n0,0,1\n1,1,1\n", "line 2: column 1 has a value but no name"),
+    ],
+)
+def test_errors_name_the_line_and_the_cause(read, text, message):
+    with pytest.raises(SheetError, match=message):
+        read(text)
+
+
+def test_means_are_those_of_the_rows_played():
+    problem = TableProblem.of(CLEAN, horizon=2, seeds=3)
+    assert (problem.means, problem.table(2)) == ((0.5, 1.0), [[0, 1], [1, 1]])
+
+
+def test_a_table_with_the_reference_means_is_not_the_reference():
+    rows = [[int(n < 40), int(n < 100), int(n < 130)] for n in range(200)]
+    problem = TableProblem.of(RewardTable(("a", "b", "c"), rows), None, 20)
+    assert problem.means == reference.PROBLEM.means
+    assert reference.compare(problem, contestants(["greedy"]), {}) is None

@@ -174,5 +174,6 @@ def print_summary(description: str, summary: "Figures") -> None:
 
 
 def estimate(mean: float, error: float | None, sign: str = "") -> str:
-    places = 0 if (error or 0) >= 10 else 1 if (error or 0) >= 1 else 2
+    """With as many decimals as the error needs."""
+    places = sum(error < step for step in (10, 1, 0.01, 0.001)) if error and error > 1e-9 else 2
     return f"{mean:{sign},.{places}f}" + ("" if error is None else f"±{error:,.{places}f}")

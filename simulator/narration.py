@@ -44,6 +44,8 @@ def tell(
         notes.append("Means differ from run to run, so arm shares are by position, not by merit.")
     if len(scenario.means.arm_counts) > 1:
         notes.append("Tests differ in size: an arm that the single run lacks is never tried in it.")
+    if isinstance(scenario.means, PriorMeans) and scenario.means.told:
+        notes.append("The single run's posteriors start from Beta(1,1), not from the given priors.")
     if len(first.regret) > CURVE_RUNS:
         notes.append(f"The regret curves are of the first {CURVE_RUNS:,} runs.")
     return Story(

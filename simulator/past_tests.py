@@ -1,6 +1,7 @@
 """A file of past tests: a row for each arm of each test, with its impressions and clicks."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from simulator.means import PastTests
 from simulator.problem import MAX_ARMS
@@ -21,7 +22,7 @@ def read_past_tests(path: Path | str) -> PastTests:
             for column in ("test_id", "arm"):
                 if not row.text(column):
                     raise row.refuse(column, f"does not say which {column} the row is for")
-            test, arm = row.text("test_id"), row.text("arm")
+            test, arm = (normalize("NFC", row.text(column)) for column in ("test_id", "arm"))
             impressions, clicks = row.count("impressions"), row.count("clicks")
             if impressions == 0:
                 raise row.refuse("impressions", "gives no rate; remove the row")

@@ -52,6 +52,7 @@ def test_a_table_of_rewards_and_a_report(tmp_path):
     "text",
     [
         HEADER + "x,a,1000,0\nx,b,1000,1000\ny,a,5,0\ny,b,5,0\ny,c,5,5\n",
+        HEADER + "\u00e9,a,9,0\ne\u0301,b,9,9\ny,a,5,0\ny,b,5,0\ny,c,5,5\n",
         "\ufeffTests\r\n\r\nClicks;Arm;Test ID;Impressions\r\n"
         "0;a;x;1 000\r\n0;a;y;5\r\n0;b;y;5\r\n1000;b;x;1000\r\n5;c;y;5\r\n;;;\r\n",
     ],

@@ -1,5 +1,7 @@
 """The `banditd` command. A command's module imports what is slow only once the command runs."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -45,4 +47,6 @@ def root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an arm's name may not fit the locale
     app(prog_name="banditd")

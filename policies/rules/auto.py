@@ -1,16 +1,33 @@
 from typing import ClassVar, Literal
 
 import numpy as np
-from scipy.special import betaln, rel_entr
 
 from policies.base import Policy
 from policies.beliefs import Beliefs, Floats
+from policies.pooling import pooled_posteriors
 
-_STRENGTHS = np.array([1.0, 2.0, 4.0, 8.0])
+# An arm is tried until DECAY × x nears 3 ln(the leader's evidence / its own). Lai and Robbins'
+# bound corresponds to 3; staying a little under it buys a thinner tail for slightly more regret.
+DECAY = 2.75
+# The haste to leave a trailing arm sets in at 1 / ONSET and levels off past 1 / RELEASE, so that
+# a good arm with a very unlucky start still comes back.
+ONSET, RELEASE = 4.0, 0.4
 
 
 class Auto(Policy):
-    """Explore each arm by how plausibly it leads, under a prior learned from all the arms."""
+    """Try each arm by how plausibly it leads, under a prior learned from all the arms.
+
+    With N = alpha + beta, x = N × KL(the arm's mean, the highest mean) is the evidence that it
+    trails. Its weight is exp(−2.75 x) × ((1 + 0.4 x) / (1 + 4 x))³ / N². Of two arms that
+    trail at the same rate, the less known one is tried more:
+
+    >>> beliefs = Beliefs.from_counts([60, 50, 10], [940, 950, 190])
+    >>> Auto().probabilities(beliefs).round(3).tolist()
+    [0.183, 0.0, 0.816]
+
+    A tuned heuristic with no regret bound, which may change between releases. It is kin to IMED
+    (Honda and Takemura, 2015) and to Maillard sampling (Bian and Jun, 2022).
+    """
 
     name: Literal["auto"] = "auto"
 
@@ -18,20 +35,15 @@ class Auto(Policy):
     randomised: ClassVar[bool] = True
 
     def probabilities(self, beliefs: Beliefs) -> Floats:
-        shared = ~beliefs.has_prior
-        won, lost = beliefs.successes * shared, beliefs.failures * shared
-        wins, losses = won.sum(-1, keepdims=True) + 1, lost.sum(-1, keepdims=True) + 1
-        rarer = np.minimum(wins, losses)
-        a, b = (_STRENGTHS * (count / rarer) for count in (wins, losses))
-        fit = betaln(a[..., None] + won[..., None, :], b[..., None] + lost[..., None, :])
-        fit = (fit - betaln(a, b)[..., None]).sum(-1)
-        fit = np.exp(fit - fit.max(-1, keepdims=True))
-        fit /= fit.sum(-1, keepdims=True)
-        alpha = np.where(shared, (fit * a).sum(-1, keepdims=True) + won, beliefs.alpha)
-        beta = np.where(shared, (fit * b).sum(-1, keepdims=True) + lost, beliefs.beta)
+        alpha, beta = pooled_posteriors(beliefs)
+        wide = alpha.ndim > 1
         size = alpha + beta
+        # Both outcomes' rates are kept, as 1 − mean would round to 0 for a near-perfect arm.
         mean, rest = alpha / size, beta / size
-        x = rel_entr(mean, mean.max(-1, keepdims=True))
-        x = size * np.maximum(x + rel_entr(rest, rest.min(-1, keepdims=True)), 0)
-        weight = np.exp(-2 * x) / (size * (1 + x) ** 3)
-        return np.asarray(weight / weight.sum(-1, keepdims=True))
+        x = alpha * np.log(mean / np.maximum.reduce(mean, -1, keepdims=wide))
+        x += beta * np.log(rest / np.minimum.reduce(rest, -1, keepdims=wide))
+        x = np.maximum(x, 0.0)
+        haste = (1.0 + RELEASE * x) / (1.0 + ONSET * x)
+        # The floor spares numpy its slow path for underflow. No draw can tell it from 0.
+        weight = np.exp(np.maximum(-DECAY * x, -500.0)) * haste * (haste / size) ** 2
+        return np.asarray(weight / np.add.reduce(weight, -1, keepdims=wide))

@@ -1,0 +1,52 @@
+"""A prior learned from the arms themselves, for those that were given none."""
+
+import numpy as np
+
+from policies.beliefs import Beliefs, Floats
+
+# Sizes are in counts of the rarer outcome, so that they mean the same at 0.5% as at 50%.
+ANCHOR = 1.5  # successes, and as many failures, that hold the centre off 0 and 1
+HALF_VOTE = 1.75  # the evidence at which an arm has half of its full say
+LEAST_STRENGTH = 0.3
+EXTRA_STRENGTH = 1.6  # added in full while the arms look alike
+SENSITIVITY = 2.0  # how fast the extra goes as they spread
+
+
+def pooled_posteriors(beliefs: Beliefs) -> tuple[Floats, Floats]:
+    """Each arm's alpha and beta. An arm with its own prior keeps it, and stays out of the pool.
+
+    An untried arm is expected to do about as well as the others:
+
+    >>> alpha, beta = pooled_posteriors(Beliefs.from_counts([98, 105, 0], [9900, 9900, 0]))
+    >>> (alpha / (alpha + beta)).round(2).tolist()
+    [0.01, 0.01, 0.01]
+    """
+    own = beliefs.has_prior
+    if not np.count_nonzero(own):
+        return _pool(beliefs.successes, beliefs.failures, beliefs.arms)
+    shared = ~np.broadcast_to(own, beliefs.successes.shape)
+    members = np.maximum(shared.sum(axis=-1), 1)
+    alpha, beta = _pool(beliefs.successes * shared, beliefs.failures * shared, members[..., None])
+    return np.where(own, beliefs.alpha, alpha), np.where(own, beliefs.beta, beta)
+
+
+def _pool(won: Floats, lost: Floats, members: int | Floats) -> tuple[Floats, Floats]:
+    # One experiment's totals stay scalars, which cost numpy a tenth as much as tiny arrays.
+    wide = won.ndim > 1
+
+    def total(values: Floats) -> Floats:
+        return np.add.reduce(values, -1, keepdims=wide)  # type: ignore[no-any-return]
+
+    trials = won + lost
+    wins, losses = total(won) + ANCHOR, total(lost) + ANCHOR
+    half = HALF_VOTE * (wins + losses) * (1 / wins + 1 / losses)
+    # Votes level off, or the leader's traffic would make its own rate the prior of every arm.
+    vote = 1 / (trials + half)
+    wins, losses = half * total(vote * won) + ANCHOR, half * total(vote * lost) + ANCHOR
+    rate, rest = wins / (wins + losses), losses / (wins + losses)
+    variance = rate * rest
+    # How far the arms lie from the centre, beyond what chance alone would put there.
+    excess = total(((won * rest - lost * rate) ** 2 - trials * variance) * vote * vote)
+    spread = excess * (excess > 0) / (members * variance * variance)
+    strength = LEAST_STRENGTH + EXTRA_STRENGTH / (1 + SENSITIVITY * spread)
+    return won + strength / rest, lost + strength / rate

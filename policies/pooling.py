@@ -8,7 +8,7 @@ from policies.beliefs import Beliefs, Floats
 ANCHOR = 1.5  # successes, and as many failures, that hold the centre off 0 and 1
 HALF_VOTE = 1.75  # the evidence at which an arm has half of its full say
 LEAST_STRENGTH = 0.3
-EXTRA_STRENGTH = 1.6  # added in full while the arms look alike
+EXTRA_STRENGTH = 1.7  # added in full while the arms look alike
 SENSITIVITY = 2.0  # how fast the extra goes as they spread
 
 
@@ -35,7 +35,8 @@ def _pool(won: Floats, lost: Floats, members: int | Floats) -> tuple[Floats, Flo
     wide = won.ndim > 1
 
     def total(values: Floats) -> Floats:
-        return np.add.reduce(values, -1, keepdims=wide)  # type: ignore[no-any-return]
+        summed: Floats = values.sum(axis=-1, keepdims=wide)
+        return summed
 
     trials = won + lost
     wins, losses = total(won) + ANCHOR, total(lost) + ANCHOR

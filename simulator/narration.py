@@ -44,10 +44,9 @@ def tell(
         notes.append("Means differ from run to run, so arm shares are by position, not by merit.")
     if len(scenario.means.arm_counts) > 1:
         notes.append("Tests differ in size: an arm that the single run lacks is never tried in it.")
-    if isinstance(scenario.means, PriorMeans) and scenario.means.told:
-        notes.append("The single run's posteriors start from Beta(1,1), not from the given priors.")
     if len(first.regret) > CURVE_RUNS:
         notes.append(f"The regret curves are of the first {CURVE_RUNS:,} runs.")
+    source = scenario.means
     return Story(
         title="banditd simulate",
         description=description,
@@ -56,6 +55,7 @@ def tell(
         policies=tuple(_policy_story(policy, result) for policy, result in results.items()),
         means=tuple(means.tolist()) if known else None,
         note=" ".join(notes),
+        priors=tuple(source.priors) if isinstance(source, PriorMeans) and source.told else None,
     )
 
 
@@ -84,7 +84,8 @@ def _source(means: Means) -> str:
         priors = [f"Beta({alpha:g},{beta:g})" for alpha, beta in means.priors]
         named = priors[0] if len(set(priors)) == 1 else ", ".join(priors)
         told = ", which the policies are told" if means.told else ""
-        return f"{len(priors):,} arms with means drawn from {named}{told}"
+        arms = "1 arm with its mean" if len(priors) == 1 else f"{len(priors):,} arms with means"
+        return f"{arms} drawn from {named}{told}"
     return f"Past tests: {len(means.tests):,}"
 
 

@@ -111,8 +111,9 @@ function drawShares() {
 }
 
 function posterior(at, arm) {
-  const alpha = state.policy.successes[at][arm] + 1;
-  const beta = state.policy.failures[at][arm] + 1;
+  const prior = story.priors?.[arm] ?? [1, 1];
+  const alpha = state.policy.successes[at][arm] + prior[0];
+  const beta = state.policy.failures[at][arm] + prior[1];
   const mean = alpha / (alpha + beta);
   return { alpha, beta, mean, deviation: Math.sqrt((mean * (1 - mean)) / (alpha + beta + 1)) };
 }
@@ -131,14 +132,17 @@ function ridge(at, arm, row, top) {
   const x = Array.from({ length: 101 }, (_, n) => from + ((to - from) * n) / 100);
   const log = (p) => (alpha - 1) * Math.log(p) + (beta - 1) * Math.log1p(-p);
   const mode = alpha + beta > 2 ? (alpha - 1) / (alpha + beta - 2) : 0.5;
-  const peak = log(Math.min(1 - 1e-9, Math.max(1e-9, mode)));
+  // With a parameter under 1 the density has no top, so it is cut off one step from the edge.
+  const peak = Math.min(alpha, beta) < 1
+    ? Math.max(...x.slice(1, -1).map(log))
+    : log(Math.min(1 - 1e-9, Math.max(1e-9, mode)));
   const floor = row + 0.4;
-  const curve = x.map((p) => floor - 0.8 * Math.exp(log(p) - peak) || floor);
+  const curve = x.map((p) => floor - 0.8 * Math.exp(Math.min(0, log(p) - peak)) || floor);
   return {
     x: [0, from, ...x, to, top], y: [floor, floor, ...curve, floor, floor],
     mode: "lines", fill: "toself", fillcolor: faded(colour(arm), 0.3), showlegend: false,
     line: { color: colour(arm), width: 1.5 }, hoverinfo: "text", hoveron: "fills",
-    text: `${text(arms[arm])}<br>Beta(${count(alpha)}, ${count(beta)}), mean ${mean.toPrecision(3)}`,
+    text: `${text(arms[arm])}<br>Beta(${+alpha.toPrecision(10)}, ${+beta.toPrecision(10)}), mean ${mean.toPrecision(3)}`,
   };
 }
 
@@ -160,7 +164,7 @@ function drawRun() {
   const rowHeight = Math.max(20, Math.min(90, 360 / rows.length));
   const traces = byIndex ? indexBars(at) : rows.map((arm, row) => ridge(at, arm, row, topRate()));
   let top = topRate();
-  let caption = "Each arm's Beta posterior from a uniform prior, drawn to the same height.";
+  let caption = `Each arm's Beta posterior from ${story.priors ? "its given" : "a uniform"} prior, drawn to the same height.`;
   if (byIndex) {
     const indices = rows.map((arm) => index.mean[at][arm] + index.bonus[at][arm]);
     const highest = Math.max(...indices);

@@ -12,7 +12,7 @@ import numpy as np
 
 from policies.beliefs import Beliefs, Floats
 from policies.empirical import EmpiricalPolicy
-from simulator.report.story import BAND, PolicyStory, Story
+from simulator.report.story import BAND, PolicyStory, Priors, Story
 
 DIGITS = 6
 
@@ -56,12 +56,13 @@ def _document(story: Story) -> dict[str, Any]:
     return {
         "arms": story.arms,
         "means": story.means and _plain(np.array(story.means)),
+        "priors": story.priors,
         "rounds": story.rounds.tolist(),
-        "policies": [_policy(each) for each in story.policies],
+        "policies": [_policy(each, story.priors) for each in story.policies],
     }
 
 
-def _policy(story: PolicyStory) -> dict[str, Any]:
+def _policy(story: PolicyStory, priors: Priors | None) -> dict[str, Any]:
     return {
         "label": story.policy.label,
         "regret": _plain(story.regret),
@@ -70,16 +71,19 @@ def _policy(story: PolicyStory) -> dict[str, Any]:
         "shares": _plain(story.shares),
         "successes": _plain(story.successes),
         "failures": _plain(story.failures),
-        "index": _index(story),
+        "index": _index(story, priors),
     }
 
 
-def _index(story: PolicyStory) -> dict[str, Any] | None:
+def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
     """The policy's own index at each checkpoint, and the mean that it starts from."""
     index = getattr(story.policy, "index", None)
     if index is None:
         return None
-    beliefs = Beliefs.from_counts(story.successes, story.failures)
+    alpha, beta = zip(*priors, strict=True) if priors else (None, None)
+    beliefs = Beliefs.from_counts(
+        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta
+    )
     observed = isinstance(story.policy, EmpiricalPolicy)
     with np.errstate(divide="ignore", invalid="ignore"):
         total = index(beliefs)

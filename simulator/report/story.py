@@ -10,6 +10,8 @@ from policies.beliefs import Floats, Ints
 MAX_CHECKPOINTS = 200
 BAND = (10, 90)  # the percentiles, over runs, that bound a regret band
 
+Priors = tuple[tuple[float, float], ...]  # alpha and beta
+
 
 @dataclass(frozen=True)
 class PolicyStory:
@@ -31,6 +33,7 @@ class Story:
     policies: tuple[PolicyStory, ...]
     means: tuple[float, ...] | None = None  # the true means in that one run, if they stay fixed
     note: str = ""  # what the figures do and do not show
+    priors: Priors | None = None  # [K] if the policies were given any
 
 
 def checkpoints(horizon: int) -> Ints:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from typer.testing import CliRunner
@@ -39,6 +40,22 @@ def test_the_table_says_which_policies_start_warm():
     rows = [line.split()[:5] for line in run(flags).stdout.splitlines()]
     assert ["epsilon_greedy:epsilon=0.0", "yes", "9.00±0.00", "1.00±0.00", "+0.00±0.00"] in rows
     assert summary(f"{flags} --no-warm-start")["greedy"]["warm_start"] is False
+
+
+@pytest.mark.parametrize(
+    ("flag", "priors", "untried_mean"), [("--tell-prior", [[8, 2], [1, 9]], 0.1), ("", None, 0.5)]
+)
+def test_a_report_starts_from_the_priors_that_were_told(tmp_path, flag, priors, untried_mean):
+    flags = f"--prior 8,2 --prior 1,9 {flag} --policy mean_std --horizon 1 --runs 1"
+    summary(flags, "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    story = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
+    assert story["priors"] == priors
+    assert story["policies"][0]["index"]["mean"][0][1] == untried_mean
+
+
+def test_one_arm_is_singular():
+    assert run("--prior 1,1 --arms 1 --runs 1 --horizon 1").stdout.startswith("1 arm with its mean")
 
 
 def test_a_table_of_rewards_and_a_report(tmp_path):

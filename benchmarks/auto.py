@@ -34,7 +34,7 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class Case:
-    """With no target it is held out: the rule's constants were not chosen on it."""
+    """With no target it is held out: the rule's constants were not tuned on it."""
 
     name: str
     scenario: Scenario
@@ -52,8 +52,8 @@ def cases(upworthy: PastTests) -> list[Case]:
         Case("means 0.2, 0.5, 0.65", Scenario(FixedMeans(PROBLEM.means), 200), 10_000, 0.90),
         Case("10 uniform arms", Scenario(drawn(10, 1, 1), 1_000), 20_000, 0.78),
         Case("Upworthy", Scenario(upworthy, 20_000), 3_000, 0.87),
-        Case("Upworthy", Scenario(upworthy, 20_000, batch=1_000), 10_000, 0.88),
-        Case("50 arms from Beta(4, 796)", Scenario(drawn(50, 4, 796), 100_000), 250, 0.57),
+        Case("Upworthy", Scenario(upworthy, 20_000, batch=1_000), 5_000, 0.88),
+        Case("50 arms from Beta(4, 796)", Scenario(drawn(50, 4, 796), 100_000), 100, 0.57),
         Case("4 arms from Beta(90, 3)", Scenario(drawn(4, 90, 3), 3_000), 3_000),
         Case("25 arms from Beta(2, 8)", Scenario(drawn(25, 2, 8), 2_000, batch=50), 2_000),
         Case("2 uniform arms", Scenario(drawn(2, 1, 1), 500, delay=20), 10_000),

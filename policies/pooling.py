@@ -8,7 +8,7 @@ from policies.beliefs import Beliefs, Floats
 ANCHOR = 1.5  # successes, and as many failures, that hold the centre off 0 and 1
 HALF_VOTE = 1.75  # the evidence at which an arm has half of its full say
 LEAST_STRENGTH = 0.3
-EXTRA_STRENGTH = 1.7  # added in full while the arms look alike
+EXTRA_STRENGTH = 1.6  # added in full while the arms look alike
 SENSITIVITY = 2.0  # how fast the extra goes as they spread
 
 

@@ -8,7 +8,7 @@ from policies.pooling import pooled_posteriors
 
 # An arm is tried until DECAY × x nears 3 ln(the leader's evidence / its own). Lai and Robbins'
 # bound corresponds to 3; staying a little under it buys a thinner tail for slightly more regret.
-DECAY = 2.85
+DECAY = 2.75
 # The haste to leave a trailing arm sets in at 1 / ONSET and levels off past 1 / RELEASE, so that
 # a good arm with a very unlucky start still comes back.
 ONSET, RELEASE = 4.0, 0.4
@@ -18,12 +18,12 @@ class Auto(Policy):
     """Try each arm by how plausibly it leads, under a prior learned from all the arms.
 
     With N = alpha + beta, x = N × KL(the arm's mean, the highest mean) is the evidence that it
-    trails. Its weight is exp(−2.85 x) × ((1 + 0.4 x) / (1 + 4 x))³ / N². Of two arms that
+    trails. Its weight is exp(−2.75 x) × ((1 + 0.4 x) / (1 + 4 x))³ / N². Of two arms that
     trail at the same rate, the less known one is tried more:
 
     >>> beliefs = Beliefs.from_counts([60, 50, 10], [940, 950, 190])
     >>> Auto().probabilities(beliefs).round(3).tolist()
-    [0.184, 0.0, 0.816]
+    [0.183, 0.0, 0.816]
 
     A tuned heuristic with no regret bound, which may change between releases. It is kin to IMED
     (Honda and Takemura, 2015) and to Maillard sampling (Bian and Jun, 2022).

@@ -21,7 +21,7 @@ def test_it_is_the_default():
 def test_the_weights_are_the_documented_ones():
     beliefs = Beliefs.from_counts([5, 1], [3, 2], prior_alpha=1, prior_beta=1)
     x = 5 * (0.4 * math.log(0.4 / 0.6) + 0.6 * math.log(0.6 / 0.4))
-    weights = np.array([1 / 10**2, math.exp(-2.85 * x) * ((1 + 0.4 * x) / (1 + 4 * x)) ** 3 / 5**2])
+    weights = np.array([1 / 10**2, math.exp(-2.75 * x) * ((1 + 0.4 * x) / (1 + 4 * x)) ** 3 / 5**2])
     assert AUTO.probabilities(beliefs) == pytest.approx(weights / weights.sum())
 
 

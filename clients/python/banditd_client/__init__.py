@@ -1,6 +1,6 @@
 """The Python client for banditd."""
 
-from banditd_client.client import Client
+from banditd_client.client import AsyncClient, Client
 from banditd_client.errors import (
     ApiError,
     ArmMismatch,
@@ -17,6 +17,7 @@ from banditd_client.errors import (
     StoreUnavailable,
     TooLarge,
     Unauthorized,
+    UnexpectedAnswer,
     UnknownDecision,
     UnknownExperiment,
     Unreachable,
@@ -33,6 +34,7 @@ from banditd_client.models import (
 __all__ = [
     "ApiError",
     "ArmMismatch",
+    "AsyncClient",
     "BanditdError",
     "Choose",
     "Client",
@@ -53,6 +55,7 @@ __all__ = [
     "StoreUnavailable",
     "TooLarge",
     "Unauthorized",
+    "UnexpectedAnswer",
     "UnknownDecision",
     "UnknownExperiment",
     "Unreachable",

@@ -1,20 +1,13 @@
-"""The client without its I/O: each request, how to read its answer, and when it may be resent."""
+"""The clients' methods, each written once: its request, and how to read its answer."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from banditd_client.errors import (
-    BY_CODE,
-    ApiError,
-    BanditdError,
-    NoAnswer,
-    UnknownExperiment,
-    Unreachable,
-)
+from banditd_client import fallbacks
+from banditd_client.core import Call, Settled, refusal
+from banditd_client.errors import ApiError, BanditdError, UnknownExperiment, is_outage
 from banditd_client.models import (
     Choose,
     Decision,
@@ -26,93 +19,187 @@ from banditd_client.models import (
 
 T = TypeVar("T")
 
-FIRST_PAUSE = 0.05
-LONGEST_PAUSE = 2.0
+CHOOSE_SECONDS = 0.5  # a page is waiting
+OBSERVE_SECONDS = 2.0  # room for one Retry-After
+BATCH_SECONDS = 5.0
 
 
-@dataclass(frozen=True)
-class Call(Generic[T]):
-    method: str
-    path: str
-    parse: Callable[[Any], T]
-    body: Mapping[str, Any] | None = None
-    repeatable: bool = False  # applying it twice is the same as applying it once
+def choose(
+    experiment: str,
+    *,
+    unit: str | int | None = None,
+    eligible: Collection[str] | None = None,
+    fallback: str | None = None,
+    fallback_payload: Any = None,
+    timeout: float | None = None,
+) -> Call[Decision]:
+    """Ask which arm to serve, among `eligible` if given. A `unit` keeps its decision.
 
-    def content(self) -> bytes | None:
-        return None if self.body is None else json.dumps(self.body).encode()
-
-    def read(self, status: int, headers: Mapping[str, str], content: bytes) -> T:
-        """Return the result that a response holds, or raise its error."""
-        try:
-            document: Any = None if status == 204 else json.loads(content)
-            if 200 <= status < 300:
-                return self.parse(document)
-            wait = headers.get("retry-after", "")
-            error = _error(document["error"], status, float(wait) if wait.isdecimal() else None)
-        except (ValueError, LookupError, TypeError) as cause:
-            raise NoAnswer(
-                f"the answer to {self.method} {self.path} (HTTP {status}) is not a banditd "
-                "agent's; check the URL and any proxy in between"
-            ) from cause
-        raise error
-
-    def pause_before_retry(self, error: BanditdError, retries_made: int) -> float | None:
-        """Seconds to wait before sending again, or None if that is unsafe or useless."""
-        backoff = min(FIRST_PAUSE * 2.0**retries_made, LONGEST_PAUSE)
-        if isinstance(error, Unreachable) or (self.repeatable and isinstance(error, NoAnswer)):
-            return backoff
-        if self.repeatable and isinstance(error, ApiError) and error.status == 503:
-            pause = max(backoff, error.retry_after or 0)
-            return pause if pause <= LONGEST_PAUSE else None
-        return None
-
-
-def choose(request: Choose) -> Call[Decision]:
-    return Call("POST", "/choose", _decision, _fields(request))
-
-
-def observe(request: Observe) -> Call[Observation]:
-    return Call("POST", "/observe", _observation, _fields(request), repeatable=True)
-
-
-def choose_batch(requests: Iterable[Choose]) -> Call[list[Decision | ApiError]]:
-    body = {"requests": [_fields(request) for request in requests]}
-    return Call("POST", "/choose/batch", _each(_decision), body)
-
-
-def observe_batch(requests: Iterable[Observe]) -> Call[list[Observation | ApiError]]:
-    body = {"requests": [_fields(request) for request in requests]}
-    return Call("POST", "/observe/batch", _each(_observation), body, repeatable=True)
-
-
-def create_experiment(body: Mapping[str, Any]) -> Call[Experiment]:
-    return Call("POST", "/experiments", _experiment, body)
-
-
-def get_experiment(name: str) -> Call[Experiment]:
-    return Call("GET", _path(name), _experiment, repeatable=True)
-
-
-def list_experiments(
-    prefix: str, cursor: str | None
-) -> Call[tuple[list[ExperimentSummary], str | None]]:
-    query = {key: value for key, value in [("prefix", prefix), ("cursor", cursor)] if value}
+    With `fallback`, an outage gives that arm within the deadline, and a mistake still raises.
+    """
+    request = Choose(
+        experiment,
+        unit=unit,
+        eligible=eligible,
+        fallback=fallback,
+        fallback_payload=fallback_payload,
+    )
     return Call(
-        "GET",
-        f"/experiments?{urlencode(query, errors='replace')}" if query else "/experiments",
-        lambda page: (page["experiments"], page["next_cursor"]),
-        repeatable=True,
+        "POST",
+        "/choose",
+        _decision,
+        _choose_fields(request),
+        repeatable=unit is not None,
+        timeout=timeout,
+        default_timeout=CHOOSE_SECONDS,
+        fall_back=None if fallback is None else lambda error: fallbacks.decide([request], error)[0],
     )
 
 
-def update_experiment(name: str, changes: Mapping[str, Any]) -> Call[Experiment]:
+def observe(
+    decision_id: Decision | str | None = None,
+    reward: float | None = None,
+    *,
+    experiment: str | None = None,
+    unit: str | int | None = None,
+    arm: str | None = None,
+    timeout: float | None = None,
+) -> Call[Observation] | Settled[Observation]:
+    """Report a reward, 0 or 1, for a decision, its id, or an `experiment` and `unit`.
+
+    `arm`, if given, must be the decision's arm. Observing a fallback does nothing.
+    """
+    request = Observe(decision_id, reward, experiment=experiment, unit=unit, arm=arm)
+    return _observe(request, timeout)
+
+
+def cancel(
+    decision_id: Decision | str | None = None,
+    *,
+    experiment: str | None = None,
+    unit: str | int | None = None,
+    timeout: float | None = None,
+) -> Call[Observation] | Settled[Observation]:
+    """Withdraw a decision that was never shown, named as for `observe`."""
+    return _observe(Observe(decision_id, experiment=experiment, unit=unit, cancel=True), timeout)
+
+
+def choose_batch(
+    requests: Iterable[Choose], *, timeout: float | None = None
+) -> Call[list[Decision | ApiError]]:
+    """Up to 1,000 chooses, answered in order. A failed item is returned, not raised.
+
+    If the whole request fails, it falls back only when every item has a fallback.
+    """
+    items = list(requests)
+
+    def parse(document: Any) -> list[Decision | ApiError]:
+        answers = zip(items, document["results"], strict=True)
+        return [_chosen(request, answer) for request, answer in answers]
+
+    def fall_back(error: BanditdError) -> list[Decision | ApiError]:
+        return [*fallbacks.decide(items, error)]
+
+    return Call(
+        "POST",
+        "/choose/batch",
+        parse,
+        {"requests": [_choose_fields(request) for request in items]},
+        repeatable=all(request.unit is not None for request in items),
+        timeout=timeout,
+        default_timeout=BATCH_SECONDS,
+        fall_back=fall_back if all(request.fallback is not None for request in items) else None,
+    )
+
+
+def observe_batch(
+    requests: Iterable[Observe], *, timeout: float | None = None
+) -> Call[list[Observation | ApiError]] | Settled[list[Observation | ApiError]]:
+    """Up to 1,000 observes, answered in order. A failed item is returned, not raised."""
+    items = [(request, fallbacks.ignored(request.decision_id)) for request in requests]
+    real = [_observe_fields(request) for request, ignored in items if not ignored]
+
+    def parse(document: Any) -> list[Observation | ApiError]:
+        if len(document["results"]) != len(real):
+            raise ValueError("not one result for each request")
+        answers = iter(document["results"])
+        return [ignored or _observed(next(answers)) for _, ignored in items]
+
+    if not real:
+        return Settled(parse({"results": []}))
+    return Call(
+        "POST",
+        "/observe/batch",
+        parse,
+        {"requests": real},
+        repeatable=True,
+        timeout=timeout,
+        default_timeout=BATCH_SECONDS,
+    )
+
+
+def create_experiment(
+    name: str,
+    arms: Iterable[str | Mapping[str, Any]],
+    *,
+    timeout: float | None = None,
+    **settings: Any,
+) -> Call[Experiment]:
+    """Create an experiment. `settings` are the other fields of `POST /experiments`."""
+    body = {"name": name, "arms": _listed("arms", arms), **settings}
+    return Call("POST", "/experiments", _experiment, body, timeout=timeout)
+
+
+def get_experiment(name: str, *, timeout: float | None = None) -> Call[Experiment]:
+    """The settings, and each arm's counts and posterior."""
+    return Call("GET", _path(name), _experiment, repeatable=True, timeout=timeout)
+
+
+def list_experiments(
+    prefix: str = "", *, timeout: float | None = None
+) -> Call[list[ExperimentSummary]]:
+    """Every experiment whose name starts with `prefix`, from all pages."""
+    found: list[ExperimentSummary] = []
+
+    def page(cursor: str | None) -> Call[list[ExperimentSummary]]:
+        query = {key: value for key, value in [("prefix", prefix), ("cursor", cursor)] if value}
+        path = f"/experiments?{urlencode(query, errors='replace')}".removesuffix("?")
+        return Call("GET", path, parse, repeatable=True, timeout=timeout)
+
+    def parse(document: Any) -> list[ExperimentSummary] | Call[list[ExperimentSummary]]:
+        cursor = document["next_cursor"]
+        found.extend(document["experiments"])
+        return page(cursor) if cursor else found
+
+    return page(None)
+
+
+def update_experiment(
+    name: str, /, *, timeout: float | None = None, **changes: Any
+) -> Call[Experiment]:
+    """Change the fields given and keep all counts. `None` clears a setting."""
     # Not repeatable: a second copy could undo a change that someone made in between.
-    return Call("PATCH", _path(name), _experiment, changes)
+    return Call("PATCH", _path(name), _experiment, changes, timeout=timeout)
 
 
-def delete_experiment(name: str) -> Call[None]:
+def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
+    """Delete an experiment and its counts. Its decision ids never work again."""
     # Not repeatable: the name may have been used again in between.
-    return Call("DELETE", _path(name), lambda _: None)
+    return Call("DELETE", _path(name), lambda _: None, timeout=timeout)
+
+
+def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Settled[Observation]:
+    if ignored := fallbacks.ignored(request.decision_id):
+        return Settled(ignored)
+    return Call(
+        "POST",
+        "/observe",
+        _observation,
+        _observe_fields(request),
+        repeatable=True,
+        timeout=timeout,
+        default_timeout=OBSERVE_SECONDS,
+    )
 
 
 def _path(name: str) -> str:
@@ -122,12 +209,43 @@ def _path(name: str) -> str:
     return f"/experiments/{quote(name, errors='replace')}"
 
 
-def _fields(request: Choose | Observe) -> dict[str, Any]:
-    """Leave out what is unset. A reward of `False` is set: it is a 0."""
-    fields = {name: value for name, value in vars(request).items() if value is not None}
-    if not fields.get("cancel"):
-        fields.pop("cancel", None)
-    return fields
+def _listed(field: str, arms: Iterable[T]) -> list[T]:
+    if isinstance(arms, str):
+        raise TypeError(f"{field} must be a list of arms, not one string")
+    return list(arms)
+
+
+def _choose_fields(request: Choose) -> dict[str, Any]:
+    # Checked on every call: otherwise the mistake would first show in an outage.
+    if not isinstance(request.fallback, str | None):
+        raise TypeError(f"fallback must be an arm's name, not {request.fallback!r}")
+    eligible = None if request.eligible is None else _listed("eligible", request.eligible)
+    return _given({"experiment": request.experiment, "unit": request.unit, "eligible": eligible})
+
+
+def _observe_fields(request: Observe) -> dict[str, Any]:
+    fields = vars(request) | {"cancel": request.cancel or None}
+    if isinstance(request.decision_id, Decision):
+        fields["decision_id"] = request.decision_id.decision_id
+    return _given(fields)
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what is unset. A reward of `False` and a unit of 0 are set."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _chosen(request: Choose, item: Any) -> Decision | ApiError:
+    if "error" not in item:
+        return _decision(item)
+    error = refusal(item["error"])
+    if request.fallback is not None and is_outage(error):
+        return fallbacks.decide([request], error)[0]
+    return error
+
+
+def _observed(item: Any) -> Observation | ApiError:
+    return refusal(item["error"]) if "error" in item else _observation(item)
 
 
 def _decision(document: Any) -> Decision:
@@ -153,14 +271,3 @@ def _experiment(document: Any) -> Experiment:
         raise KeyError("arms")
     state: Experiment = document
     return state
-
-
-def _error(error: Any, status: int | None = None, retry_after: float | None = None) -> ApiError:
-    code = error["code"]
-    return BY_CODE.get(code, ApiError)(code, error["message"], status, retry_after)
-
-
-def _each(parse: Callable[[Any], T]) -> Callable[[Any], list[T | ApiError]]:
-    return lambda document: [
-        _error(item["error"]) if "error" in item else parse(item) for item in document["results"]
-    ]

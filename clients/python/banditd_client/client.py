@@ -1,58 +1,106 @@
-"""The blocking client: sends the calls of `banditd_client.calls` over pooled connections."""
+"""The two clients: the methods of `calls`, driven by blocking or by awaiting."""
 
+import asyncio
+import functools
+import inspect
+import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self, TypeVar
-
-import httpx
+from collections.abc import Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from banditd_client import calls
-from banditd_client.errors import ApiError, BanditdError, NoAnswer, Unreachable
-from banditd_client.models import (
-    Choose,
-    Decision,
-    Experiment,
-    ExperimentSummary,
-    Observation,
-    Observe,
-)
+from banditd_client.core import Call, Request, Rules, Settled
+from banditd_client.endpoint import Endpoint
+from banditd_client.pools import AsyncPool, Pool
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
-NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
-
-class Client:
-    """A connection to one agent. Make one and share it between threads.
-
-    `timeout` bounds each wait on the network, in seconds. A failed request is sent again up to
-    `retries` times, but only where that cannot count anything twice: a choose that may have
-    reached the agent is never resent.
-    """
-
+class _Settings:
     def __init__(
         self,
         url: str = "http://127.0.0.1:8000",
         *,
         key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
+        management_timeout: float = 30.0,
         retries: int = 2,
+        max_connections: int = 32,
     ) -> None:
-        headers = {"Content-Type": "application/json"}
-        if key := (key or "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise ValueError("the key must be printable ASCII")
-            headers["Authorization"] = f"Bearer {key}"
-        base = _base_url(url)
-        self._address = f"{base.scheme}://{base.netloc.decode()}"  # no password in messages
-        self._retries = retries
-        self._http = httpx.Client(
-            base_url=base,
-            headers=headers,
-            timeout=timeout,
-            # A proxy from the environment cannot reach this machine's loopback.
-            mounts={"all://127.0.0.1": None, "all://localhost": None},
-        )
+        """Timeouts are deadlines in seconds for a whole call, retries included.
+
+        `timeout` replaces the defaults of choose (0.5), observe (2) and the batches (5). A request
+        is sent again up to `retries` times, but only where that cannot count anything twice.
+        """
+        if max_connections < 1:
+            raise ValueError("max_connections must be at least 1")
+        self._endpoint = Endpoint(url, key)
+        self._rules = Rules(timeout, management_timeout, retries)
+        self._size = max_connections
+        # A connection belongs to the process, or the event loop, that opened it.
+        self._by_process: dict[int, Pool] = {}
+        self._by_loop: dict[asyncio.AbstractEventLoop, AsyncPool] = {}
+
+
+def _describe(method: Any, build: Callable[..., Any]) -> None:
+    """Let `help`, and `mock.create_autospec`, see the call's own name, text and parameters."""
+    functools.update_wrapper(method, build)
+    this = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    method.__signature__ = inspect.Signature([this, *inspect.signature(build).parameters.values()])
+
+
+def _blocking(build: Callable[P, Call[T] | Settled[T]]) -> "Callable[Concatenate[Client, P], T]":
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        steps, outcome = self._rules.steps(build(*args, **kwargs)), None
+        while True:
+            try:
+                step = steps.send(outcome)
+            except StopIteration as finished:
+                result: T = finished.value
+                return result
+            if isinstance(step, Request):
+                outcome = self._pool().send(step)
+            else:
+                time.sleep(step)
+
+    _describe(method, build)
+    return method
+
+
+def _awaiting(
+    build: Callable[P, Call[T] | Settled[T]],
+) -> "Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]":
+    async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        steps, outcome = self._rules.steps(build(*args, **kwargs)), None
+        while True:
+            try:
+                step = steps.send(outcome)
+            except StopIteration as finished:
+                result: T = finished.value
+                return result
+            if isinstance(step, Request):
+                outcome = await self._pool().send(step)
+            else:
+                await asyncio.sleep(step)
+
+    _describe(method, build)
+    return method
+
+
+class Client(_Settings):
+    """Connections to one agent. Make one and share it between threads; it survives a fork."""
+
+    choose = _blocking(calls.choose)
+    observe = _blocking(calls.observe)
+    cancel = _blocking(calls.cancel)
+    choose_batch = _blocking(calls.choose_batch)
+    observe_batch = _blocking(calls.observe_batch)
+    create_experiment = _blocking(calls.create_experiment)
+    get_experiment = _blocking(calls.get_experiment)
+    list_experiments = _blocking(calls.list_experiments)
+    update_experiment = _blocking(calls.update_experiment)
+    delete_experiment = _blocking(calls.delete_experiment)
 
     def __enter__(self) -> Self:
         return self
@@ -61,85 +109,46 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        """Close this process's connections."""
+        if pool := self._by_process.pop(os.getpid(), None):
+            pool.close()
 
-    def choose(self, experiment: str) -> Decision:
-        """Ask which arm to serve."""
-        return self._send(calls.choose(Choose(experiment)))
-
-    def observe(self, decision_id: str, reward: float, *, arm: str | None = None) -> Observation:
-        """Report a decision's reward, 0 or 1. `arm`, if given, must be the decision's arm."""
-        return self._send(calls.observe(Observe(decision_id, reward, arm=arm)))
-
-    def cancel(self, decision_id: str) -> Observation:
-        """Withdraw a decision that was never shown."""
-        return self._send(calls.observe(Observe(decision_id, cancel=True)))
-
-    def choose_batch(self, requests: Iterable[Choose]) -> list[Decision | ApiError]:
-        """Up to 1,000 chooses, answered in order. A failed item is returned, not raised."""
-        return self._send(calls.choose_batch(requests))
-
-    def observe_batch(self, requests: Iterable[Observe]) -> list[Observation | ApiError]:
-        """Up to 1,000 observes, answered in order. A failed item is returned, not raised."""
-        return self._send(calls.observe_batch(requests))
-
-    def create_experiment(
-        self, /, name: str, arms: Iterable[str | Mapping[str, Any]], **settings: Any
-    ) -> Experiment:
-        """Create an experiment. `settings` are the other fields of `POST /experiments`."""
-        if isinstance(arms, str):
-            raise TypeError("arms must be a list of arms, not one string")
-        return self._send(calls.create_experiment({"name": name, "arms": list(arms), **settings}))
-
-    def get_experiment(self, name: str) -> Experiment:
-        """The settings, and each arm's counts and posterior."""
-        return self._send(calls.get_experiment(name))
-
-    def list_experiments(self, prefix: str = "") -> Iterator[ExperimentSummary]:
-        """Every experiment whose name starts with `prefix`, fetched a page at a time."""
-        cursor = None
-        while True:
-            page, cursor = self._send(calls.list_experiments(prefix, cursor))
-            yield from page
-            if not cursor:
-                return
-
-    def update_experiment(self, name: str, /, **changes: Any) -> Experiment:
-        """Change the fields given and keep all counts. `None` clears a setting."""
-        return self._send(calls.update_experiment(name, changes))
-
-    def delete_experiment(self, name: str) -> None:
-        """Delete an experiment and its counts. Its decision ids never work again."""
-        self._send(calls.delete_experiment(name))
-
-    def _send(self, call: calls.Call[T]) -> T:
-        retries_made = 0
-        while True:
-            try:
-                return self._send_once(call)
-            except BanditdError as error:
-                pause = call.pause_before_retry(error, retries_made)
-                if pause is None or retries_made >= self._retries:
-                    raise
-            time.sleep(pause)
-            retries_made += 1
-
-    def _send_once(self, call: calls.Call[T]) -> T:
-        try:
-            response = self._http.request(call.method, call.path, content=call.content())
-        except NEVER_SENT as cause:
-            raise Unreachable(f"cannot reach the agent at {self._address}: {cause}") from cause
-        except httpx.RequestError as cause:
-            raise NoAnswer(f"no answer from the agent at {self._address}: {cause}") from cause
-        return call.read(response.status_code, response.headers, response.content)
+    def _pool(self) -> Pool:
+        # A parent's pool is never touched: its locks may have been held at the fork.
+        pools, pid = self._by_process, os.getpid()
+        return pools.get(pid) or pools.setdefault(pid, Pool(self._endpoint, self._size))
 
 
-def _base_url(url: str) -> httpx.URL:
-    remedy = "the agent's URL must look like http://127.0.0.1:8000"
-    try:
-        base = httpx.URL(url)
-    except httpx.InvalidURL as cause:
-        raise ValueError(f"{remedy}: {cause}") from cause
-    if base.scheme not in ("http", "https") or not base.host or (base.port or 0) > 65535:
-        raise ValueError(remedy)
-    return base
+class AsyncClient(_Settings):
+    """`Client` for asyncio. Make one and share it between tasks."""
+
+    choose = _awaiting(calls.choose)
+    observe = _awaiting(calls.observe)
+    cancel = _awaiting(calls.cancel)
+    choose_batch = _awaiting(calls.choose_batch)
+    observe_batch = _awaiting(calls.observe_batch)
+    create_experiment = _awaiting(calls.create_experiment)
+    get_experiment = _awaiting(calls.get_experiment)
+    list_experiments = _awaiting(calls.list_experiments)
+    update_experiment = _awaiting(calls.update_experiment)
+    delete_experiment = _awaiting(calls.delete_experiment)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """Close the running event loop's connections."""
+        if pool := self._by_loop.pop(asyncio.get_running_loop(), None):
+            await pool.close()
+
+    def _pool(self) -> AsyncPool:
+        pools, loop = self._by_loop, asyncio.get_running_loop()
+        if loop not in pools:
+            for other in list(pools):
+                if other.is_closed():
+                    pools.pop(other, None)
+            pools[loop] = AsyncPool(self._endpoint, self._size)
+        return pools[loop]

@@ -1,4 +1,4 @@
-"""What a call can raise: one exception for each of the agent's error codes, and two for silence."""
+"""What a call can raise: one exception for each of the agent's error codes, and three others."""
 
 
 class BanditdError(Exception):
@@ -11,6 +11,12 @@ class Unreachable(BanditdError):
 
 class NoAnswer(BanditdError):
     """The request left but no answer of the agent's came back. It may have been applied."""
+
+    retry_after: float | None = None  # a proxy's
+
+
+class UnexpectedAnswer(BanditdError):
+    """Something other than the agent refused or redirected: the URL or a proxy is set wrongly."""
 
 
 class ApiError(BanditdError):
@@ -101,3 +107,15 @@ BY_CODE: dict[str, type[ApiError]] = {
     "store_unavailable": StoreUnavailable,
     "overloaded": Overloaded,
 }
+
+
+def is_outage(error: BanditdError) -> bool:
+    """Whether the fault is the service's and may pass, as opposed to the caller's."""
+    if isinstance(error, Unreachable | NoAnswer | StoreUnavailable | Overloaded):
+        return True
+    return isinstance(error, ApiError) and is_outage_status(error.status or 0)
+
+
+def is_outage_status(status: int) -> bool:
+    # With 408 and 429 a proxy says "slow" and "overloaded".
+    return status >= 500 or status in (408, 429)

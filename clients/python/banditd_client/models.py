@@ -4,27 +4,10 @@ An experiment's state stays the agent's own JSON, typed but not filtered, so tha
 newer agent reach the caller.
 """
 
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import Any, TypedDict
-
-
-@dataclass(frozen=True)
-class Choose:
-    """One request of `choose_batch`."""
-
-    experiment: str
-
-
-@dataclass(frozen=True)
-class Observe:
-    """One request of `observe_batch`: a reward, or `cancel=True`."""
-
-    decision_id: str
-    reward: float | None = None
-    _: KW_ONLY
-    arm: str | None = None
-    cancel: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +19,39 @@ class Decision:
     propensity: float
     expires_at: datetime
     repeat: bool
+    fallback: bool = False  # made by the client, because the agent did not answer in time
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observation:
     experiment: str
     arm: str
-    status: str  # "recorded" or "duplicate"; a newer agent may have others
+    status: str  # "recorded", "duplicate" or, for a fallback, "ignored"; there may be others
+
+
+@dataclass(frozen=True)
+class Choose:
+    """One request of `choose_batch`, with the arguments of `choose`."""
+
+    experiment: str
+    _: KW_ONLY
+    unit: str | int | None = None
+    eligible: Collection[str] | None = None
+    fallback: str | None = None
+    fallback_payload: Any = None
+
+
+@dataclass(frozen=True)
+class Observe:
+    """One request of `observe_batch`, with the arguments of `observe`, or with `cancel=True`."""
+
+    decision_id: Decision | str | None = None
+    reward: float | None = None
+    _: KW_ONLY
+    experiment: str | None = None
+    unit: str | int | None = None
+    arm: str | None = None
+    cancel: bool = False
 
 
 class ArmCounts(TypedDict):
@@ -67,6 +76,7 @@ class Posterior(TypedDict):
 
 class Arm(ArmCounts):
     prior: dict[str, float] | None
+    imported: dict[str, int] | None
     payload: Any
     posterior: Posterior
     probability_best: float
@@ -96,5 +106,12 @@ class Experiment(TypedDict):
     window_seconds: float
     seed: int | None
     warm_start: bool | None
+    sticky_seconds: float | None
+    min_share: float
+    holdout: float
+    pinned: str | None
+    half_life_seconds: float | None
+    public_observe: bool
+    delete_after_idle_seconds: float | None
     arms: list[Arm]
     warnings: list[ExperimentWarning]

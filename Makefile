@@ -6,15 +6,15 @@ READY := .venv/.ready
 .PHONY: serve test replay lint pins
 
 serve: $(READY)
-	@scripts/install-redis || true
+	@scripts/install redis || true
 	@exec $(BIN)/banditd serve $(ARGS)
 
 test: $(READY)
-	@scripts/install-redis
+	@scripts/install redis node curl
 	$(BIN)/pytest -n 2 $(ARGS)
 
 replay: $(READY)
-	@scripts/install-redis || true
+	@scripts/install redis || true
 	@exec $(BIN)/banditd replay $(ARGS)
 
 lint: $(READY)

@@ -1,0 +1,69 @@
+import secrets
+
+import pytest
+import redis
+
+from banditd_client import Client
+from banditd_client.core import Rules
+from tests.pages import Page
+from tests.processes import AgentProcess
+
+
+class Site:
+    """An agent whose clock moves, and the pages run against it."""
+
+    def __init__(self, url, store, prefix):
+        self.url = url
+        self.store = store
+        self.prefix = prefix
+        self.admin = Client(url)
+        self.pages = []
+
+    def page(self, path, url=None):
+        self.pages.append(Page(path, url or self.url))
+        return self.pages[-1]
+
+    def steps(self, name, url=None):
+        """Runs a how-to's next block at each `next`, and gives the names defined so far."""
+        page = self.page(f"docs/how-to/{name}.md", url)
+        for block in page.blocks:
+            page.run(block)
+            yield page.names
+
+    def arms(self, name):
+        return {arm["name"]: arm for arm in self.admin.get_experiment(name)["arms"]}
+
+    def totals(self, name):
+        arms = self.arms(name).values()
+        counts = ("successes", "failures", "pending", "expired", "cancelled")
+        return {count: n for count in counts if (n := sum(arm[count] for arm in arms))}
+
+    def advance(self, seconds):
+        for key in self.store.keys(f"{self.prefix}:*:state"):
+            self.store.hincrby(key, "test_clock_offset", seconds * 1000)
+
+    def close(self):
+        for page in self.pages:
+            if "bandit" in page.names:
+                page.names["bandit"].close()
+        for experiment in list(self.admin.list_experiments()):
+            self.admin.delete_experiment(experiment["name"])
+        self.admin.close()
+
+
+@pytest.fixture(scope="session")
+def docs_agent(redis_url):
+    prefix = f"docs-{secrets.token_hex(4)}"
+    with AgentProcess("--redis-url", redis_url, env={"BANDITD_KEY_PREFIX": prefix}) as agent:
+        yield agent.url, prefix
+
+
+@pytest.fixture
+def site(docs_agent, redis_url, monkeypatch):
+    # The pages' deadlines suit a web request, and a busy test machine would miss them.
+    monkeypatch.setattr(Rules, "_seconds", lambda *_: 30)
+    url, prefix = docs_agent
+    with redis.Redis.from_url(redis_url) as store:
+        site = Site(url, store, prefix)
+        yield site
+        site.close()

@@ -1,0 +1,32 @@
+import re
+
+import pytest
+
+from tests.pages import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/how-to/*.md"))]
+
+
+def links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    return {(page.parent / target).resolve() for target in targets}
+
+
+def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
+    page = site.page("README.md")
+    for block in page.blocks:
+        page.run(block)
+    assert '"recorded"' in page.output
+    assert '"error"' not in page.output
+    assert site.totals("headline") == {"successes": 1, "pending": 1}
+    site.advance(620)
+    assert site.totals("headline") == {"successes": 1, "failures": 1}
+
+
+def test_the_readme_lists_every_page():
+    assert {page.resolve() for page in ROOT.glob("docs/**/*.md")} <= links(ROOT / "README.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    assert [target for target in links(page) if not target.exists()] == []

@@ -55,6 +55,9 @@ def simulate(
     late_arm: Annotated[
         int | None, typer.Option(help="Add the last arm only after N decisions.")
     ] = None,
+    half_life: Annotated[
+        int | None, typer.Option(help="Halve the weight of evidence every N decisions.")
+    ] = None,
     policy: Annotated[
         list[str] | None,
         typer.Option(
@@ -85,7 +88,9 @@ def simulate(
     try:
         source, arm_names = flags.source(means, prior, arms, tell_prior, problems, table_file)
         changes = [flags.change(text) for text in change or ()]
-        scenario = Scenario(source, flags.horizon(source, horizon), batch, delay, changes, late_arm)
+        scenario = Scenario(
+            source, flags.horizon(source, horizon), batch, delay, changes, late_arm, half_life
+        )
         policies = flags.policies(policy, scenario.horizon)
         if runs is None:
             # Whole passes through past tests, so that each has the same weight.

@@ -15,6 +15,7 @@ class Ledger:
     def __init__(self, scenario: Scenario, arms: int, runs: int) -> None:
         self.issued, self.successes, self.failures = np.zeros((3, arms, runs))
         self._scenario = scenario
+        self._faded_at = 0
         self._priors = np.ones((2, arms))
         self._has_prior = np.zeros(arms, dtype=np.bool_)
         if isinstance(scenario.means, PriorMeans) and scenario.means.told:
@@ -57,6 +58,15 @@ class Ledger:
         if not self._pending or self._pending[0][0] > made:
             return False
         _, cells, wins, losses = self._pending.popleft()
+        self._fade(made)
         self.successes.ravel()[cells] += wins
         self.failures.ravel()[cells] += losses
         return True
+
+    def _fade(self, made: int) -> None:
+        """Only as rewards arrive, so that all of a batch's decisions see the same evidence."""
+        if self._scenario.half_life is not None:
+            weight = 0.5 ** ((made - self._faded_at) / self._scenario.half_life)
+            self.successes *= weight
+            self.failures *= weight
+            self._faded_at = made

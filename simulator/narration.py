@@ -22,6 +22,8 @@ def describe(scenario: Scenario, runs: int, seed: int) -> str:
     parts += [f"means {_listed(each.means)} after {each.after:,}" for each in scenario.changes]
     if scenario.late_arm is not None:
         parts.append(f"the last arm added after {scenario.late_arm:,}")
+    if scenario.half_life is not None:
+        parts.append(f"half-life {scenario.half_life:,}")
     return "; ".join([*parts, f"runs {runs:,}", f"seed {seed}"])
 
 

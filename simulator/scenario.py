@@ -23,6 +23,7 @@ class Scenario:
     """A reward waits for `delay` further decisions, and then for the next multiple of `batch`.
 
     With `late_arm`, the last arm can be chosen only once that many decisions have been made.
+    With `half_life`, a reward's weight halves in that many decisions from its arrival.
     """
 
     means: Means
@@ -31,11 +32,14 @@ class Scenario:
     delay: int = 0
     changes: Sequence[Change] = ()
     late_arm: int | None = None
+    half_life: int | None = None
 
     def __post_init__(self) -> None:
         _check_range("the horizon", self.horizon, 1, MAX_HORIZON)
         _check_range("the batch", self.batch, 1, MAX_HORIZON)
         _check_range("the delay", self.delay, 0, MAX_DELAY)
+        if self.half_life is not None:
+            _check_range("the half-life", self.half_life, 1, MAX_HORIZON)
         for change in self.changes:
             _check_range("the round of a change", change.after, 1, self.horizon - 1)
             check_means(change.means)

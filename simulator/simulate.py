@@ -37,7 +37,7 @@ class History:
 
     regret: Floats  # [C, the first CURVE_RUNS runs]
     pulls: Floats  # [C, K], the mean over all runs
-    first_run: Floats  # [C, 3, K]: run 0's decisions, and the successes and failures delivered
+    first_run: Floats  # [C, 3, K]: run 0's decisions, and the successes and failures believed
     first_means: Floats  # [C, K]: its true means, NaN for an arm that it lacks so far
 
 
@@ -113,7 +113,7 @@ def check(scenario: Scenario, policy: Policy, runs: int, seed: int = 0) -> None:
         raise ValueError(f"the seed must be 0 or more, not {seed}")
     counts = scenario.means.arm_counts
     for count in counts if scenario.late_arm is None else counts | {each - 1 for each in counts}:
-        policy.check_arms(count, fractional=False)
+        policy.check_arms(count, fractional=scenario.half_life is not None)
     if (needed := work(scenario, policy, runs)) > MAX_WORK:
         raise ValueError(
             f"{policy.label} would take {needed:,} units of work (about runs × arms × horizon), "

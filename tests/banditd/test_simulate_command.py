@@ -123,3 +123,23 @@ def test_bad_flags(flags, cause):
     result = run(flags)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_a_half_life_lets_a_policy_follow_a_change():
+    flags = "--means 1,0 --change 100:0,1 --horizon 120 --runs 20 --policy thompson"
+    whole, faded = (summary(flags + more)["thompson_beta"] for more in ("", " --half-life 5"))
+    assert faded["wrong_arm_share"] < 0.2 < whole["wrong_arm_share"]
+    assert "; half-life 5;" in run(f"{flags} --half-life 5").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--half-life 0", "half-life must be from 1"),
+        ("--half-life 9 --policy optimal", "fractions"),
+    ],
+)
+def test_a_half_life_that_cannot_work_is_refused(flags, cause):
+    result = run(flags)
+    assert result.exit_code == 2
+    assert cause in result.output

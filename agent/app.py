@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from agent.config import Config
-from agent.http import decisions, experiments, policies, probes, refusals
+from agent.http import decisions, experiments, ofrep, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.front import Front
 from agent.planning import Planner
@@ -40,5 +40,6 @@ def create_app(config: Config | None = None, service: Service | None = None) -> 
     api.state.config, api.state.service, api.state.planner = config, service, Planner()
     for router in (decisions.declarations, experiments.router, policies.router, probes.router):
         api.include_router(router)
+    api.include_router(ofrep.declarations)
     refusals.install(api)
-    return Front(Access(config), decisions.hot_routes(service), api)
+    return Front(Access(config), service, api)

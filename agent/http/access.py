@@ -9,11 +9,13 @@ from urllib.parse import urlsplit
 
 from agent.config import Config
 from agent.errors import ApiError
+from agent.http import ofrep
 
 Headers = list[tuple[bytes, bytes]]
 
 PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json", "/docs"})
-APP_PATHS = frozenset({"/choose", "/observe", "/choose/batch", "/observe/batch"})
+OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
+APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
 PREFLIGHT: Headers = [
     (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
     (b"access-control-allow-headers", b"authorization, content-type, x-api-key"),
@@ -29,11 +31,17 @@ class Role(Flag):
 
 
 def role_needed(method: str, path: str) -> Role:
-    if path in APP_PATHS:
+    if path in APP_PATHS or path.startswith(ofrep.PREFIX):
         return Role.APP
     if method in ("GET", "HEAD"):
         return Role.ANYONE if path in PUBLIC_PATHS else Role.READ
     return Role.READ if path == "/plan" else Role.ADMIN
+
+
+def no_valid_key() -> ApiError:
+    return ApiError(
+        "unauthorized", "no valid key; send one as 'Authorization: Bearer' or 'X-API-Key'"
+    )
 
 
 class Access:
@@ -63,7 +71,8 @@ class Access:
             return []
         raise ApiError("forbidden", "Origin: not allowed; list it in --allow-origin")
 
-    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> None:
+    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> bool:
+        """Refuse a request or let it in. False for an observe that only its id can vouch for."""
         if not self._roles:
             # A page whose own name resolves to 127.0.0.1 would otherwise count as same-origin.
             if not _is_loopback(headers.get(b"host", b"localhost")):
@@ -71,21 +80,22 @@ class Access:
                     "forbidden",
                     "Host: with no keys only localhost is served; set BANDITD_ADMIN_KEY",
                 )
-            return
+            return True
         needed = role_needed(method, path)
         if not needed:
-            return
+            return True
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
         key = bearer.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
         roles = self._roles.get(hashlib.sha256(key).digest())
         if roles is None:
-            raise ApiError(
-                "unauthorized", "no valid key; send one as 'Authorization: Bearer' or 'X-API-Key'"
-            )
+            if not key and method == "POST" and path in OBSERVE_PATHS:
+                return False
+            raise no_valid_key()
         if needed not in roles:
             raise ApiError(
                 "forbidden", f"this key may not do that; use a BANDITD_{needed.name}_KEY"
             )
+        return True
 
 
 @lru_cache(maxsize=16)

@@ -29,7 +29,7 @@ Request = TypeVar("Request", bound=Strict)
 Handler = Callable[[bytes], Awaitable[object]]
 
 
-class _AnyBatch(Strict):
+class AnyBatch(Strict):
     requests: Annotated[list[Any], Field(max_length=MAX_BATCH)]
 
 
@@ -58,23 +58,30 @@ class _Route(Generic[Request]):
         try:
             requests = self._parse_batch(body).requests
         except ValidationError:
-            answers = await self._serve_the_valid(body)
-        else:
-            answers = await self._serve(requests)
-        if answers and all(isinstance(a, ApiError) and a.status == 503 for a in answers):
-            return answers[0]
-        return {"results": [a.body if isinstance(a, ApiError) else a for a in answers]}
-
-    async def _serve_the_valid(self, body: bytes) -> Sequence[object]:
-        batch = _validated(_AnyBatch, parse_json(body))
-        if isinstance(batch, ApiError):
-            raise batch
-        items = [_validated(self._model, item) for item in batch.requests]
-        answers = iter(await self._serve([i for i in items if not isinstance(i, ApiError)]))
-        return [item if isinstance(item, ApiError) else next(answers) for item in items]
+            batch = validated(AnyBatch, parse_json(body))
+            if isinstance(batch, ApiError):
+                return batch
+            items = [validated(self._model, item) for item in batch.requests]
+            return results(await serve_the_valid(items, self._serve))
+        return results(await self._serve(requests))
 
 
-def _validated(model: type[Request], document: object) -> Request | ApiError:
+async def serve_the_valid(
+    items: Sequence[Request | ApiError],
+    serve: Callable[[list[Request]], Awaitable[Sequence[object]]],
+) -> Sequence[object]:
+    answers = iter(await serve([item for item in items if not isinstance(item, ApiError)]))
+    return [item if isinstance(item, ApiError) else next(answers) for item in items]
+
+
+def results(answers: Sequence[object]) -> object:
+    """A batch's answer. If the store took none of it, the whole batch is to be retried."""
+    if answers and all(isinstance(a, ApiError) and a.status == 503 for a in answers):
+        return answers[0]
+    return {"results": [a.body if isinstance(a, ApiError) else a for a in answers]}
+
+
+def validated(model: type[Request], document: object) -> Request | ApiError:
     try:
         return model.model_validate(document)
     except ValidationError as error:

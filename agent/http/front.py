@@ -1,15 +1,20 @@
 """Where every request enters: check access, read the body, then answer it or pass it on."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable
+from functools import partial
 
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent.errors import ApiError
+from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
 from agent.http.body import MIB, parse_json, read_body
-from agent.http.decisions import Handler
+from agent.http.decisions import hot_routes
+from agent.http.keyless import keyless_routes
+from agent.http.refusals import internal_error
+from agent.service import Service
 
 JSON = (b"content-type", b"application/json")
 ERROR_HEADERS: dict[int, Headers] = {
@@ -19,9 +24,11 @@ ERROR_HEADERS: dict[int, Headers] = {
 
 
 class Front:
-    def __init__(self, access: Access, hot: Mapping[str, Handler], rest: ASGIApp) -> None:
+    def __init__(self, access: Access, service: Service, rest: ASGIApp) -> None:
         self._access = access
-        self._hot = hot
+        self._service = service
+        self._hot = hot_routes(service)
+        self._keyless = keyless_routes(service)
         self._rest = rest
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -29,13 +36,16 @@ class Front:
             return await self._rest(scope, receive, send)
         method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
         extra: Headers = []
+        handler = None
         try:
             if origin := headers.get(b"origin"):
                 extra = self._access.cors(origin, headers)
                 if method == "OPTIONS":
                     return await _respond(send, 204, extra + PREFLIGHT, b"")
-            self._access.check(method, path, headers)
-            handler = self._hot.get(path) if method == "POST" else None
+            routes = self._hot if self._access.check(method, path, headers) else self._keyless
+            handler = routes.get(path) if method == "POST" else None
+            if handler is None and path.startswith(ofrep.PREFIX):
+                handler = partial(ofrep.evaluate, self._service, method, path)
             limit = MIB if handler else 16 * MIB
             body = await read_body(receive, headers.get(b"content-length"), limit)
             if handler is None:
@@ -45,14 +55,11 @@ class Front:
             answer = error
         except ClientDisconnect:
             return None
-        status = 200
-        if isinstance(answer, ApiError):
-            extra += ERROR_HEADERS.get(answer.status, [])
-            status, answer = answer.status, answer.body
-        body = to_json(answer)
-        return await _respond(
-            send, status, [JSON, (b"content-length", b"%d" % len(body)), *extra], body
-        )
+        except Exception:
+            if handler:  # FastAPI has answered for its own routes
+                await _answer(send, path, internal_error(), extra)
+            raise
+        return await _answer(send, path, answer, extra)
 
     async def _pass_on(
         self, scope: Scope, body: bytes, receive: Receive, send: Send, extra: Headers
@@ -73,6 +80,18 @@ class Front:
             await send(message)
 
         await self._rest(scope, receive_again, send_with_extra)
+
+
+def _answer(send: Send, path: str, answer: object, extra: Headers) -> Awaitable[None]:
+    status = 200
+    if isinstance(answer, ApiError):
+        extra = extra + ERROR_HEADERS.get(answer.status, [])
+        if path.startswith(ofrep.PREFIX):
+            status, answer = ofrep.failure(path, answer)
+        else:
+            status, answer = answer.status, answer.body
+    body = to_json(answer)
+    return _respond(send, status, [JSON, (b"content-length", b"%d" % len(body)), *extra], body)
 
 
 async def _respond(send: Send, status: int, headers: Headers, body: bytes) -> None:

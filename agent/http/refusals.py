@@ -13,6 +13,10 @@ def install(api: FastAPI) -> None:
         api.add_exception_handler(kind, _refuse)
 
 
+def internal_error() -> ApiError:
+    return ApiError("internal_error", "the agent failed; see its log")
+
+
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
     refusal = _as_api_error(request, error)
     return JSONResponse(refusal.body, refusal.status, getattr(error, "headers", None))
@@ -36,4 +40,4 @@ def _as_api_error(request: Request, error: Exception) -> ApiError:
             )
         case HTTPException():
             return ApiError("invalid_request", error.detail)
-    return ApiError("internal_error", "the agent failed; see its log")
+    return internal_error()

@@ -40,13 +40,14 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/experiments/{name}": {"get", "patch", "delete"},
         "/policies": {"get"},
         "/plan": {"post"},
+        "/ofrep/v1/evaluate/flags/{name}": {"post"},
         "/healthz": {"get"},
         "/readyz": {"get"},
     }
     for path, methods in schema["paths"].items():
         for operation in methods.values():
             error = operation["responses"]["4XX"]["content"]["application/json"]["schema"]
-            assert error["$ref"].endswith("/Refusal")
+            assert error["$ref"].endswith("/EvaluationFailure" if "ofrep" in path else "/Refusal")
             assert ("security" in operation) == (path not in ("/healthz", "/readyz"))
     named = set(re.findall(r"#/components/schemas/([\w-]+)", response.text))
     assert named == set(schema["components"]["schemas"])

@@ -83,7 +83,9 @@ BAD_SETTINGS = [
     ("arms", [{"name": "a", "payload": "é" * 4096}]),
     ("arms", [{"name": "a", "prior": {"alpha": 0, "beta": 1}}]),
     ("arms", [{"name": "a", "prior": {"alpha": 10**400, "beta": 1}}]),
-    ("arms", [{"name": "a", "imported": {"successes": 1, "failures": 1}}]),
+    ("arms", [{"name": "a", "imported": {"successes": -1, "failures": 1}}]),
+    ("arms", [{"name": "a", "imported": {"successes": 10**400, "failures": 1}}]),
+    ("arms", [{"name": "a", "imported": {"successes": 1, "trials": 2}}]),
     ("policy", "softmax"),
     ("policy", {"name": "epsilon_greedy", "epsilon": 2}),
     ("policy", {"name": "thompson", "epsilon": 0.1}),
@@ -93,17 +95,25 @@ BAD_SETTINGS = [
     ("seed", 2**64),
     ("seed", True),
     ("reward_type", "real"),
-    ("feedback", "successes_only"),
-    ("sticky_seconds", 60),
-    ("min_share", 0.1),
-    ("holdout", 0.1),
-    ("pinned", "a"),
-    ("half_life_seconds", 60),
+    ("feedback", "clicks"),
+    ("sticky_seconds", -1),
+    ("sticky_seconds", "60"),
+    ("sticky_seconds", 10**30),
+    ("min_share", -0.1),
+    ("min_share", 1.1),
+    ("holdout", -0.1),
+    ("holdout", 1.1),
+    ("holdout", "0.1"),
+    ("pinned", "no such arm"),
+    ("pinned", 0),
+    ("half_life_seconds", 0),
+    ("half_life_seconds", 10**400),
     ("confidence", 0.9),
     ("margin", 0.1),
     ("log_size", 10),
-    ("public_observe", True),
-    ("delete_after_idle_seconds", 60),
+    ("public_observe", "yes"),
+    ("delete_after_idle_seconds", 0),
+    ("delete_after_idle_seconds", 10**30),
 ]
 
 
@@ -115,7 +125,12 @@ def test_a_bad_or_unsupported_setting_is_named(rig, field, value):
 
 
 def test_a_patch_is_refused_whole(rig):
-    for field, value in {"name": "other", "window_seconds": 5, "seed": 1}.items():
+    for field, value in {
+        "name": "other",
+        "feedback": "successes_only",
+        "window_seconds": 5,
+        "seed": 1,
+    }.items():
         patch = {"arms": ["c"], field: value}
         assert refused(rig, INVALID, "PATCH", "/experiments/test", patch).startswith(field)
     one_too_many = {"arms": list(map(str, range(999)))}
@@ -138,7 +153,11 @@ def test_feedback_that_would_teach_nothing(rig, fields):
 
 
 def test_bad_chooses_batches_and_queries(rig):
-    for field, value in {"unit": "u", "eligible": ["a"], "context": {}}.items():
+    for field, value in [
+        *(("unit", unit) for unit in ("", "u" * 257, 1.5, True, ["u"])),
+        *(("eligible", arms) for arms in ([], ["no such arm"], "a", [0])),
+        ("context", {}),
+    ]:
         request = {"experiment": "test", field: value}
         assert refused(rig, INVALID, "POST", "/choose", request).startswith(field)
     batch = {"requests": [{"experiment": "test"}] * 1001}

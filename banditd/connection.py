@@ -9,7 +9,7 @@ import typer
 from banditd.terminal import BAD_INPUT, fail
 
 if TYPE_CHECKING:
-    from banditd_client import Client
+    from banditd_client import ApiError, Client
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 TIMEOUT_SECONDS = 30.0
@@ -23,7 +23,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document an
 @contextmanager
 def connect(url: str, key: str | None) -> Iterator["Client"]:
     """A client whose failures end the command with one line."""
-    from banditd_client import BanditdError, Client, InvalidRequest, TooLarge, Unreachable
+    from banditd_client import (
+        BanditdError,
+        Client,
+        ExperimentExists,
+        InvalidRequest,
+        TooLarge,
+        UnknownExperiment,
+        Unreachable,
+    )
 
     try:
         client = Client(url, key=key, timeout=TIMEOUT_SECONDS)
@@ -36,5 +44,14 @@ def connect(url: str, key: str | None) -> Iterator["Client"]:
         fail(str(error), BAD_INPUT)
     except Unreachable as error:
         fail(f"{error}; start one with `banditd serve`, or check --url")
+    except UnknownExperiment as error:
+        fail(_with_remedy(error, "see `banditd list`, or make it with `banditd create`"))
+    except ExperimentExists as error:
+        fail(_with_remedy(error, "change it with `banditd update`, or pick another name"))
     except BanditdError as error:
         fail(str(error))
+
+
+def _with_remedy(error: "ApiError", remedy: str) -> str:
+    """The agent's message is a cause and then a remedy, which it words for an HTTP caller."""
+    return f"{error.message.partition('; ')[0]}; {remedy} ({error.code})"

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from banditd import setting_flags as flags
 from banditd import settings
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
 from banditd.state import print_state
@@ -12,16 +13,31 @@ from banditd.terminal import BAD_INPUT, fail
 
 def create(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="Its name.")] = None,
-    arms: settings.Arms = None,
-    priors: settings.Priors = None,
-    payloads: settings.Payloads = None,
-    policy: settings.Policy = None,
+    arms: flags.Arms = None,
+    priors: flags.Priors = None,
+    payloads: flags.Payloads = None,
+    imported: flags.Imported = None,
+    pause: flags.Pause = None,
+    policy: flags.Policy = None,
+    feedback: Annotated[
+        str | None,
+        typer.Option(
+            metavar="explicit|successes_only", help="Whether 0s are reported, or silence is a 0."
+        ),
+    ] = None,
     window_seconds: Annotated[
         int | None, typer.Option(help="How long a decision accepts its reward.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Makes the choices repeatable.")] = None,
-    warm_start: settings.WarmStart = None,
-    body: settings.Body = None,
+    warm_start: flags.WarmStart = None,
+    sticky_seconds: flags.StickySeconds = None,
+    min_share: flags.MinShare = None,
+    holdout: flags.Holdout = None,
+    pinned: flags.Pinned = None,
+    half_life_seconds: flags.HalfLifeSeconds = None,
+    public_observe: flags.PublicObserve = None,
+    delete_after_idle_seconds: flags.DeleteAfterIdleSeconds = None,
+    body: flags.Body = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: AsJson = False,
@@ -31,11 +47,22 @@ def create(
         body,
         name=name,
         policy=policy,
+        feedback=feedback,
         window_seconds=window_seconds,
         seed=seed,
         warm_start=warm_start,
+        sticky_seconds=sticky_seconds,
+        min_share=min_share,
+        holdout=holdout,
+        pinned=pinned,
+        half_life_seconds=half_life_seconds,
+        public_observe=public_observe,
+        delete_after_idle_seconds=delete_after_idle_seconds,
     )
-    settings.add_arms(fields, arms, priors, payloads)
+    arm_changes = settings.ArmChanges(fields, arms)
+    arm_changes.describe(priors, payloads, imported)
+    for arm in pause or []:
+        arm_changes.set("--pause", arm, "active", False)
     if "name" not in fields or "arms" not in fields:
         fail("give a name and arms, as in: banditd create headline --arm a --arm b", BAD_INPUT)
     with connect(url, key) as client:

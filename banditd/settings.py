@@ -1,42 +1,25 @@
-"""The flags that `create` and `update` share, and the request body that they make."""
+"""The request body that the flags of `create` and `update` make."""
 
 import json
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from banditd.terminal import BAD_INPUT, fail
 
-Arms = Annotated[
-    list[str] | None, typer.Option("--arm", metavar="NAME", help="An arm to add. Repeatable.")
-]
-Priors = Annotated[
-    list[str] | None,
-    typer.Option("--prior", metavar="ARM=ALPHA,BETA", help="An arm's Beta prior. Repeatable."),
-]
-Payloads = Annotated[
-    list[str] | None,
-    typer.Option("--payload", metavar="ARM=JSON", help="Returned with the arm. Repeatable."),
-]
-Policy = Annotated[
-    str | None,
-    typer.Option("--policy", metavar="POLICY", help="As in ucb1, or epsilon_greedy:epsilon=0.2."),
-]
-WarmStart = Annotated[
-    bool | None,
-    typer.Option("--warm-start/--no-warm-start", help="Issue every arm once, in order, first."),
-]
-Body = Annotated[
-    str | None,
-    typer.Option(
-        "--body",
-        metavar="JSON|@FILE",
-        help="The request's JSON, or @FILE, or @- for standard input. Other flags override it.",
-    ),
-]
+CLEARABLE = (
+    "policy",
+    "warm_start",
+    "sticky_seconds",
+    "min_share",
+    "holdout",
+    "pinned",
+    "half_life_seconds",
+    "public_observe",
+    "delete_after_idle_seconds",
+)
+CLEARABLE_IN_ARM = ("prior", "payload", "imported")
 
 
 def request_body(body: str | None, *, policy: str | None, **settings: object) -> dict[str, Any]:
@@ -52,36 +35,73 @@ def request_body(body: str | None, *, policy: str | None, **settings: object) ->
     return fields | {name: value for name, value in settings.items() if value is not None}
 
 
-def add_arms(
-    fields: dict[str, Any],
-    names: list[str] | None,
-    priors: list[str] | None,
-    payloads: list[str] | None,
-    existing: Callable[[], Collection[str]] = tuple,
-) -> None:
-    """Put the arms' flags into `fields`. Only `--arm` adds an arm, as none can be removed."""
-    given = fields.get("arms", [])
-    if not isinstance(given, list):
-        fail("--body: arms must be a list", BAD_INPUT)
-    arms = [arm if isinstance(arm, dict) else {"name": arm} for arm in [*given, *(names or [])]]
-    for field, texts, parse in [("prior", priors, _prior), ("payload", payloads, _json)]:
-        for text in texts or []:
-            known = [str(arm.get("name")) for arm in arms]
-            # An arm's name may itself hold "=", so match whole names instead of splitting.
-            matches = [name for name in [*known, *existing()] if text.startswith(f"{name}=")]
-            if not matches:
-                fail(
-                    f"--{field} {text}: start with an arm's name and '='; --arm adds an arm",
-                    BAD_INPUT,
-                )
-            name = max(matches, key=len)
-            value = parse(text[len(name) + 1 :], f"--{field} for {name}")
-            if name in known:
-                arms[known.index(name)][field] = value
-            else:
-                arms.append({"name": name, field: value})
-    if arms:
-        fields["arms"] = arms
+class ArmChanges:
+    """Puts the arms' flags into a body. Only `--arm` adds an arm, as none can be removed."""
+
+    def __init__(
+        self,
+        fields: dict[str, Any],
+        names: Sequence[str] | None,
+        existing: Callable[[], Collection[str]] = tuple,
+    ) -> None:
+        given = fields.get("arms", [])
+        if not isinstance(given, list):
+            fail("--body: arms must be a list", BAD_INPUT)
+        self._fields, self._existing = fields, existing
+        self._set: dict[tuple[str, str], object] = {}
+        self._arms = [a if isinstance(a, dict) else {"name": a} for a in [*given, *(names or [])]]
+        if self._arms:
+            fields["arms"] = self._arms
+
+    def describe(
+        self,
+        priors: Sequence[str] | None,
+        payloads: Sequence[str] | None,
+        imported: Sequence[str] | None,
+    ) -> None:
+        for field, texts, parse in [
+            ("prior", priors, _prior),
+            ("payload", payloads, _json),
+            ("imported", imported, _counts),
+        ]:
+            for text in texts or []:
+                # An arm's name may itself hold "=", so match whole names instead of splitting.
+                matches = [name for name in self._names() if text.startswith(f"{name}=")]
+                if not matches:
+                    fail(
+                        f"--{field} {text}: start with an arm's name and '='; --arm adds an arm",
+                        BAD_INPUT,
+                    )
+                name = max(matches, key=len)
+                value = parse(text[len(name) + 1 :], f"--{field} for {name}")
+                self.set(f"--{field}", name, field, value)
+
+    def set(self, flag: str, name: str, field: str, value: object) -> None:
+        if name not in self._names():
+            fail(f"{flag}: there is no arm '{name}'; --arm adds an arm", BAD_INPUT)
+        if self._set.setdefault((name, field), value) != value:
+            fail(f"{flag}: another flag also sets {field} for {name}; give only one", BAD_INPUT)
+        arm = next((arm for arm in self._arms if arm.get("name") == name), None)
+        if arm is None:
+            self._arms.append(arm := {"name": name})
+            self._fields["arms"] = self._arms
+        arm[field] = value
+
+    def _names(self) -> list[str]:
+        return [*(str(arm.get("name")) for arm in self._arms), *self._existing()]
+
+
+def clear(fields: dict[str, Any], arms: ArmChanges, text: str) -> None:
+    """Apply one `--clear`: a setting by its flag's or its field's name, or `ARM=FIELD`."""
+    arm, _, field = text.rpartition("=")
+    field = field.replace("-", "_")
+    if field not in (CLEARABLE_IN_ARM if arm else CLEARABLE):
+        choices = [*CLEARABLE, *(f"ARM={each}" for each in CLEARABLE_IN_ARM)]
+        fail(f"--clear {text}: give one of {', '.join(choices).replace('_', '-')}", BAD_INPUT)
+    if arm:
+        arms.set("--clear", arm, field, None)
+    elif fields.setdefault(field, None) is not None:
+        fail(f"--clear {text}: it is also given a value; do one or the other", BAD_INPUT)
 
 
 def _prior(text: str, source: str) -> dict[str, float]:
@@ -90,6 +110,14 @@ def _prior(text: str, source: str) -> dict[str, float]:
     except ValueError:
         fail(f"{source} must be two numbers, as in 2,8, not {text!r}", BAD_INPUT)
     return {"alpha": alpha, "beta": beta}
+
+
+def _counts(text: str, source: str) -> dict[str, int]:
+    try:
+        successes, failures = map(int, text.split(","))
+    except ValueError:
+        fail(f"{source} must be two whole numbers, as in 30,970, not {text!r}", BAD_INPUT)
+    return {"successes": successes, "failures": failures}
 
 
 def _json(text: str | bytes, source: str) -> Any:

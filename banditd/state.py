@@ -29,15 +29,6 @@ def render_state(state: "Experiment") -> "Group":
     from rich.console import Group
     from rich.text import Text
 
-    settings = [
-        describe_policy(state["policy"]),
-        f"{state['feedback']} feedback",
-        f"window {state['window_seconds']:,.10g} s",
-    ]
-    if state["seed"] is not None:
-        settings.append(f"seed {state['seed']}")
-    if state["warm_start"]:
-        settings.append("warm start")
     arms = state["arms"]
     counts = table(
         ["arm", "decisions", "successes", "failures", "pending", "expired", "cancelled"],
@@ -54,11 +45,15 @@ def render_state(state: "Experiment") -> "Group":
             for arm in arms
         ),
     )
+    origins = {"prior": _prior}
+    if any(arm["imported"] for arm in arms):
+        origins["imported"] = _imported
     beliefs = table(
-        ["arm", "mean", "95% interval", "P(best)", "expected loss", "share"],
+        ["arm", *origins, "mean", "95% interval", "P(best)", "expected loss", "share"],
         (
             [
                 arm["name"],
+                *(describe(arm) for describe in origins.values()),
                 f"{arm['posterior']['mean']:.4f}",
                 f"{arm['posterior']['low']:.4f} to {arm['posterior']['high']:.4f}",
                 f"{arm['probability_best']:.1%}",
@@ -72,5 +67,38 @@ def render_state(state: "Experiment") -> "Group":
         Text("\n" + printable(f"Warning: {each['message']} ({each['code']})"), style="yellow")
         for each in state["warnings"]
     ]
-    title = Text(printable(f"{state['name']}: {', '.join(settings)}"), style="bold")
+    title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     return Group(title, "", counts, "", beliefs, *warnings)
+
+
+def _settings(state: Mapping[str, Any]) -> list[str]:
+    """What every experiment has, and then whatever else is in force."""
+    optional = {
+        "sticky_seconds": "sticky {:,.10g} s",
+        "warm_start": "warm start",
+        "min_share": "min share {:g}",
+        "holdout": "holdout {:g}",
+        "pinned": "pinned to {}",
+        "half_life_seconds": "half-life {:,.10g} s",
+        "public_observe": "public observe",
+        "delete_after_idle_seconds": "deleted after {:,.10g} s idle",
+    }
+    return [
+        describe_policy(state["policy"]),
+        f"{state['feedback']} feedback",
+        f"window {state['window_seconds']:,.10g} s",
+        *([] if state["seed"] is None else [f"seed {state['seed']}"]),
+        *(words.format(state[field]) for field, words in optional.items() if state[field]),
+    ]
+
+
+def _prior(arm: Mapping[str, Any]) -> str:
+    prior = arm["prior"]
+    return f"Beta({prior['alpha']:g}, {prior['beta']:g})" if prior else "default"
+
+
+def _imported(arm: Mapping[str, Any]) -> str:
+    counts = arm["imported"]
+    if not counts:
+        return ""
+    return f"{counts['successes']:,} of {counts['successes'] + counts['failures']:,}"

@@ -1,7 +1,11 @@
 """`banditd update`."""
 
 from functools import cache
+from typing import Annotated
 
+import typer
+
+from banditd import setting_flags as flags
 from banditd import settings
 from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
 from banditd.state import print_state
@@ -10,21 +14,57 @@ from banditd.terminal import BAD_INPUT, fail
 
 def update(
     name: Name,
-    arms: settings.Arms = None,
-    priors: settings.Priors = None,
-    payloads: settings.Payloads = None,
-    policy: settings.Policy = None,
-    warm_start: settings.WarmStart = None,
-    body: settings.Body = None,
+    arms: flags.Arms = None,
+    priors: flags.Priors = None,
+    payloads: flags.Payloads = None,
+    imported: flags.Imported = None,
+    pause: flags.Pause = None,
+    resume: Annotated[
+        list[str] | None, typer.Option(metavar="ARM", help="Serve a paused arm again. Repeatable.")
+    ] = None,
+    policy: flags.Policy = None,
+    warm_start: flags.WarmStart = None,
+    sticky_seconds: flags.StickySeconds = None,
+    min_share: flags.MinShare = None,
+    holdout: flags.Holdout = None,
+    pinned: flags.Pinned = None,
+    half_life_seconds: flags.HalfLifeSeconds = None,
+    public_observe: flags.PublicObserve = None,
+    delete_after_idle_seconds: flags.DeleteAfterIdleSeconds = None,
+    clear: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SETTING|ARM=FIELD", help="Put a setting back to its default. Repeatable."
+        ),
+    ] = None,
+    body: flags.Body = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: AsJson = False,
 ) -> None:
     """Change an experiment and keep its counts."""
-    changes = settings.request_body(body, policy=policy, warm_start=warm_start)
+    changes = settings.request_body(
+        body,
+        policy=policy,
+        warm_start=warm_start,
+        sticky_seconds=sticky_seconds,
+        min_share=min_share,
+        holdout=holdout,
+        pinned=pinned,
+        half_life_seconds=half_life_seconds,
+        public_observe=public_observe,
+        delete_after_idle_seconds=delete_after_idle_seconds,
+    )
     with connect(url, key) as client:
         existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
-        settings.add_arms(changes, arms, priors, payloads, existing)
+        arm_changes = settings.ArmChanges(changes, arms, existing)
+        arm_changes.describe(priors, payloads, imported)
+        for arm in pause or []:
+            arm_changes.set("--pause", arm, "active", False)
+        for arm in resume or []:
+            arm_changes.set("--resume", arm, "active", True)
+        for text in clear or []:
+            settings.clear(changes, arm_changes, text)
         if not changes:
             fail("nothing to change; see banditd update --help", BAD_INPUT)
         print_state(client.update_experiment(name, **changes), as_json)

@@ -1,36 +1,21 @@
 """Choose: draw from the worker's view, number the decisions, and let the store accept them."""
 
 import asyncio
-import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from agent.decision_id import BODY, NUMBERS_PER_LANE, STAMP, Pick, issued_at
-from agent.drawing import Draws, draw
+from agent.decision_id import STAMP, Pick, issued_at, pick_of
+from agent.drafting import Draft, Repeat, draft
 from agent.errors import ApiError
 from agent.experiment import Experiment
+from agent.lane import Lane
 from agent.mirror import Mirror
 from agent.schemas.decisions import Choose, Decision
+from agent.store.replies import Issue
+from agent.units import Holding, recall
 from agent.view import View
 
 LEASE_POLL_SECONDS = 0.002
-ARMS_ON_THE_LOOP = 128  # with more, the maths runs in a thread
-
-
-class Lane:
-    """A worker's own run of numbers. A number that Redis may have seen is never used again."""
-
-    def __init__(self, cohort: int) -> None:
-        self.cohort = cohort
-        self.id = secrets.randbits(32)
-        self.next = 0
-
-    def number(self, picks: list[Pick]) -> list[bytes]:
-        first, lane, pack = self.next, self.id, BODY.pack
-        self.next += len(picks) + len(picks) % 2  # two decisions share a byte of the bit field
-        return [
-            pack(lane, number, arm | flags, weight, propensity)
-            for number, (arm, flags, weight, propensity) in enumerate(picks, first)
-        ]
+ARMS_ON_THE_LOOP = 256  # with more to weigh, the maths runs in a thread
 
 
 class Chooser:
@@ -40,65 +25,99 @@ class Chooser:
 
     async def commit(self, requests: list[Choose]) -> Sequence[Decision | ApiError]:
         mirror = self._mirror
-        # A view read after the requests arrived holds every reward acknowledged before them.
+        units = [request.unit for request in requests if request.unit is not None]
+        holdings: Mapping[str, Holding] = {}
+        # A view checked after the requests arrived holds the rewards acknowledged before them.
         view, fresh = mirror.view, False
-        if view is None or not view.experiment.active:
-            view, fresh = await mirror.refresh(), True
         while True:
-            draws = await _draw(view, len(requests))
-            lane = self._lane_for(view, len(draws.picks))
-            bodies = lane.number(draws.picks)
-            reply = await mirror.store.choose(
-                mirror.name,
-                view.guard,
-                fresh=fresh,
-                turn=draws.turn,
-                stream=draws.stream,
-                cohort=lane.cohort,
-                bodies=b"".join(bodies),
+            if view is None:
+                view, fresh = await mirror.refresh(), True
+            if units:
+                (view, holdings), fresh = await recall(mirror, view, units, choosing=True), True
+            experiment = view.experiment
+            drafted = await self._draft(view, requests, holdings)
+            if not drafted.drawer.picks:
+                if fresh:
+                    return _answers(experiment, drafted, [])
+                view = None  # the refusals may rest on old settings
+                continue
+            bodies = self._number(experiment, drafted.drawer.picks)
+            issue = Issue(
+                int(fresh),
+                drafted.drawer.turn,
+                drafted.drawer.stream,
+                self._lane.cohort,
+                b"".join(bodies),
+                drafted.claims,
+                view.evidence.spare_buckets,
             )
-            experiment, view = view.experiment, mirror.absorb(reply, view)
+            reply, view = await mirror.ask(
+                mirror.store.choose(mirror.name, view.guard, issue), view
+            )
             if reply.status == b"ok":
-                return _decisions(experiment, draws.picks, bodies, stamp=reply.result)
+                return _answers(
+                    experiment, drafted, _issued(experiment, drafted, bodies, reply.result)
+                )
             if reply.status == b"stale":
                 fresh = True
             elif reply.status == b"lane_taken":
-                self._lane = Lane(lane.cohort)
+                self._lane = Lane(self._lane.cohort)
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
 
-    def _lane_for(self, view: View, count: int) -> Lane:
-        cohort = self._mirror.now() // view.experiment.span_ms
-        if self._lane.cohort != cohort or self._lane.next + count > NUMBERS_PER_LANE:
+    async def _draft(
+        self, view: View, requests: list[Choose], holdings: Mapping[str, Holding]
+    ) -> Draft:
+        settings, now = view.experiment.settings, self._mirror.now()
+        rounds = len(requests)
+        if settings.seed is None:
+            rounds = 1 + sum([1 for request in requests if request.eligible])
+        if rounds * len(settings.arms) > ARMS_ON_THE_LOOP or settings.policy.slow:
+            return await asyncio.to_thread(draft, view, requests, holdings, now)
+        return draft(view, requests, holdings, now)
+
+    def _number(self, experiment: Experiment, picks: list[Pick]) -> list[bytes]:
+        cohort = self._mirror.now() // experiment.span_ms
+        if not self._lane.has_room(cohort, len(picks)):
             self._lane = Lane(cohort)
-        return self._lane
+        return self._lane.number(picks)
 
 
-async def _draw(view: View, count: int) -> Draws:
-    experiment = view.experiment
-    if not experiment.active:
-        raise ApiError("no_eligible_arm", "arms: all are paused; set active to true on one")
-    in_turn = experiment.settings.seed is not None
-    work = len(experiment.active) * (count if in_turn else 1)
-    if work > ARMS_ON_THE_LOOP or experiment.settings.policy.slow:
-        return await asyncio.to_thread(draw, view, count)
-    return draw(view, count)
-
-
-def _decisions(
-    experiment: Experiment, picks: list[Pick], bodies: list[bytes], stamp: bytes
+def _issued(
+    experiment: Experiment, drafted: Draft, bodies: list[bytes], stamp: bytes
 ) -> list[Decision]:
     time, first = STAMP.unpack(stamp)
-    expires_at, sign = experiment.expires_at(issued_at(stamp)), experiment.signer.sign
+    expires_at = experiment.expires_at(issued_at(stamp))
     return [
-        {
-            "decision_id": sign(STAMP.pack(time, position & 0xFFFFFFFF) + body),
-            "experiment": experiment.name,
-            "arm": experiment.arms[pick.arm].name,
-            "payload": experiment.arms[pick.arm].payload,
-            "propensity": pick.propensity,
-            "expires_at": expires_at,
-            "repeat": False,
-        }
-        for position, (pick, body) in enumerate(zip(picks, bodies, strict=True), first)
+        _decision(experiment, STAMP.pack(time, position & 0xFFFFFFFF) + body, pick, expires_at)
+        for position, (pick, body) in enumerate(
+            zip(drafted.drawer.picks, bodies, strict=True), first
+        )
     ]
+
+
+def _answers(
+    experiment: Experiment, drafted: Draft, issued: list[Decision]
+) -> Sequence[Decision | ApiError]:
+    def answer(slot: int | Repeat | ApiError) -> Decision | ApiError:
+        if not isinstance(slot, Repeat):
+            return issued[slot] if isinstance(slot, int) else slot
+        if isinstance(slot.of, int):
+            return {**issued[slot.of], "repeat": True}
+        expires_at = experiment.expires_at(issued_at(slot.of))
+        return {**_decision(experiment, slot.of, pick_of(slot.of), expires_at), "repeat": True}
+
+    return issued if drafted.slots is None else [answer(slot) for slot in drafted.slots]
+
+
+def _decision(experiment: Experiment, ticket: bytes, pick: Pick, expires_at: str) -> Decision:
+    arm = experiment.arms[pick.arm]
+    return {
+        "decision_id": experiment.signer.sign(ticket),
+        "experiment": experiment.name,
+        "arm": arm.name,
+        "payload": arm.payload,
+        "propensity": pick.propensity,
+        "expires_at": expires_at,
+        "repeat": False,
+    }

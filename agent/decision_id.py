@@ -16,9 +16,9 @@ VERSION = b"\x01"
 STAMP = struct.Struct(">6sI")
 BODY = struct.Struct(">IHHfd")  # lane, number, arm and flags, weight, propensity
 TICKET_SIZE = STAMP.size + BODY.size
-NUMBERS_PER_LANE = 2**16
 
-ARM_MASK = 0x3FFF
+ARM_MASK = 0x1FFF
+COMPARED = 0x2000  # it could have been the holdout's, so it counts in the lift
 HOLDOUT = 0x4000
 RESTRICTED = 0x8000
 
@@ -64,6 +64,7 @@ class Signer:
     def __init__(self, experiment: str, secret: bytes) -> None:
         self._experiment = experiment
         self._mac = hashlib.blake2b(key=secret, digest_size=16, person=b"decision")
+        self._unit_mac = hashlib.blake2b(key=secret, digest_size=12, person=b"unit")
 
     def sign(self, ticket: bytes) -> str:
         text = unsigned(self._experiment, ticket)
@@ -75,6 +76,12 @@ class Signer:
         if not hmac.compare_digest(self._signature(text), decision_id[-32:]):
             return None
         return base64.urlsafe_b64decode(text[-42:] + "==")[1:]
+
+    def digest(self, unit: str) -> bytes:
+        """What stands for a unit in the store. It differs from one experiment to the next."""
+        mac = self._unit_mac.copy()
+        mac.update(unit.encode())
+        return mac.digest()
 
     def _signature(self, text: str) -> str:
         mac = self._mac.copy()

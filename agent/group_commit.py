@@ -24,11 +24,11 @@ class GroupCommit(Generic[Request, Answer]):
         self,
         commit: Callable[[list[Request]], Awaitable[Sequence[Answer | ApiError]]],
         link: Link,
-        on_refusal: Callable[[ApiError], None],
+        on_idle: Callable[[], None],
     ) -> None:
         self._commit = commit
         self._link = link
-        self._on_refusal = on_refusal
+        self._on_idle = on_idle
         self._waiting: deque[
             tuple[list[Request], asyncio.Future[Sequence[Answer | ApiError]], float]
         ] = deque()
@@ -58,13 +58,13 @@ class GroupCommit(Generic[Request, Answer]):
                         future.set_result(answers[start:end])
         finally:
             self._worker = None
+            self._on_idle()
 
     async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
         try:
             async with self._link.in_time(waited):
                 return await self._commit(group)
         except ApiError as error:
-            self._on_refusal(error)
             return [error.with_traceback(None)] * len(group)
         except Exception:
             log.exception("A group of requests failed")

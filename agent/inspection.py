@@ -31,8 +31,8 @@ def state(view: View) -> State:
     low, high = interval(alpha, beta)
     best, loss = probability_best(alpha, beta), expected_loss(alpha, beta)
     share = np.zeros(len(counts))
-    if experiment.active:
-        share[list(view.odds.arms)] = view.odds.propensities
+    if experiment.served:
+        share[list(experiment.served)] = view.odds(experiment.served).propensities
     arms = [
         ArmState(
             **dict(arm) | counts[k],
@@ -50,7 +50,11 @@ def state(view: View) -> State:
         for k, arm in enumerate(experiment.arms)
     ]
     settings: dict[str, Any] = dict(experiment.settings)
-    settings.update(arms=arms, warm_start=experiment.settings.warm_starts)
+    settings.update(
+        arms=arms,
+        warm_start=experiment.settings.warm_starts,
+        sticky_seconds=experiment.settings.sticks_for,
+    )
     return State(
         **settings,
         created_at=experiment.record.created_at,
@@ -67,11 +71,15 @@ def _counts(view: View) -> list[dict[str, Any]]:
 
 
 def _warnings(view: View) -> list[Problem]:
+    settings, warnings = view.experiment.settings, []
     _, successes, failures, _, _ = view.counts.sum(axis=0)
-    if successes >= SUSPICIOUS_SUCCESSES and not failures:
+    if settings.feedback == "explicit" and successes >= SUSPICIOUS_SUCCESSES and not failures:
         message = (
             f"{successes} rewards of 1 and none of 0: every arm looks perfect, so none can win. "
-            "Report a 0 for each decision that fails."
+            "Report a 0 for each decision that fails, or use the feedback successes_only."
         )
-        return [Problem(code="no_failures", message=message)]
-    return []
+        warnings.append(Problem(code="no_failures", message=message))
+    if settings.seed is not None and settings.reads_clock:
+        message = "The evidence depends on the clock, so the seed cannot make the arms repeat."
+        warnings.append(Problem(code="seed_reads_clock", message=message))
+    return warnings

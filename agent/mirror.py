@@ -1,6 +1,7 @@
 """A worker's copy of one experiment. It is only ever a guess, which each script checks."""
 
 import time
+from collections.abc import Awaitable
 
 from agent.errors import ApiError
 from agent.experiment import Experiment, Record
@@ -22,16 +23,19 @@ class Mirror:
 
     async def refresh(self) -> View:
         known = self.view
+        _, view = await self.ask(
+            self.store.read(self.name, known.guard if known else Guard()), known
+        )
+        return view
+
+    async def ask(self, call: Awaitable[Reply], sent: View | None) -> tuple[Reply, View]:
+        """Make a call that is guarded by `sent`, and learn from it. Gives the latest view too."""
         try:
-            reply = await self.store.read(self.name, known.guard if known else Guard())
+            reply = await call
         except ApiError as error:
             if error.code == "unknown_experiment":
                 self.view = None
             raise
-        return self.absorb(reply, known)
-
-    def absorb(self, reply: Reply, sent: View | None) -> View:
-        """Learn from the reply to a call that was guarded by `sent`, and give the latest view."""
         if reply.now:
             self._clock_offset = reply.now - time.monotonic() * 1000
         if snapshot := reply.snapshot:
@@ -42,4 +46,4 @@ class Mirror:
             self.view = View(experiment, snapshot)
         latest = self.view or sent
         assert latest is not None
-        return latest
+        return reply, latest

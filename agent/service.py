@@ -11,10 +11,11 @@ from agent.errors import ApiError
 from agent.experiment import Record
 from agent.group_commit import GroupCommit
 from agent.mirror import Mirror
-from agent.observing import UNKNOWN, Observer
+from agent.observing import Observer, unknown
 from agent.schemas.decisions import Choose, Decision, Observation, Observe
 from agent.schemas.fields import Strict
 from agent.schemas.settings import Settings
+from agent.store.replies import Fading
 from agent.store.store import Store
 from agent.view import View
 
@@ -27,10 +28,10 @@ Answer = TypeVar("Answer")
 class Desk:
     """Where one experiment's requests queue in this worker."""
 
-    def __init__(self, mirror: Mirror, on_refusal: Callable[[ApiError], None]) -> None:
+    def __init__(self, mirror: Mirror, on_idle: Callable[[], None]) -> None:
         self.mirror = mirror
-        self.chooses = GroupCommit(Chooser(mirror).commit, mirror.store.link, on_refusal)
-        self.observes = GroupCommit(Observer(mirror).commit, mirror.store.link, on_refusal)
+        self.chooses = GroupCommit(Chooser(mirror).commit, mirror.store.link, on_idle)
+        self.observes = GroupCommit(Observer(mirror).commit, mirror.store.link, on_idle)
 
 
 class Service:
@@ -43,7 +44,9 @@ class Service:
         return _scatter(names, requests, lambda name, part: self._desk(name).chooses.submit(part))
 
     def observe(self, requests: list[Observe]) -> Awaitable[Sequence[Observation | ApiError]]:
-        names = [experiment_of(request.decision_id) or "" for request in requests]
+        names = [
+            each.experiment or experiment_of(each.decision_id or "") or "" for each in requests
+        ]
         return _scatter(names, requests, self._observe_in)
 
     async def create(self, settings: Settings) -> View:
@@ -64,7 +67,9 @@ class Service:
             while True:
                 view = await self._read(name)
                 settings = view.experiment.settings.changed_by(patch)
-                record = view.experiment.record.model_copy(update={"settings": settings})
+                record = view.experiment.record.revised(
+                    settings, Fading.parse(view.snapshot.fading)
+                )
                 if await self._save(record, expected=view.snapshot.revision):
                     return await self._read(name)
 
@@ -87,7 +92,7 @@ class Service:
         if name:
             return self._desk(name).observes.submit(requests)
         refused: asyncio.Future[Sequence[ApiError]] = asyncio.Future()
-        refused.set_result([ApiError(*UNKNOWN)] * len(requests))
+        refused.set_result([unknown(request) for request in requests])
         return refused
 
     async def _save(self, record: Record, expected: bytes) -> bool:
@@ -97,9 +102,8 @@ class Service:
     async def _read(self, name: str) -> View:
         try:
             return await self._desk(name).mirror.refresh()
-        except ApiError as error:
-            self._forget(name, error)
-            raise
+        finally:
+            self._forget_if_unknown(name)
 
     async def _read_if_there(self, name: str) -> View | None:
         try:
@@ -114,14 +118,13 @@ class Service:
         if desk is None:
             if len(self.desks) >= MOST_DESKS:
                 del self.desks[next(iter(self.desks))]
-            desk = Desk(Mirror(self.store, name), lambda error: self._forget(name, error))
+            desk = Desk(Mirror(self.store, name), lambda: self._forget_if_unknown(name))
             self.desks[name] = desk
         return desk
 
-    def _forget(self, name: str, error: ApiError) -> None:
-        """Keep nothing for a name that is not an experiment."""
+    def _forget_if_unknown(self, name: str) -> None:
         desk = self.desks.get(name)
-        if desk and (error.status == 404 or desk.mirror.view is None):
+        if desk and desk.mirror.view is None:
             del self.desks[name]
 
 

@@ -39,8 +39,14 @@ class Prior(Strict):
     beta: float = Field(ge=1e-3, le=1e12)
 
 
+class Imported(Strict):
+    successes: int = Field(ge=0, le=10**12)
+    failures: int = Field(ge=0, le=10**12)
+
+
 class Arm(Strict):
     name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
     prior: Prior | None = None
+    imported: Imported | None = None
     payload: Annotated[Any, AfterValidator(_small)] = None
     active: Annotated[bool | None, AfterValidator(lambda active: active is not False)] = True

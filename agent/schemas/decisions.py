@@ -1,12 +1,19 @@
 """Choose and observe, and their batch forms."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, Field, GetCoreSchemaHandler, GetPydanticSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
+    model_validator,
+)
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
-from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
+from agent.schemas.fields import MAX_ARMS, MAX_BATCH, ExperimentName, Strict
 
 
 def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -19,21 +26,49 @@ def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
 Reward = Annotated[Literal[0, 1] | bool, GetPydanticSchema(_zero_or_one)]
 
 
+def _as_text(unit: object) -> object:
+    return str(unit) if type(unit) is int else unit
+
+
+Unit = Annotated[
+    str,
+    Field(min_length=1, max_length=256),
+    BeforeValidator(_as_text, json_schema_input_type=str | int),
+]
+
+
 class Choose(Strict):
     experiment: ExperimentName
+    unit: Unit | None = Field(default=None, description="A visitor or request id.")
+    eligible: list[str] | None = Field(
+        default=None, min_length=1, max_length=MAX_ARMS, fail_fast=True
+    )
 
 
 class Observe(Strict):
-    decision_id: str
+    keyless: ClassVar[bool] = False
+
+    decision_id: str | None = None
+    experiment: ExperimentName | None = None
+    unit: Unit | None = None
     reward: Reward | None = None
     cancel: bool = False
     arm: str | None = Field(default=None, description="Refuse unless this arm was chosen.")
 
     @model_validator(mode="after")
-    def _one_outcome(self) -> Self:
+    def _one_outcome_for_one_decision(self) -> Self:
         if (self.reward is not None) == self.cancel:
             raise ValueError('reward: send a reward of 0 or 1, or "cancel": true, and not both')
+        by_unit = self.decision_id is None
+        if (self.experiment is not None) != by_unit or (self.unit is not None) != by_unit:
+            raise ValueError("decision_id: send either it, or both experiment and unit")
         return self
+
+
+class KeylessObserve(Observe):
+    """Sent with no key, which only an experiment with `public_observe` accepts."""
+
+    keyless: ClassVar[bool] = True
 
 
 class ChooseBatch(Strict):

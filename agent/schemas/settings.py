@@ -19,6 +19,7 @@ from agent.schemas.fields import MAX_ARMS, ExperimentName, Strict
 from policies.registry import DEFAULT_POLICY, AnyPolicy, parse_policy
 
 MAX_WINDOW_SECONDS = 90 * 86_400
+MAX_SECONDS = 3650 * 86_400
 FIXED = ("name", "reward_type", "feedback", "window_seconds", "seed")
 SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
 
@@ -44,10 +45,19 @@ class Settings(Strict):
     arms: Arms
     policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
     reward_type: Literal["binary"] = "binary"
-    feedback: Literal["explicit"] = "explicit"
+    feedback: Literal["explicit", "successes_only"] = "explicit"
     window_seconds: int = Field(default=86_400, ge=1, le=MAX_WINDOW_SECONDS)
     seed: int | None = Field(default=None, ge=-(2**63), lt=2**64)
     warm_start: bool | None = Field(default=None, description="Unset, it follows the policy.")
+    sticky_seconds: int | None = Field(
+        default=None, ge=1, le=MAX_SECONDS, description="Unset, it is the window."
+    )
+    min_share: float = Field(default=0.0, ge=0, le=1)
+    holdout: float = Field(default=0.0, ge=0, le=1)
+    pinned: str | None = Field(default=None, max_length=200)
+    half_life_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
+    public_observe: bool = False
+    delete_after_idle_seconds: int | None = Field(default=None, ge=1, le=MAX_SECONDS)
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
@@ -56,8 +66,16 @@ class Settings(Strict):
             raise ValueError(
                 f"prior: with a seed, alpha and beta must be at least {SMALLEST_SEEDED_PRIOR}"
             )
+        active = [arm.name for arm in self.arms if arm.active]
+        if self.min_share * len(active) > 1 + 1e-12:
+            raise ValueError(
+                f"min_share: {len(active)} active arms cannot each get {self.min_share}; "
+                f"lower it to 1/{len(active)} or less, or pause arms"
+            )
+        if self.pinned is not None and self.pinned not in active:
+            raise ValueError(f"pinned: '{self.pinned}' is not an active arm; pin one, or null")
         try:
-            self.policy.check_arms(len(self.arms), fractional=False)
+            self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
         return self
@@ -65,6 +83,15 @@ class Settings(Strict):
     @property
     def warm_starts(self) -> bool:
         return self.policy.warm_start if self.warm_start is None else self.warm_start
+
+    @property
+    def sticks_for(self) -> int:
+        return self.sticky_seconds or self.window_seconds
+
+    @property
+    def reads_clock(self) -> bool:
+        """Whether the evidence changes with time alone, and so comes in fractions."""
+        return self.feedback == "successes_only" or self.half_life_seconds is not None
 
     def changed_by(self, patch: Strict) -> "Settings":
         """Apply a `Patch`: null restores a default, and arms are added or updated by name."""

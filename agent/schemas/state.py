@@ -41,6 +41,7 @@ class ArmState(ArmCounts, Arm):
 class State(Settings):
     arms: list[ArmState]  # type: ignore[assignment]
     warm_start: bool
+    sticky_seconds: int
     created_at: datetime
     warnings: list[Problem]
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from policies.beliefs import Ints
+from policies.beliefs import Floats, Ints
+from policies.delay import BINS, Buckets
 
 COUNTS = ("decisions", "successes", "failures", "expired", "cancelled")
 
@@ -30,6 +31,19 @@ class Guard(NamedTuple):
     most_evidence: int = -1
     until: int = 0
     read_at: int = 0
+    most_issued: int = -1
+
+
+class Issue(NamedTuple):
+    """A group of decisions to commit. choose.lua explains each field."""
+
+    fresh: int
+    turn: bytes
+    stream: bytes
+    cohort: int
+    bodies: bytes
+    claims: bytes
+    spare_buckets: bytes
 
 
 def table(packed: bytes, arms: int, columns: int) -> Ints:
@@ -49,6 +63,57 @@ class Snapshot:
     evidence: int
     turn: bytes
     stream: bytes
+    issued: int
+    fading: list[Any]
+    waiting: list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Fading:
+    """The part of a snapshot that fading.lua writes."""
+
+    level: float
+    base: float
+    since: int
+    fields: list[bytes]
+
+    @classmethod
+    def parse(cls, part: list[Any]) -> Self | None:
+        return cls(float(part[0]), float(part[1]), int(part[2]), part[3]) if part else None
+
+    def totals(self, arms: int) -> Floats:
+        """Rows of successes, failures and decisions shown, as they are worth now."""
+        totals = np.zeros(3 * arms)
+        totals[list(map(int, self.fields[::2]))] = list(map(float, self.fields[1::2]))
+        worth: float = 2.0 ** min(0.0, self.base - self.level)
+        return np.maximum(totals.reshape(arms, 3).T, 0.0) * worth
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """The part of a snapshot that evidence.lua writes."""
+
+    last_issue: int
+    delays: Floats
+    starts: list[int]
+    copies: list[bytes]
+
+    @classmethod
+    def parse(cls, part: list[Any]) -> Self | None:
+        if not part:
+            return None
+        last_issue, delays, fields = part
+        copies = dict(sorted(zip(map(int, fields[::2]), fields[1::2], strict=True)))
+        bins = table(delays[: 8 * BINS], BINS, 1)[:, 0].astype(float)
+        return cls(last_issue, bins, list(copies), list(copies.values()))
+
+    def buckets(self, shown: Floats, now: int) -> Buckets:
+        arms = len(shown)
+        ends = [*(int.from_bytes(copy[:6]) for copy in self.copies), self.last_issue][1:]
+        packed = b"".join([copy[6:].ljust(8 * arms, b"\0") for copy in self.copies])
+        before = np.vstack([table(packed, len(self.copies), arms), shown])
+        oldest, youngest = np.maximum(now - np.array([self.starts, ends]), 0) / 1000
+        return Buckets(oldest, youngest, np.maximum(before[1:] - before[:-1], 0.0))
 
 
 class Reply(NamedTuple):

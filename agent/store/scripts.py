@@ -11,11 +11,12 @@ class Script:
         self.sha = hashlib.sha1(self.source, usedforsecurity=False).hexdigest().encode()
 
 
-_EXPERIMENT = ("prelude", "cohorts")
+_EXPERIMENT = ("prelude", "cohorts", "units", "lifetime", "fading", "evidence")
 
 READ = Script(*_EXPERIMENT, "view", "read")
 CHOOSE = Script(*_EXPERIMENT, "view", "choose")
 OBSERVE = Script(*_EXPERIMENT, "view", "observe")
+RECALL = Script(*_EXPERIMENT, "view", "recall")
 SAVE = Script(*_EXPERIMENT, "save")
 DELETE = Script(*_EXPERIMENT, "delete")
 NAMES = Script("names")

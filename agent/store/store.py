@@ -11,7 +11,7 @@ from agent.errors import ApiError, unknown_experiment
 from agent.store import scripts
 from agent.store.link import Link
 from agent.store.pipe import Argument
-from agent.store.replies import Guard, Reply
+from agent.store.replies import Guard, Issue, Reply
 from agent.store.scripts import Script
 
 # Experiments are dealt over this many hash tags, each with its own list of names, so that
@@ -28,24 +28,14 @@ class Store:
     async def read(self, name: str, guard: Guard) -> Reply:
         return await self._run(scripts.READ, name, *guard)
 
-    async def choose(
-        self,
-        name: str,
-        guard: Guard,
-        *,
-        fresh: bool,
-        turn: bytes,
-        stream: bytes,
-        cohort: int,
-        bodies: bytes,
-    ) -> Reply:
-        nonce = self._worker + os.urandom(6)
-        return await self._run(
-            scripts.CHOOSE, name, *guard, nonce, int(fresh), turn, stream, cohort, bodies
-        )
+    async def recall(self, name: str, guard: Guard, digests: bytes, choosing: bool) -> Reply:
+        return await self._run(scripts.RECALL, name, *guard, digests, int(choosing))
 
-    async def observe(self, name: str, guard: Guard, reports: bytes) -> Reply:
-        return await self._run(scripts.OBSERVE, name, *guard, reports)
+    async def choose(self, name: str, guard: Guard, issue: Issue) -> Reply:
+        return await self._run(scripts.CHOOSE, name, *guard, self._worker + os.urandom(6), *issue)
+
+    async def observe(self, name: str, guard: Guard, reports: bytes, claims: bytes) -> Reply:
+        return await self._run(scripts.OBSERVE, name, *guard, reports, claims)
 
     async def save(
         self, name: str, expected: bytes, record: str, rules: Mapping[str, Argument]
@@ -69,8 +59,8 @@ class Store:
                 for shard in range(SHARDS)
             )
         )
-        names = chain.from_iterable(reply[1] for reply in replies)
-        return [name.decode() for name in heapq.nsmallest(limit, names)]
+        names = (name.decode() for _, lasting, fleeting in replies for name in lasting + fleeting)
+        return heapq.nsmallest(limit, (n for n in names if n > after and n.startswith(prefix)))
 
     async def probe(self) -> None:
         await self.link.run(scripts.PROBE, self._key(0, "probe"))

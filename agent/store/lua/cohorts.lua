@@ -9,6 +9,19 @@ local function closing_time(cohort) return (cohort + 1) * state.span + state.win
 local function cohort_key(cohort) return base .. 'cohort:' .. cohort end
 local function lane_key(cohort, lane) return base .. 'lane:' .. cohort .. ':' .. digits(lane) end
 
+-- A ticket is a decision's time (6 bytes), position (4), lane (4), number (2), flags and arm (2),
+-- weight (4) and propensity (8).
+local TICKET, ARMS = 30, 8192
+
+local function outcome_of(ticket)
+  local cohort, number = cohort_at(decode(ticket, 1, 6)), decode(ticket, 15, 16)
+  if closing_time(cohort) <= now then return CLOSED end
+  local at = math.floor(number / 2)
+  local byte = string.byte(redis.call('GETRANGE', lane_key(cohort, decode(ticket, 11, 14)), at, at))
+  if not byte then return NEVER_ISSUED end
+  return number % 2 == 0 and math.floor(byte / 16) or byte % 16
+end
+
 -- A cohort's keys, and its open decisions by arm.
 local function contents(cohort)
   local keys, open = { cohort_key(cohort) }, {}
@@ -23,31 +36,23 @@ local function contents(cohort)
   return keys, open
 end
 
-local function unlink(keys)
-  for _, key in ipairs(keys) do redis.call('UNLINK', key) end
-end
-
 -- Close due cohorts, a bounded amount of work at a time. It frees before it writes, so that it
 -- works on a full Redis too.
 local function close_cohorts()
-  local counts, work = {}, 0
+  local counts, work, column = {}, 0, state.successes_only and FAILURES or EXPIRED
   local function oldest() return redis.call('ZRANGE', base .. 'cohorts', 0, 0)[1] end
   local cohort = oldest()
   while cohort and closing_time(cohort) <= now and work < 1000 do
     local keys, open = contents(cohort)
-    unlink(keys)
+    for _, key in ipairs(keys) do redis.call('UNLINK', key) end
     redis.call('ZREM', base .. 'cohorts', cohort)
     for arm, count in pairs(open) do
-      tally(counts, arm * COUNTS + EXPIRED, count)
+      tally(counts, arm * COUNTS + column, count)
       work = work + 1
     end
     work = work + #keys
     cohort = oldest()
   end
   add(base .. 'counts', counts)
-  if cohort then
-    redis.call('HSET', state_key, 'next_close', digits(closing_time(cohort)))
-  else
-    redis.call('HDEL', state_key, 'next_close')
-  end
+  set('next_close', cohort and digits(closing_time(cohort)))
 end

@@ -2,11 +2,12 @@
 -- which the decision was found. Only those found OPEN were changed.
 
 local reports = ARGV[OWN + 1] -- 31 bytes each: a ticket, then FAILURE, SUCCESS or WITHDRAWN
+local claims = ARGV[OWN + 2] -- one for each unit whose ticket is among them
 
-local REPORT = 31
+local REPORT = TICKET + 1
 local COLUMN = { [FAILURE] = FAILURES, [SUCCESS] = SUCCESSES, [WITHDRAWN] = CANCELLED }
 
-if state.revision ~= known_revision then return stale() end
+if state.revision ~= known_revision or not claims_hold(claims) then return stale() end
 
 -- Sort the reports by lane, so that each bit field is read once and written once.
 local found, lanes = {}, {}
@@ -29,31 +30,33 @@ for i = 1, #reports / REPORT do
   end
 end
 
-local counts, evidence = {}, 0
+local counts, settled = {}, {}
 for _, lane in pairs(lanes) do
   local states = redis.call('BITFIELD', lane.key, unpack(lane.reads))
-  local writes, settled, closed = {}, {}, {}
+  local writes, outcomes, closed = {}, {}, {}
   for n, i in ipairs(lane.reports) do
     local at, offset = (i - 1) * REPORT, lane.reads[3 * n]
-    found[i] = settled[offset] or states[n]
+    found[i] = outcomes[offset] or states[n]
     if found[i] == OPEN then
-      local arm = decode(reports, at + 17, at + 18) % 16384
+      local arm = decode(reports, at + 17, at + 18) % ARMS
       local outcome = string.byte(reports, at + REPORT)
       local w = #writes
       writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, outcome
-      settled[offset] = outcome
+      outcomes[offset] = outcome
       tally(closed, arm, -1)
       tally(counts, arm * COUNTS + COLUMN[outcome], 1)
-      evidence = evidence + 1
+      settled[#settled + 1] = { arm = arm, outcome = outcome, time = decode(reports, at + 1, at + 6) }
     end
   end
   call_in_parts('BITFIELD', lane.key, writes)
   for arm, n in pairs(closed) do redis.call('HINCRBY', cohort_key(lane.cohort), arm, n) end
 end
 
-if evidence > 0 then
+if #settled > 0 then
   add(base .. 'counts', counts)
-  advance('evidence', evidence)
-  redis.call('HSET', state_key, 'evidence_at', digits(now))
+  learn_settled(settled)
+  set('evidence', digits(state.evidence + #settled))
+  set('evidence_at', digits(now))
+  keep_alive()
 end
 return done(string.char(unpack(found)))

@@ -23,12 +23,18 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000) + (state.test_clock_of
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number) return string.format('%.0f', number) end
+local function exact(number) return string.format('%.17g', number) end
 
 -- The big-endian integer in bytes `first` to `last`.
 local function decode(bytes, first, last)
   local number = 0
   for i = first, last do number = number * 256 + string.byte(bytes, i) end
   return number
+end
+
+-- The 64-bit integer at an index of a bit field, which leaves trailing zeros out.
+local function integer_at(bytes, index)
+  return #bytes > 8 * index and decode(bytes, 8 * index + 1, 8 * index + 8) or 0
 end
 
 local function encode(number, width)
@@ -60,7 +66,18 @@ local function add(key, amounts)
   call_in_parts('BITFIELD', key, arguments)
 end
 
--- Count up a field of the state, in Redis and in our copy.
-local function advance(field, amount)
-  state[field] = redis.call('HINCRBY', state_key, field, amount)
+-- Write a field of the state, or with nil remove it, in Redis and in our copy.
+local function set(field, value)
+  if value == state[field] then return end
+  state[field] = value
+  if value then redis.call('HSET', state_key, field, value) else redis.call('HDEL', state_key, field) end
+end
+
+local function real_time(time) return digits(time - (state.test_clock_offset or 0)) end
+
+-- Let a key go at `time`, if any, or sooner with an experiment that is deleted when idle.
+local function expire(key, time)
+  time = math.min(time or math.huge, state.expires or math.huge)
+  if time == math.huge then return redis.call('PERSIST', key) end
+  redis.call('PEXPIREAT', key, real_time(time))
 end

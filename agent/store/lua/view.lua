@@ -3,8 +3,8 @@
 
 local known_revision = ARGV[1]
 local known_evidence, most_evidence, reuse_until = tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
-local read_at = tonumber(ARGV[5])
-local OWN = 5 -- a script's own arguments follow
+local read_at, most_issued = tonumber(ARGV[5]), tonumber(ARGV[6])
+local OWN = 6 -- a script's own arguments follow
 
 if not state.format then return { 'unknown' } end
 
@@ -12,12 +12,20 @@ if state.next_close and tonumber(state.next_close) <= now then
   close_cohorts()
   return { 'again' }
 end
+if state.next_free and tonumber(state.next_free) <= now then
+  free_units()
+  return { 'again' }
+end
 
 local function is_current()
-  local evidence = tonumber(state.evidence)
+  local evidence, recent = tonumber(state.evidence), now <= tonumber(reuse_until)
+  if state.revision ~= known_revision then return false end
+  -- Under these settings, time and silence are evidence too.
+  if (state.half_life or state.successes_only) and not recent then return false end
+  if state.successes_only and tonumber(state.issued) > most_issued then return false end
   -- After a rollback the count can climb back to the same number, with other rewards.
   if evidence == known_evidence then return tonumber(state.evidence_at or 0) <= read_at end
-  return evidence > known_evidence and evidence <= most_evidence and now <= tonumber(reuse_until)
+  return evidence > known_evidence and evidence <= most_evidence and recent
 end
 
 local function snapshot()
@@ -28,6 +36,9 @@ local function snapshot()
     tonumber(state.evidence),
     state.turn,
     redis.call('GET', base .. 'stream') or '',
+    tonumber(state.issued),
+    fading_snapshot(),
+    waiting_snapshot(),
   }
 end
 

@@ -1,0 +1,45 @@
+"""From what is stored to the successes and failures that policies and posteriors are given."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.experiment import Experiment
+from agent.store.replies import Fading, Snapshot, Waiting
+from policies import delay
+from policies.beliefs import Floats, Ints
+from policies.fading import mean_weight
+
+
+class Evidence(NamedTuple):
+    successes: Floats
+    failures: Floats
+    shown: float  # decisions that were not cancelled, faded like the rest
+    spare_buckets: bytes = b""  # age buckets that the store should merge or drop
+
+
+def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Evidence:
+    """Fade the counts, let silence count as far as it has ripened, and add the imported ones."""
+    decisions, successes, failures, _, cancelled = counts.T.astype(float)
+    shown = lifetime_shown = decisions - cancelled
+    fading, waiting = Fading.parse(snapshot.fading), Waiting.parse(snapshot.waiting)
+    if fading:
+        successes, failures, shown = fading.totals(len(counts))
+    spare = b""
+    if waiting:
+        window, now = experiment.settings.window_seconds, snapshot.now
+        buckets = waiting.buckets(lifetime_shown, now)
+        weights = None
+        if fading and (half_life := experiment.settings.half_life_seconds):
+            fading_for = max(0, now - fading.since) / 1000
+            oldest, youngest = np.minimum([buckets.oldest, buckets.youngest], fading_for)
+            weights = mean_weight(oldest, youngest, half_life)
+        unripe = delay.unripe(buckets, lifetime_shown, waiting.delays, window)
+        failures = np.maximum(delay.trials(shown, buckets, unripe, weights) - successes, failures)
+        forgotten = delay.spare_buckets(buckets.oldest, buckets.youngest, window)
+        spare = b",".join(b"%d" % waiting.starts[index] for index in forgotten)
+    if experiment.imported is not None:
+        left = np.exp2(np.minimum(experiment.imported_levels - fading.level, 0)) if fading else 1.0
+        won, lost = experiment.imported * left
+        successes, failures = successes + won, failures + lost
+    return Evidence(successes, failures, float(shown.sum()), spare)

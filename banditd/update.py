@@ -20,7 +20,8 @@ def update(
     imported: flags.Imported = None,
     pause: flags.Pause = None,
     resume: Annotated[
-        list[str] | None, typer.Option(metavar="ARM", help="Serve a paused arm again. Repeatable.")
+        list[str] | None,
+        flags.arm_option(metavar="ARM", help="Serve a paused arm again. Repeatable."),
     ] = None,
     policy: flags.Policy = None,
     warm_start: flags.WarmStart = None,

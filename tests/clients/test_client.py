@@ -1,9 +1,11 @@
 """The client against a scripted server, for answers that a healthy agent never gives."""
 
+import asyncio
 import json
 import pickle
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -61,14 +63,19 @@ def server():
 @pytest.fixture
 def pauses(monkeypatch):
     pauses = []
-    monkeypatch.setattr("banditd_client.client.time.sleep", pauses.append)
+
+    async def pause(seconds):
+        pauses.append(seconds)
+
+    monkeypatch.setattr("banditd_client.client.time", SimpleNamespace(sleep=pauses.append))
+    loop = SimpleNamespace(**vars(asyncio) | {"sleep": pause})
+    monkeypatch.setattr("banditd_client.client.asyncio", loop)
     return pauses
 
 
 @pytest.fixture
-def client(server, pauses):
-    with Client(f"http://127.0.0.1:{server.server_port}", key="secret\n") as client:
-        yield client
+def client(server, pauses, connect):
+    return connect(f"http://127.0.0.1:{server.server_port}", key="secret\n", timeout=30)
 
 
 def test_unknown_fields_and_statuses_are_tolerated(server, client):
@@ -105,6 +112,8 @@ def test_only_what_is_safe_is_resent(server, client, fault):
         assert server.script == [(200, DECISION)]
     server.script = [fault, fault, (200, OBSERVATION)]
     assert client.observe("d", 1).status == "recorded"
+    server.script = [fault, fault, (200, DECISION)]
+    assert client.choose("e", unit=0).arm == "a"
 
 
 def test_retries_are_bounded_and_obey_retry_after(server, client, pauses):
@@ -116,7 +125,7 @@ def test_retries_are_bounded_and_obey_retry_after(server, client, pauses):
 
 def test_a_choose_that_never_left_is_retried_and_hides_the_password(pauses):
     url = f"http://me:hunter2@127.0.0.1:{free_port()}"
-    with Client(url) as client, pytest.raises(Unreachable) as caught:
+    with Client(url, timeout=30) as client, pytest.raises(Unreachable) as caught:
         client.choose("e")
     assert len(pauses) == 2
     assert "hunter2" not in str(caught.value)
@@ -136,3 +145,46 @@ def test_a_name_cannot_reach_another_route(server, client, name):
     with pytest.raises(banditd_client.UnknownExperiment):
         client.delete_experiment(name)
     assert server.seen == []
+
+
+def test_a_retry_after_past_the_deadline_ends_the_call(server, client, pauses):
+    server.script = [(503, refusal("overloaded"))]
+    assert client.choose("e", unit=1, fallback="control", timeout=0.9).fallback
+    assert pauses == []
+
+
+@pytest.mark.parametrize("fault", [HANG_UP, (500, refusal("new")), (502, b"<"), (429, b"")])
+def test_an_outage_gives_a_logged_fallback_that_teaches_nothing(server, client, caplog, fault):
+    server.script = [fault]
+    decision = client.choose("e", fallback="control", fallback_payload=7)
+    assert (decision.arm, decision.payload, decision.fallback) == ("control", 7, True)
+    assert "fallback 'control' for experiment 'e'" in caplog.text
+    stored = decision.decision_id
+    answers = [client.observe(decision, 1), client.observe(stored, 1), client.cancel(stored)]
+    answers += client.observe_batch([Observe(stored, 1)])
+    assert ([each.status for each in answers], len(server.seen)) == (["ignored"] * 4, 1)
+
+    server.script = [(200, {"results": [OBSERVATION]})]
+    mixed = client.observe_batch([Observe(stored, 1), Observe("d", 0), Observe(decision, 1)])
+    assert [each.status for each in mixed] == ["ignored", "recorded", "ignored"]
+    assert server.seen[1][1] == {"requests": [{"decision_id": "d", "reward": 0}]}
+
+
+def test_a_mistake_raises_despite_a_fallback(server, client):
+    server.script = [(404, refusal("unknown_experiment")), (404, b"<html>")]
+    for error in [banditd_client.UnknownExperiment, banditd_client.UnexpectedAnswer]:
+        with pytest.raises(error):
+            client.choose("e", unit=1, fallback="control")
+    with pytest.raises(TypeError, match="not one string"):
+        client.choose("e", eligible="ab", fallback="control")
+
+
+def test_a_batch_falls_back_by_item_and_whole(server, client):
+    items = [Choose("e", fallback="control")] * 3
+    results = [DECISION, refusal("store_unavailable"), refusal("unknown_experiment")]
+    server.script = [(200, {"results": results}), HANG_UP, HANG_UP]
+    real, fallback, mistake = client.choose_batch(items)
+    assert (real.arm, fallback.arm, mistake.code) == ("a", "control", "unknown_experiment")
+    assert [each.fallback for each in client.choose_batch(items)] == [True] * 3
+    with pytest.raises(NoAnswer):
+        client.choose_batch([*items, Choose("e")])

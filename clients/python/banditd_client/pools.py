@@ -22,12 +22,15 @@ class Progress:
     """Hears from httpcore whether any of the request may have left."""
 
     sent = False
+    opened: httpcore.AsyncNetworkStream | None = None
 
     def trace(self, event: str, _: Any) -> None:
         self.sent |= event.endswith("send_request_headers.started")
 
     async def async_trace(self, event: str, details: Any) -> None:
         self.trace(event, details)
+        if event.endswith("connect_tcp.complete"):
+            self.opened = details["return_value"]
 
 
 class Pool:
@@ -90,6 +93,8 @@ class AsyncPool:
             return answer(response)
         except BaseException:
             await slot.aclose()
+            if progress.opened:  # httpcore forgets a socket that is cancelled in its TLS handshake
+                await progress.opened.aclose()
             raise
         finally:
             self._idle.put_nowait(slot)

@@ -30,10 +30,9 @@ def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Evidence:
         window, now = experiment.settings.window_seconds, snapshot.now
         buckets = waiting.buckets(lifetime_shown, now)
         weights = None
-        if fading and (half_life := experiment.settings.half_life_seconds):
-            fading_for = max(0, now - fading.since) / 1000
-            oldest, youngest = np.minimum([buckets.oldest, buckets.youngest], fading_for)
-            weights = mean_weight(oldest, youngest, half_life)
+        if fading:
+            oldest, youngest = fading.half_lives(np.array([buckets.oldest, buckets.youngest]), now)
+            weights = mean_weight(oldest, youngest, half_life=1)
         unripe = delay.unripe(buckets, lifetime_shown, waiting.delays, window)
         failures = np.maximum(delay.trials(shown, buckets, unripe, weights) - successes, failures)
         forgotten = delay.spare_buckets(buckets.oldest, buckets.youngest, window)

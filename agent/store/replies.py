@@ -74,12 +74,18 @@ class Fading:
 
     level: float
     base: float
-    since: int
+    changes: list[list[bytes]]  # the time and the level of each recent change of half-life
     fields: list[bytes]
 
     @classmethod
     def parse(cls, part: list[Any]) -> Self | None:
-        return cls(float(part[0]), float(part[1]), int(part[2]), part[3]) if part else None
+        return cls(float(part[0]), float(part[1]), part[2], part[3]) if part else None
+
+    def half_lives(self, ages: Floats, now: int) -> Floats:
+        """How many half-lives evidence of these ages, in seconds, has been through."""
+        times = [*(int(time) for time, _ in self.changes), now]
+        levels = [*(float(level) for _, level in self.changes), self.level]
+        return np.asarray(self.level - np.interp(now - 1000 * ages, times, levels))
 
     def totals(self, arms: int) -> Floats:
         """Rows of successes, failures and decisions shown, as they are worth now."""

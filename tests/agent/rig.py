@@ -71,9 +71,16 @@ class Worker:
 
     async def send(self, method, path, json=None, **options):
         """A request as a coroutine, for `Rig.together`."""
+        rig, key = self._rig, None
+        if rig.offset_ms and (method, path) == ("POST", "/experiments") and json:
+            # Creating reads the clock too, so the offset has to be there first.
+            key = self.service.store.state_key(json["name"])
+            rig.redis.hset(key, "test_clock_offset", rig.offset_ms)
         response = await self.http.request(method, path, json=json, **options)
-        if response.status_code == 201 and self._rig.offset_ms:
-            self._rig.advance(0)
+        if key and not rig.redis.hexists(key, "format"):
+            rig.redis.delete(key)
+        if response.status_code == 201 and rig.offset_ms:
+            rig.advance(0)
         return response
 
     def request(self, method, path, json=None, **options):
@@ -105,11 +112,16 @@ class Worker:
         arms = self.state(name)["arms"]
         return {count: n for count in COUNTS if (n := sum(arm[count] for arm in arms))}
 
+    def posterior(self, arm=0, name=NAME):
+        """An arm's alpha and beta."""
+        posterior = self.state(name)["arms"][arm]["posterior"]
+        return posterior["alpha"], posterior["beta"]
+
     def choose(self, name=NAME, **fields):
         return body(self.post("/choose", {"experiment": name, **fields}))
 
-    def choose_many(self, count, name=NAME):
-        batch = {"requests": [{"experiment": name}] * count}
+    def choose_many(self, count, name=NAME, **fields):
+        batch = {"requests": [{"experiment": name, **fields}] * count}
         return body(self.post("/choose/batch", batch))["results"]
 
     def observe(self, decision, reward=1, **fields):

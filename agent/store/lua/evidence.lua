@@ -45,7 +45,8 @@ local function unshow(cancels)
 end
 
 local function delay_bin(milliseconds)
-  return math.ceil(4 * math.log(math.max(1, milliseconds / 125)) / math.log(2) - 1e-9)
+  if milliseconds <= 125 then return 0 end -- ceil would give -0, which Redis refuses as an index
+  return math.ceil(4 * math.log(milliseconds / 125) / math.log(2) - 1e-12)
 end
 
 -- `settled` lists {arm, outcome, time of issue}.

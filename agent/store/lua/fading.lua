@@ -3,8 +3,39 @@
 
 local FADED_SUCCESSES, FADED_FAILURES, FADED_SHOWN, FADED = 0, 1, 2, 3
 
+local MOST_CHANGES = 32
+
+-- The time and the level of each recent change of half-life, oldest first. Open decisions need
+-- them: a late success or cancel must weigh what is left of its decision.
+local function changes()
+  local list = {}
+  for time, level in string.gmatch(state.fade_past or '', '(%S+) (%S+)') do
+    list[#list + 1] = { time, level }
+  end
+  list[#list + 1] = { state.fade_since, state.fade_level }
+  return list
+end
+
 local function level_at(time)
-  return state.fade_level + math.max(0, time - state.fade_since) / state.half_life
+  local since, level = tonumber(state.fade_since), tonumber(state.fade_level)
+  if time >= since then return level + (time - since) / state.half_life end
+  local list = changes()
+  for i = #list - 1, 1, -1 do
+    local from, start = tonumber(list[i][1]), tonumber(list[i][2])
+    if time >= from then return start + (level - start) * (time - from) / (since - from) end
+    since, level = from, start
+  end
+  return level
+end
+
+local function changes_in_reach()
+  local list, kept = changes(), {}
+  for i = math.max(1, #list - MOST_CHANGES + 1), #list do
+    if i == #list or list[i + 1][1] + state.window + state.span > now then
+      kept[#kept + 1] = table.concat(list[i], ' ')
+    end
+  end
+  return table.concat(kept, ' ')
 end
 
 -- What is left now of evidence from `time`.
@@ -28,7 +59,9 @@ end
 local function change_half_life(half_life)
   if half_life == state.half_life then return end
   if not half_life then return redis.call('UNLINK', base .. 'faded') end
-  set('fade_level', state.half_life and exact(level_at(now)) or 0)
+  local level = state.half_life and level_at(now) or 0
+  set('fade_past', state.half_life and changes_in_reach())
+  set('fade_level', exact(level))
   set('fade_since', digits(now))
   if state.half_life then return end
   set('fade_base', 0)
@@ -45,5 +78,5 @@ end
 local function fading_snapshot()
   if not state.half_life then return {} end
   local faded = redis.call('HGETALL', base .. 'faded')
-  return { exact(level_at(now)), state.fade_base, state.fade_since, faded }
+  return { exact(level_at(now)), state.fade_base, changes(), faded }
 end

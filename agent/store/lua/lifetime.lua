@@ -17,10 +17,19 @@ local function all_keys()
   return keys
 end
 
+-- The list of names that are deleted when idle lasts as long as the last of them.
+local function trim_fleeting()
+  local fleeting = shard .. 'fleeting'
+  redis.call('ZREMRANGEBYSCORE', fleeting, 0, real_time(now))
+  local last = redis.call('ZRANGE', fleeting, -1, -1, 'WITHSCORES')[2]
+  if last then redis.call('PEXPIREAT', fleeting, digits(last)) end
+end
+
 local function remove()
   for key in pairs(all_keys()) do redis.call('UNLINK', key) end
   redis.call('ZREM', shard .. 'names', name)
   redis.call('ZREM', shard .. 'fleeting', name)
+  trim_fleeting()
   state = { test_clock_offset = state.test_clock_offset }
 end
 
@@ -32,12 +41,11 @@ local function renew()
   if state.idle then
     redis.call('ZREM', shard .. 'names', name)
     redis.call('ZADD', fleeting, real_time(state.expires), name)
-    redis.call('ZREMRANGEBYSCORE', fleeting, 0, real_time(now))
-    redis.call('PEXPIREAT', fleeting, digits(redis.call('ZRANGE', fleeting, -1, -1, 'WITHSCORES')[2]))
   else
     redis.call('ZREM', fleeting, name)
     redis.call('ZADD', shard .. 'names', 0, name)
   end
+  trim_fleeting()
 end
 
 -- The last step of a script that counts as use. It catches the keys that the script has made.

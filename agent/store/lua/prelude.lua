@@ -77,7 +77,9 @@ local function real_time(time) return digits(time - (state.test_clock_offset or 
 
 -- Let a key go at `time`, if any, or sooner with an experiment that is deleted when idle.
 local function expire(key, time)
-  time = math.min(time or math.huge, state.expires or math.huge)
+  -- An end that is about to be pushed back could pass while this script runs.
+  local idle_end = state.expires and math.max(tonumber(state.expires), now + state.idle)
+  time = math.min(time or math.huge, idle_end or math.huge)
   if time == math.huge then return redis.call('PERSIST', key) end
   redis.call('PEXPIREAT', key, real_time(time))
 end

@@ -1,6 +1,6 @@
 """Observe: find each request's decision, and let the store settle it at most once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Literal
 
 from agent.decision_id import arm_of
@@ -45,8 +45,10 @@ class Observer:
                 view, holdings = await recall(mirror, view, units, choosing=False)
             experiment = view.experiment
             reports: list[bytes | ApiError] = []
+            earlier: set[bytes | ApiError] = set()
             for request in requests:
-                reports.append(_report(experiment, request, holdings, reports))
+                reports.append(_report(experiment, request, holdings, earlier))
+                earlier.add(reports[-1])
             # Even with nothing to settle: only the store knows if the refusals used old settings.
             packed = b"".join([report for report in reports if isinstance(report, bytes)])
             claims = b"".join([holding.claim() for holding in holdings.values()])
@@ -69,7 +71,7 @@ def _report(
     experiment: Experiment,
     request: Observe,
     holdings: Mapping[str, Holding],
-    earlier: Sequence[bytes | ApiError],
+    earlier: Container[bytes | ApiError],
 ) -> bytes | ApiError:
     """The decision's ticket, followed by its outcome."""
     if request.keyless and not (experiment.settings.public_observe and request.decision_id):

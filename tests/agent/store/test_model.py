@@ -23,6 +23,7 @@ workers = st.integers(0, 1)
 places = st.integers(0, 30)
 rewards = st.sampled_from([1, 0, None])
 policies = st.sampled_from(["thompson", "ucb1", "greedy", "epsilon_greedy", "random"])
+units = st.sampled_from("uv")
 seeds = st.sampled_from([None, 1])
 has_decisions = precondition(lambda machine: machine.decisions)
 
@@ -31,6 +32,7 @@ has_decisions = precondition(lambda machine: machine.decisions)
 class Decision:
     id: str
     arm: str
+    unit: str | None = None
     count: str = "pending"
     age: int = 0
     deleted: bool = False
@@ -70,6 +72,34 @@ class Machine(RuleBasedStateMachine):
         answers = self.workers[worker].choose_many(count)
         assert len(answers) == count
         self.issued(answers)
+
+    @rule(worker=workers, unit=units, eligible=st.sampled_from([None, ["a"], ["b"]]))
+    def choose_for_unit(self, worker, unit, eligible):
+        request = {"experiment": NAME, "unit": unit, "eligible": eligible}
+        answer = self.workers[worker].post("/choose", request).json()
+        servable = [arm for arm in eligible or self.active if self.active[arm]]
+        held = self.held_by(unit)
+        if not servable:
+            assert outcome(answer) == "no_eligible_arm"
+        elif held and held[-1].arm in servable and held[-1].count != "cancelled":
+            assert (answer["decision_id"], answer["repeat"]) == (held[-1].id, True)
+            self.seen.add("repeat")
+        else:
+            assert answer["arm"] in servable
+            assert not answer["repeat"]
+            self.decisions.append(Decision(answer["decision_id"], answer["arm"], unit))
+
+    @has_decisions
+    @rule(worker=workers, unit=units, reward=rewards)
+    def observe_by_unit(self, worker, unit, reward):
+        request = report("", reward, decision_id=None, experiment=NAME, unit=unit)
+        response = self.workers[worker].post("/observe", request)
+        if held := self.held_by(unit):
+            rewarded = [d for d in held if reward is not None and d.count == COUNT_OF[reward]]
+            self.check(response, (rewarded or held)[-1], reward)
+            self.seen.add("by unit")
+        else:
+            assert refusal(response) == (404, "unknown_decision")
 
     @has_decisions
     @rule(worker=workers, place=places, reward=rewards)
@@ -138,6 +168,9 @@ class Machine(RuleBasedStateMachine):
     def recent(self, place):
         return self.decisions[-1 - place % len(self.decisions)]
 
+    def held_by(self, unit):
+        return [d for d in self.decisions if d.unit == unit and d.age < WINDOW and not d.deleted]
+
     def issued(self, answers):
         for answer in answers:
             if any(self.active.values()):
@@ -168,6 +201,8 @@ def test_the_agent_follows_the_model(rig):
         ),
     )
     assert seen == {
+        "repeat",
+        "by unit",
         "recorded",
         "duplicate",
         "conflicting_reward",

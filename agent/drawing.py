@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from agent.decision_id import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.view import View
+from policies import verdict
 from policies.randomness import PythonRng
 from policies.steering import Odds
 
@@ -83,4 +84,4 @@ class Drawer:
         flags = COMPARED if odds.holdout else 0
         if odds.warming or self._view.experiment.restricts(odds.arms):
             return Pick(arm, flags | RESTRICTED, 0.0, propensity)
-        return Pick(arm, flags, smallest / propensity if propensity else 0.0, propensity)
+        return Pick(arm, flags, verdict.weight(propensity, smallest), propensity)

@@ -1,5 +1,7 @@
 """An experiment at one revision: what is stored about it, and what follows from that alone."""
 
+import hashlib
+import json
 import secrets
 import time
 from collections.abc import Sequence
@@ -20,6 +22,7 @@ from policies.beliefs import Floats
 from policies.steering import Steering
 
 COHORTS_PER_WINDOW = 50
+HISTORY_CELLS = 30_000  # points × arms, so that reading a history never stalls Redis
 
 
 class Record(BaseModel):
@@ -49,6 +52,7 @@ class Record(BaseModel):
     def rules(self) -> dict[str, Argument]:
         """The settings that the scripts read. An empty one is unset."""
         settings = self.settings
+        active = json.dumps([arm.name for arm in settings.arms if arm.active]).encode()
         return {
             "incarnation": self.incarnation,
             "window": settings.window_seconds * 1000,
@@ -56,6 +60,10 @@ class Record(BaseModel):
             "sticky": settings.sticks_for * 1000,
             "successes_only": 1 if settings.feedback == "successes_only" else "",
             "half_life": (settings.half_life_seconds or 0) * 1000 or "",
+            "active_arms": hashlib.sha256(active).hexdigest()[:16],
+            "holdout": settings.holdout or "",
+            "log_size": settings.log_size or "",
+            "history_size": min(settings.history_size, HISTORY_CELLS // len(settings.arms)),
             "idle": (settings.delete_after_idle_seconds or 0) * 1000 or "",
         }
 

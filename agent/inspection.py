@@ -6,6 +6,7 @@ import numpy as np
 
 from agent.schemas.decisions import Problem
 from agent.schemas.state import ArmCounts, ArmState, Posterior, State, Summary
+from agent.store.records import Records
 from agent.store.replies import COUNTS
 from agent.view import View
 from policies.posterior import expected_loss, interval, probability_best
@@ -25,7 +26,7 @@ def summary(view: View) -> Summary:
     )
 
 
-def state(view: View) -> State:
+def state(view: View, records: Records, keeps_nothing: bool) -> State:
     experiment, counts = view.experiment, _counts(view)
     alpha, beta = view.beliefs.alpha, view.beliefs.beta
     low, high = interval(alpha, beta)

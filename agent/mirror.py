@@ -29,7 +29,7 @@ class Mirror:
         return view
 
     async def ask(self, call: Awaitable[Reply], sent: View | None) -> tuple[Reply, View]:
-        """Make a call that is guarded by `sent`, and learn from it. Gives the latest view too."""
+        """Make a call that is guarded by `sent`, and learn from it. Gives the view to go on with."""
         try:
             reply = await call
         except ApiError as error:
@@ -43,7 +43,6 @@ class Mirror:
                 experiment = Experiment(Record.model_validate_json(snapshot.record))
             else:
                 experiment = sent.experiment
-            self.view = View(experiment, snapshot)
-        latest = self.view or sent
-        assert latest is not None
-        return reply, latest
+            self.view = sent = View(experiment, snapshot)
+        assert sent is not None  # an empty guard always gets a snapshot
+        return reply, sent

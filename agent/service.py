@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from agent.choosing import Chooser
 from agent.decision_id import experiment_of
@@ -15,7 +15,8 @@ from agent.observing import Observer, unknown
 from agent.schemas.decisions import Choose, Decision, Observation, Observe
 from agent.schemas.fields import Strict
 from agent.schemas.settings import Settings
-from agent.store.replies import Fading
+from agent.store.records import LogPage, Records
+from agent.store.replies import Fading, Guard, Reply
 from agent.store.store import Store
 from agent.view import View
 
@@ -49,20 +50,27 @@ class Service:
         ]
         return _scatter(names, requests, self._observe_in)
 
-    async def create(self, settings: Settings) -> View:
+    async def create(self, settings: Settings) -> tuple[View, Records]:
         async with self.store.link.in_time():
             if not await self._save(Record(settings=settings), expected=b""):
                 raise ApiError(
                     "experiment_exists",
                     f"name: '{settings.name}' exists; change it with PATCH, or pick another name",
                 )
-            return await self._read(settings.name)
+            return await self._inspect(settings.name)
 
-    async def inspect(self, name: str) -> View:
+    async def inspect(self, name: str) -> tuple[View, Records]:
         async with self.store.link.in_time():
-            return await self._read(name)
+            return await self._inspect(name)
 
-    async def update(self, name: str, patch: Strict) -> View:
+    async def read_log(self, name: str, position: int, count: int) -> tuple[View, LogPage]:
+        async with self.store.link.in_time():
+            result, view = await self._ask(
+                name, lambda name, guard: self.store.read_log(name, guard, position, count)
+            )
+        return view, LogPage(*result)
+
+    async def update(self, name: str, patch: Strict) -> tuple[View, Records]:
         async with self.store.link.in_time():
             while True:
                 view = await self._read(name)
@@ -71,7 +79,7 @@ class Service:
                     settings, Fading.parse(view.snapshot.fading)
                 )
                 if await self._save(record, expected=view.snapshot.revision):
-                    return await self._read(name)
+                    return await self._inspect(name)
 
     async def delete(self, name: str) -> None:
         async with self.store.link.in_time():
@@ -100,8 +108,21 @@ class Service:
         return await self.store.save(name, expected, record.model_dump_json(), record.rules())
 
     async def _read(self, name: str) -> View:
+        _, view = await self._ask(name, self.store.read)
+        return view
+
+    async def _inspect(self, name: str) -> tuple[View, Records]:
+        result, view = await self._ask(name, self.store.inspect)
+        return view, Records.parse(result, len(view.experiment.arms))
+
+    async def _ask(
+        self, name: str, script: Callable[[str, Guard], Awaitable[Reply]]
+    ) -> tuple[Any, View]:
+        mirror = self._desk(name).mirror
+        known = mirror.view
         try:
-            return await self._desk(name).mirror.refresh()
+            reply, view = await mirror.ask(script(name, known.guard if known else Guard()), known)
+            return reply.result, view
         finally:
             self._forget_if_unknown(name)
 

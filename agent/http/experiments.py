@@ -9,13 +9,16 @@ from agent import inspection
 from agent.http.dependencies import KEYED, Name, TheService
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import Listing, State
+from agent.service import Service
+from agent.store.records import Records
+from agent.view import View
 
 router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEYED)
 
 
 @router.post("", status_code=201)
 async def create_experiment(settings: Settings, service: TheService) -> State:
-    return await to_thread(inspection.state, await service.create(settings))
+    return await _state(service, *await service.create(settings))
 
 
 @router.get("")
@@ -33,15 +36,19 @@ async def list_experiments(
 
 @router.get("/{name}")
 async def inspect_experiment(name: Name, service: TheService) -> State:
-    return await to_thread(inspection.state, await service.inspect(name))
+    return await _state(service, *await service.inspect(name))
 
 
 @router.patch("/{name}")
 async def update_experiment(name: Name, patch: Patch, service: TheService) -> State:
     """Change the fields given and keep all counts. Arms are added or updated by name."""
-    return await to_thread(inspection.state, await service.update(name, patch))
+    return await _state(service, *await service.update(name, patch))
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_experiment(name: Name, service: TheService) -> None:
     await service.delete(name)
+
+
+async def _state(service: Service, view: View, records: Records) -> State:
+    return await to_thread(inspection.state, view, records, service.store.link.in_memory)

@@ -56,6 +56,10 @@ class Settings(Strict):
     holdout: float = Field(default=0.0, ge=0, le=1)
     pinned: str | None = Field(default=None, max_length=200)
     half_life_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
+    margin: float = Field(default=0.02, ge=0, lt=1)
+    log_size: int = Field(default=100_000, ge=0, le=10_000_000)
+    history_size: int = Field(default=120, ge=4, le=1_000)
     public_observe: bool = False
     delete_after_idle_seconds: int | None = Field(default=None, ge=1, le=MAX_SECONDS)
 

@@ -35,6 +35,7 @@ def connection_pool(url: str | None) -> ConnectionPool:
 
 class Link:
     def __init__(self, url: str | None) -> None:
+        self.in_memory = url is None
         self.patience = PATIENCE_SECONDS if url else PATIENCE_IN_MEMORY
         connection = connection_pool(url).make_connection()  # type: ignore[no-untyped-call]
         self._pipe = Pipe(connection, self.patience)

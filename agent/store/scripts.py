@@ -11,9 +11,11 @@ class Script:
         self.sha = hashlib.sha1(self.source, usedforsecurity=False).hexdigest().encode()
 
 
-_EXPERIMENT = ("prelude", "cohorts", "units", "lifetime", "fading", "evidence")
+_EXPERIMENT = ("prelude", "cohorts", "units", "lifetime", "fading", "evidence", "records", "log")
 
 READ = Script(*_EXPERIMENT, "view", "read")
+INSPECT = Script(*_EXPERIMENT, "view", "inspect")
+READ_LOG = Script(*_EXPERIMENT, "view", "read_log")
 CHOOSE = Script(*_EXPERIMENT, "view", "choose")
 OBSERVE = Script(*_EXPERIMENT, "view", "observe")
 RECALL = Script(*_EXPERIMENT, "view", "recall")

@@ -28,6 +28,12 @@ class Store:
     async def read(self, name: str, guard: Guard) -> Reply:
         return await self._run(scripts.READ, name, *guard)
 
+    async def inspect(self, name: str, guard: Guard) -> Reply:
+        return await self._run(scripts.INSPECT, name, *guard)
+
+    async def read_log(self, name: str, guard: Guard, position: int, count: int) -> Reply:
+        return await self._run(scripts.READ_LOG, name, *guard, position, count)
+
     async def recall(self, name: str, guard: Guard, digests: bytes, choosing: bool) -> Reply:
         return await self._run(scripts.RECALL, name, *guard, digests, int(choosing))
 

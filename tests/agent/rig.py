@@ -213,6 +213,7 @@ class Rig(Worker):
         read = {
             b"string": self.redis.get,
             b"hash": self.redis.hgetall,
+            b"list": lambda key: self.redis.lrange(key, 0, -1),
             b"zset": lambda key: self.redis.zrange(key, 0, -1, withscores=True),
         }
         return {key: read[self.redis.type(key)](key) for key in self.keys()}
@@ -226,6 +227,8 @@ class Rig(Worker):
                 self.redis.set(key, value)
             elif isinstance(value, dict):
                 self.redis.hset(key, mapping=value)
+            elif isinstance(value[0], bytes):
+                self.redis.rpush(key, *value)
             else:
                 self.redis.zadd(key, dict(value))
         self.advance(0)

@@ -39,13 +39,19 @@ if not receipt then
   redis.call('HSETNX', state_key, 'next_close', digits(closing_time(cohort)))
 end
 
-local issued, counts = {}, {}
-for at = 0, #bodies - 1, BODY do tally(issued, decode(bodies, at + 7, at + 8) % ARMS, 1) end
+local kinds, issued, flagged, counts = {}, {}, {}, {}
+for at = 0, #bodies - 1, BODY do tally(kinds, decode(bodies, at + 7, at + 8), 1) end
+for kind, n in pairs(kinds) do
+  tally(issued, kind % ARMS, n)
+  tally(flagged, math.floor(kind / ARMS), n)
+end
 for arm, n in pairs(issued) do
   counts[arm * COUNTS + DECISIONS] = n
   redis.call('HINCRBY', cohort_key(cohort), arm, n)
 end
+mark_history()
 add(base .. 'counts', counts)
+record_issued(flagged)
 learn_issued(issued, spare_buckets)
 
 local time, position = encode(now, 6), tonumber(state.issued)
@@ -53,6 +59,7 @@ local function ticket_at(i)
   return time .. encode(position + i, 4) .. string.sub(bodies, i * BODY + 1, (i + 1) * BODY)
 end
 remember_units(claims, ticket_at)
+log_issued(count, ticket_at)
 
 local stamp = time .. encode(position, 4)
 redis.call('HSET', cohort_key(cohort), receipt_field, nonce .. stamp)

@@ -3,6 +3,7 @@
 -- decisions in a cohort, and its bit field holds four bits for each.
 
 local NEVER_ISSUED, OPEN, FAILURE, SUCCESS, WITHDRAWN, CLOSED = 0, 1, 2, 3, 4, 5
+local COLUMN_OF = { [FAILURE] = FAILURES, [SUCCESS] = SUCCESSES, [WITHDRAWN] = CANCELLED }
 
 local function cohort_at(time) return math.floor(time / state.span) end
 local function closing_time(cohort) return (cohort + 1) * state.span + state.window end

@@ -2,6 +2,7 @@
 
 local FIXED_KEYS = {
   'state', 'record', 'counts', 'stream', 'cohorts', 'units', 'faded', 'shown', 'buckets', 'delays',
+  'weights', 'lift', 'history', 'log',
 }
 
 -- Every key, with the time at which it can go by itself, or false.

@@ -5,17 +5,17 @@ local reports = ARGV[OWN + 1] -- 31 bytes each: a ticket, then FAILURE, SUCCESS 
 local claims = ARGV[OWN + 2] -- one for each unit whose ticket is among them
 
 local REPORT = TICKET + 1
-local COLUMN = { [FAILURE] = FAILURES, [SUCCESS] = SUCCESSES, [WITHDRAWN] = CANCELLED }
 
 if state.revision ~= known_revision or not claims_hold(claims) then return stale() end
 
 -- Sort the reports by lane, so that each bit field is read once and written once.
-local found, lanes = {}, {}
+local found, lanes, late = {}, {}, 0
 for i = 1, #reports / REPORT do
   local at = (i - 1) * REPORT
   local cohort = cohort_at(decode(reports, at + 1, at + 6))
-  found[i] = CLOSED
-  if closing_time(cohort) > now then
+  if closing_time(cohort) <= now then
+    found[i], late = CLOSED, late + 1
+  else
     local id = cohort .. string.sub(reports, at + 11, at + 14)
     local lane = lanes[id]
     if not lane then
@@ -38,14 +38,17 @@ for _, lane in pairs(lanes) do
     local at, offset = (i - 1) * REPORT, lane.reads[3 * n]
     found[i] = outcomes[offset] or states[n]
     if found[i] == OPEN then
-      local arm = decode(reports, at + 17, at + 18) % ARMS
-      local outcome = string.byte(reports, at + REPORT)
+      local kind, outcome = decode(reports, at + 17, at + 18), string.byte(reports, at + REPORT)
+      local arm = kind % ARMS
       local w = #writes
       writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, outcome
       outcomes[offset] = outcome
       tally(closed, arm, -1)
-      tally(counts, arm * COUNTS + COLUMN[outcome], 1)
-      settled[#settled + 1] = { arm = arm, outcome = outcome, time = decode(reports, at + 1, at + 6) }
+      tally(counts, arm * COUNTS + COLUMN_OF[outcome], 1)
+      settled[#settled + 1] = {
+        report = string.sub(reports, at + 1, at + REPORT), time = decode(reports, at + 1, at + 6),
+        arm = arm, flags = (kind - arm) / ARMS, outcome = outcome,
+      }
     end
   end
   call_in_parts('BITFIELD', lane.key, writes)
@@ -53,10 +56,14 @@ for _, lane in pairs(lanes) do
 end
 
 if #settled > 0 then
+  mark_history()
   add(base .. 'counts', counts)
   learn_settled(settled)
+  record_settled(settled)
+  log_settled(settled)
   set('evidence', digits(state.evidence + #settled))
   set('evidence_at', digits(now))
   keep_alive()
 end
+if late > 0 then redis.call('HINCRBY', state_key, 'late', late) end
 return done(string.char(unpack(found)))

@@ -13,8 +13,11 @@ if expected == '' then
   redis.call('HSET', state_key, 'format', FORMAT, 'issued', 0, 'evidence', 0, 'turn', revision)
 end
 change_half_life(rule('half_life'))
+restart_records(rule('active_arms'), rule('holdout'))
 for field in pairs(rules) do set(field, rule(field)) end
 set('revision', revision)
+mark_history(true)
+trim_log()
 free_units()
 renew()
 return { 'ok' }

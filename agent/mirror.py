@@ -29,7 +29,7 @@ class Mirror:
         return view
 
     async def ask(self, call: Awaitable[Reply], sent: View | None) -> tuple[Reply, View]:
-        """Make a call that is guarded by `sent`, and learn from it. Gives the view to go on with."""
+        """Make a call that is guarded by `sent`, and learn from it. Gives the view to use next."""
         try:
             reply = await call
         except ApiError as error:

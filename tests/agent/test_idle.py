@@ -79,6 +79,7 @@ def test_every_key_has_a_ttl_after_every_kind_of_request(rig):
         check(rig.state())
     assert seen == {
         *("state", "record", "counts", "stream", "cohorts", "cohort", "lane", "units"),
+        *("weights", "history", "log"),
         *("faded", "shown", "buckets", "delays", "fleeting"),
     }
 

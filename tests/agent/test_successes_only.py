@@ -128,7 +128,10 @@ def test_buckets_and_keys_stay_few(rig):
     rig.advance(90_000)
     assert rig.posterior() == (2, 90)
     kept = {key.split(f":{NAME}:")[1] for key in rig.keys(f"*:{NAME}:*")}
-    assert kept == {"state", "record", "counts", "shown", "buckets", "delays"}
+    assert kept == {
+        *("state", "record", "counts", "shown", "buckets", "delays"),
+        *("weights", "history", "log"),
+    }
     rig.choose()
     assert buckets(rig) == 1
 

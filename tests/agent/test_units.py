@@ -137,7 +137,8 @@ def test_memory_is_freed_when_stickiness_ends(rig):
     assert all(rig.redis.pttl(key) > 0 for key in generations)
     rig.advance(400)
     assert tell(rig, 199) == "unknown_decision"
-    assert [key.rsplit(":")[-1] for key in rig.keys(f"*:{NAME}:*")] == ["counts", "record", "state"]
+    kept = [key.rsplit(":")[-1] for key in rig.keys(f"*:{NAME}:*")]
+    assert kept == ["counts", "history", "log", "record", "state"]
 
 
 def test_a_change_of_sticky_seconds_reaches_units_already_held(rig):

@@ -108,9 +108,10 @@ BAD_SETTINGS = [
     ("pinned", 0),
     ("half_life_seconds", 0),
     ("half_life_seconds", 10**400),
-    ("confidence", 0.9),
-    ("margin", 0.1),
-    ("log_size", 10),
+    ("confidence", 1),
+    ("margin", -0.1),
+    ("log_size", -1),
+    ("history_size", 0),
     ("public_observe", "yes"),
     ("delete_after_idle_seconds", 0),
     ("delete_after_idle_seconds", 10**30),
@@ -210,4 +211,7 @@ def test_conflicts_and_expiry(redis_rig):
     refused(rig, (409, "no_eligible_arm"), "POST", "/choose", {"experiment": "test"})
     rig.advance(62)
     assert rig.totals() == {"decisions": 2, "successes": 1, "expired": 1}
-    refused(rig, (410, "decision_expired"), "POST", "/observe", report(late))
+    expected = rig.dump()
+    expected[rig.keys("*:state")[0]][b"late"] = b"1"  # its only trace, which feeds a warning
+    assert refusal(rig.post("/observe", report(late))) == (410, "decision_expired")
+    assert rig.dump() == expected

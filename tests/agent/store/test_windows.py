@@ -32,7 +32,10 @@ def test_keys_go_back_to_a_fixed_few(rig):
     rig.advance(5100)
     rig.state()
     few = rig.keys()
-    assert len(few) <= 5
+    assert {key.rsplit(":")[-1] for key in few} == {
+        *("names", "state", "record", "counts", "stream"),
+        *("weights", "history", "log"),
+    }
     workers = [rig, rig.worker()]
     for _ in range(20):
         for worker in workers:

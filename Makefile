@@ -3,11 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: serve test replay lint pins
+.PHONY: serve demo test replay lint pins
 
 serve: $(READY)
 	@scripts/install redis || true
 	@exec $(BIN)/banditd serve $(ARGS)
+
+demo: $(READY)
+	@scripts/install redis || true
+	@exec $(BIN)/banditd demo $(ARGS)
 
 test: $(READY)
 	@scripts/install redis node curl

@@ -1,5 +1,6 @@
 """Runs the workers on a listening socket until a signal stops them."""
 
+import errno
 import ipaddress
 import multiprocessing
 import os
@@ -59,9 +60,9 @@ class Address:
             listener.listen()
         except OSError as error:
             listener.close()
+            flag = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
             raise CannotServe(
-                f"cannot listen on {self.url(self.port)}: {error.strerror}; "
-                "choose another --port or --host"
+                f"cannot listen on {self.url(self.port)}: {error.strerror}; choose another {flag}"
             ) from error
         return listener
 

@@ -8,6 +8,7 @@ import typer
 
 from banditd.create import create
 from banditd.delete import delete
+from banditd.demo import demo
 from banditd.list import list_experiments
 from banditd.plan import plan
 from banditd.replay import replay
@@ -18,6 +19,7 @@ from banditd.update import update
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(demo)
 app.command()(create)
 app.command("list")(list_experiments)
 app.command()(show)

@@ -12,12 +12,13 @@ from pathlib import Path
 
 
 @contextmanager
-def temporary_agent() -> Iterator[str]:
+def temporary_agent(port: int = 0) -> Iterator[str]:
     """Yield the URL of a new agent, which ends with the block or with this process."""
     environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("BANDITD_")}
     # Leaving the block closes the child's input, which tells it to stop, and waits for it.
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],  # -P: the user may have an agent.py right here
+        # -P: the user may have an agent.py right here
+        [sys.executable, "-P", "-m", __name__, str(port)],
         env=environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -43,7 +44,7 @@ def _report(url: str) -> None:
         return  # the caller left during the start, so the input has ended too
 
 
-def _serve() -> None:
+def _serve(port: int) -> None:
     from agent import server
     from agent.config import Config
     from agent.errors import StoreUnusable
@@ -57,10 +58,10 @@ def _serve() -> None:
             if program := find_redis():
                 data = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="banditd-")))
                 config.redis_url = stack.enter_context(local_redis(program, data, durable=False))
-            server.run(config, server.Address.resolve("127.0.0.1", 0), 1, _report)
+            server.run(config, server.Address.resolve("127.0.0.1", port), 1, _report)
         except (StoreUnusable, server.CannotServe) as error:
             sys.exit(f"Error: {error}")
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

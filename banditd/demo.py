@@ -1,0 +1,40 @@
+"""`banditd demo`: a throwaway agent with made-up visitors, to watch it learn."""
+
+import math
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from banditd.terminal import BAD_INPUT, fail
+
+
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    seconds: Annotated[
+        float, typer.Option(min=0, show_default="until Ctrl-C", help="Stop after this long.")
+    ] = math.inf,
+) -> None:
+    """Serve a few experiments under simulated traffic. Nothing is kept."""
+    if math.isnan(seconds):
+        fail("--seconds: give a number", BAD_INPUT)
+    with suppress(KeyboardInterrupt):
+        _run(port, seconds)
+
+
+def _run(port: int, seconds: float) -> None:
+    from banditd.temporary import temporary_agent
+    from banditd_client import BanditdError, Client
+    from simulator.traffic import AUDIENCES, Traffic
+
+    with temporary_agent(port) as url, Client(url, timeout=30) as client:
+        try:
+            traffic = Traffic(client)
+            lines = [f"The dashboard is at {url}/", ""]
+            for audience in AUDIENCES:
+                rates = ", ".join(f"{arm} {mean:.1%}" for arm, mean in audience.means.items())
+                lines += [f"{audience.experiment}: {audience.story}", f"  true rates: {rates}"]
+            typer.echo("\n".join([*lines, "", "Ctrl-C stops the demo and removes its data."]))
+            traffic.run(seconds)
+        except BanditdError as error:
+            fail(f"the demo's agent failed: {error}")

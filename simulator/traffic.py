@@ -1,0 +1,104 @@
+"""Made-up visitors for a live agent: they ask for arms and answer, some of them late."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from banditd_client import Choose, Client, Decision, Observe
+
+TICK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Audience:
+    """One experiment, and the truth about its visitors that the agent has to learn."""
+
+    experiment: str
+    story: str
+    means: Mapping[str, float]
+    settings: Mapping[str, Any]
+    visitors_per_tick: int
+    mean_delay_seconds: float = 0.0
+    reversal_seconds: float | None = None  # this often, the arms take the means in reverse order
+
+    def means_at(self, seconds: float) -> Mapping[str, float]:
+        if self.reversal_seconds and seconds // self.reversal_seconds % 2:
+            return dict(zip(self.means, reversed(list(self.means.values())), strict=True))
+        return self.means
+
+
+AUDIENCES = (
+    Audience(
+        "headline",
+        "a clear winner, with a minimum share and a holdout",
+        {"plain": 0.10, "question": 0.12, "how-to": 0.18},
+        {"min_share": 0.1, "holdout": 0.1},
+        visitors_per_tick=60,
+    ),
+    Audience(
+        "banner-clicks",
+        "rare clicks that come late, and nobody reports a miss",
+        {"logo": 0.01, "product": 0.02, "people": 0.03, "discount": 0.05},
+        {"feedback": "successes_only", "window_seconds": 15, "min_share": 0.1},
+        visitors_per_tick=100,
+        mean_delay_seconds=2.0,
+    ),
+    Audience(
+        "button-colour",
+        "arms too close to tell apart",
+        {"blue": 0.300, "green": 0.302},
+        {"min_share": 0.25},
+        visitors_per_tick=50,
+    ),
+    Audience(
+        "seasonal-offer",
+        "the two swap every 45 s, and a half-life lets the agent follow",
+        {"ice-cream": 0.25, "hot-soup": 0.10},
+        {"half_life_seconds": 8, "min_share": 0.05},
+        visitors_per_tick=30,
+        reversal_seconds=45,
+    ),
+)
+
+
+class Traffic:
+    def __init__(
+        self, client: Client, audiences: Sequence[Audience] = AUDIENCES, seed: int | None = None
+    ) -> None:
+        """Creates the experiments."""
+        self._client = client
+        self._audiences = audiences
+        self._random = random.Random(seed)
+        self._due: defaultdict[float, list[Observe]] = defaultdict(list)
+        for audience in audiences:
+            client.create_experiment(audience.experiment, list(audience.means), **audience.settings)
+
+    def run(self, seconds: float) -> None:
+        start = time.monotonic()
+        while (elapsed := time.monotonic() - start) < seconds:
+            self.tick(elapsed)
+            busy = time.monotonic() - start - elapsed
+            # A slow agent gets fewer visitors, so that it is idle at least half of the time.
+            time.sleep(max(TICK_SECONDS - busy, busy))
+
+    def tick(self, now: float) -> None:
+        """Send one round of visitors, then the rewards that are due, `now` seconds into the run."""
+        for audience in self._audiences:
+            visitors = [Choose(audience.experiment)] * audience.visitors_per_tick
+            for decision in self._client.choose_batch(visitors):
+                if isinstance(decision, Decision):  # else it was deleted, or its arms are paused
+                    self._react(audience, decision, now)
+        rewards = [each for at in list(self._due) if at <= now for each in self._due.pop(at)]
+        if rewards:
+            self._client.observe_batch(rewards)
+
+    def _react(self, audience: Audience, decision: Decision, now: float) -> None:
+        means = audience.means_at(now)
+        average = sum(means.values()) / len(means)  # for an arm that somebody has added
+        success = self._random.random() < means.get(decision.arm, average)
+        if success or audience.settings.get("feedback") != "successes_only":
+            delay = audience.mean_delay_seconds * self._random.expovariate(1)
+            self._due[now + delay].append(Observe(decision, int(success)))

@@ -10,6 +10,9 @@ from agent.config import Config
 from agent.http import decisions, experiments, ofrep, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.front import Front
+from agent.http.log import router as log_router
+from agent.http.metrics import router as metrics_router
+from agent.metrics import Meter
 from agent.planning import Planner
 from agent.schemas.decisions import Refusal
 from agent.service import Service
@@ -17,13 +20,16 @@ from agent.store.link import Link
 from agent.store.store import Store
 
 
-def create_app(config: Config | None = None, service: Service | None = None) -> Front:
-    config = config or Config()
+def create_app(
+    config: Config | None = None, service: Service | None = None, meter: Meter | None = None
+) -> Front:
+    config, meter = config or Config(), meter or Meter()
     service = service or Service(Store(Link(config.redis_url), config.key_prefix))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
+        async with meter.publishing():
+            yield
         await service.store.link.close()
 
     api = FastAPI(
@@ -41,5 +47,8 @@ def create_app(config: Config | None = None, service: Service | None = None) -> 
     for router in (decisions.declarations, experiments.router, policies.router, probes.router):
         api.include_router(router)
     api.include_router(ofrep.declarations)
+    api.include_router(log_router)
+    api.state.meter = meter
+    api.include_router(metrics_router)
     refusals.install(api)
-    return Front(Access(config), service, api)
+    return Front(Access(config), service, api, meter)

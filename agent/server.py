@@ -4,18 +4,22 @@ import errno
 import ipaddress
 import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from agent.config import Config
+from agent.metrics import Meter, shared_directory
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -84,8 +88,18 @@ def _unwind(*_: object) -> None:
 def run(config: Config, address: Address, workers: int, on_ready: Callable[[str], None]) -> None:
     """Serve until stopped. `on_ready` gets the URL once every worker takes requests."""
     _export(config)
-    settings = uvicorn.Config(
-        f"{__name__}:create_worker",
+    with address.listen() as listener:
+        ready = partial(on_ready, address.url(listener.getsockname()[1]))
+        if workers == 1:
+            _OneWorker(_settings(workers, None), ready).run([listener])
+        else:
+            with shared_directory() as metrics:
+                _ManyWorkers(_settings(workers, metrics), listener, ready).run()
+
+
+def _settings(workers: int, metrics: Path | None) -> uvicorn.Config:
+    return uvicorn.Config(
+        partial(create_worker, metrics),
         factory=True,
         workers=workers,
         loop="uvloop",
@@ -100,26 +114,22 @@ def run(config: Config, address: Address, workers: int, on_ready: Callable[[str]
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=WORKER_START_SECONDS,
     )
-    with address.listen() as listener:
-        url = address.url(listener.getsockname()[1])
-        if workers == 1:
-            _OneWorker(settings, lambda: on_ready(url)).run([listener])
-        else:
-            _ManyWorkers(settings, listener, lambda: on_ready(url)).run()
 
 
-def create_worker() -> "ASGIApp":
+def create_worker(metrics: Path | None) -> "ASGIApp":
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+        threading.Thread(target=_die_with, args=[parent, metrics], daemon=True).start()
 
     from agent.app import create_app  # a parent that only supervises has no use for it
 
-    return create_app()
+    return create_app(meter=Meter(metrics))
 
 
-def _die_with(parent: multiprocessing.process.BaseProcess) -> None:
+def _die_with(parent: multiprocessing.process.BaseProcess, metrics: Path | None) -> None:
     # An orphan would keep the port from the next agent. It holds no state, so it need not drain.
     parent.join()
+    if metrics:  # a killed parent could not remove it; the other workers try too
+        shutil.rmtree(metrics, ignore_errors=True)
     os._exit(1)
 
 

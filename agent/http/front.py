@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable
 from functools import partial
+from time import perf_counter
 
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
@@ -14,8 +15,11 @@ from agent.http.body import MIB, parse_json, read_body
 from agent.http.decisions import hot_routes
 from agent.http.keyless import keyless_routes
 from agent.http.refusals import internal_error
+from agent.metrics import Meter
 from agent.service import Service
 
+FLAG_ROUTE = ofrep.FLAGS + "{name}"
+UNROUTED = "other"  # a label must never come from a caller's path
 JSON = (b"content-type", b"application/json")
 ERROR_HEADERS: dict[int, Headers] = {
     401: [(b"www-authenticate", b"Bearer")],
@@ -24,16 +28,18 @@ ERROR_HEADERS: dict[int, Headers] = {
 
 
 class Front:
-    def __init__(self, access: Access, service: Service, rest: ASGIApp) -> None:
+    def __init__(self, access: Access, service: Service, rest: ASGIApp, meter: Meter) -> None:
         self._access = access
         self._service = service
         self._hot = hot_routes(service)
         self._keyless = keyless_routes(service)
         self._rest = rest
+        self._meter = meter
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._rest(scope, receive, send)
+        start = perf_counter()
         method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
         extra: Headers = []
         handler = None
@@ -41,6 +47,7 @@ class Front:
             if origin := headers.get(b"origin"):
                 extra = self._access.cors(origin, headers)
                 if method == "OPTIONS":
+                    self._meter.request(UNROUTED, 204)
                     return await _respond(send, 204, extra + PREFLIGHT, b"")
             routes = self._hot if self._access.check(method, path, headers) else self._keyless
             handler = routes.get(path) if method == "POST" else None
@@ -57,9 +64,9 @@ class Front:
             return None
         except Exception:
             if handler:  # FastAPI has answered for its own routes
-                await _answer(send, path, internal_error(), extra)
+                await self._answer(send, path, internal_error(), extra, start)
             raise
-        return await _answer(send, path, answer, extra)
+        return await self._answer(send, path, answer, extra, start)
 
     async def _pass_on(
         self, scope: Scope, body: bytes, receive: Receive, send: Send, extra: Headers
@@ -69,29 +76,45 @@ class Front:
             parse_json(body)
         scope["headers"] = [JSON, *(pair for pair in scope["headers"] if pair[0] != JSON[0])]
         unread = [{"type": "http.request", "body": body}]
+        status = 0
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
         async def send_with_extra(message: Message) -> None:
+            nonlocal status
             if message["type"] == "http.response.start":
-                standard = ERROR_HEADERS.get(message["status"], [])
+                status = message["status"]
+                self._meter.request(getattr(scope.get("route"), "path", UNROUTED), status)
+                standard = ERROR_HEADERS.get(status, [])
                 message["headers"] = [*message["headers"], *standard, *extra]
+            elif status == 503 and b'"store_unavailable"' in message.get("body", b""):
+                self._meter.store_error()
             await send(message)
 
         await self._rest(scope, receive_again, send_with_extra)
 
-
-def _answer(send: Send, path: str, answer: object, extra: Headers) -> Awaitable[None]:
-    status = 200
-    if isinstance(answer, ApiError):
-        extra = extra + ERROR_HEADERS.get(answer.status, [])
-        if path.startswith(ofrep.PREFIX):
-            status, answer = ofrep.failure(path, answer)
+    def _answer(
+        self, send: Send, path: str, answer: object, extra: Headers, start: float
+    ) -> Awaitable[None]:
+        status = 200
+        if isinstance(answer, ApiError):
+            if answer.code == "store_unavailable":
+                self._meter.store_error()
+            extra = extra + ERROR_HEADERS.get(answer.status, [])
+            if path.startswith(ofrep.PREFIX):
+                status, answer = ofrep.failure(path, answer)
+            else:
+                status, answer = answer.status, answer.body
+        body = to_json(answer)
+        if path in self._hot:
+            self._meter.timed_request(path, status, perf_counter() - start)
+        elif path.startswith(ofrep.FLAGS):
+            self._meter.timed_request(FLAG_ROUTE, status, perf_counter() - start)
         else:
-            status, answer = answer.status, answer.body
-    body = to_json(answer)
-    return _respond(send, status, [JSON, (b"content-length", b"%d" % len(body)), *extra], body)
+            self._meter.request(UNROUTED, status)
+        headers = [JSON, (b"content-length", b"%d" % len(body)), *extra]
+        return _respond(send, status, headers, body)
 
 
 async def _respond(send: Send, status: int, headers: Headers, body: bytes) -> None:

@@ -38,11 +38,13 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/observe/batch": {"post"},
         "/experiments": {"get", "post"},
         "/experiments/{name}": {"get", "patch", "delete"},
+        "/experiments/{name}/log": {"get"},
         "/policies": {"get"},
         "/plan": {"post"},
         "/ofrep/v1/evaluate/flags/{name}": {"post"},
         "/healthz": {"get"},
         "/readyz": {"get"},
+        "/metrics": {"get"},
     }
     for path, methods in schema["paths"].items():
         for operation in methods.values():

@@ -1,0 +1,53 @@
+from dataclasses import replace
+
+import pytest
+
+from banditd_client import Client
+from simulator.traffic import AUDIENCES, Audience, Traffic
+
+CERTAIN = Audience("", "", {"yes": 1.0, "no": 0.0}, {"policy": "random"}, visitors_per_tick=100)
+
+
+@pytest.fixture
+def client(agent_url):
+    with Client(agent_url) as client:
+        yield client
+
+
+def counts(client, name, count):
+    return [arm[count] for arm in client.get_experiment(name)["arms"]]
+
+
+def test_clicks_come_late_and_misses_never(client):
+    name, settings = "traffic-late", {"feedback": "successes_only", "policy": "random"}
+    audience = replace(CERTAIN, experiment=name, settings=settings, mean_delay_seconds=1)
+    traffic = Traffic(client, [audience], seed=1)
+    traffic.tick(0)
+    shown = counts(client, name, "decisions")
+    assert counts(client, name, "successes") == [0, 0]
+    traffic.tick(1000)
+    assert counts(client, name, "successes") == [shown[0], 0]
+    assert counts(client, name, "failures") == [0, 0]
+
+
+def test_the_best_arm_changes(client):
+    name = "traffic-reversal"
+    traffic = Traffic(client, [replace(CERTAIN, experiment=name, reversal_seconds=10)])
+    traffic.tick(9)
+    before = counts(client, name, "decisions")
+    traffic.tick(10)
+    after = counts(client, name, "decisions")
+    assert counts(client, name, "successes") == [before[0], after[1] - before[1]]
+
+
+def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
+    audiences = [replace(each, experiment=f"traffic-{k}") for k, each in enumerate(AUDIENCES)]
+    traffic = Traffic(client, audiences)
+    traffic.tick(0)
+    client.update_experiment("traffic-0", arms=["added"], pinned="added")
+    client.delete_experiment("traffic-1")
+    paused = [{"name": arm, "active": False} for arm in audiences[2].means]
+    client.update_experiment("traffic-2", arms=paused)
+    traffic.tick(100)
+    assert counts(client, "traffic-0", "decisions")[-1] == audiences[0].visitors_per_tick
+    assert counts(client, "traffic-0", "pending")[-1] == 0

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from agent.schemas.decisions import Problem
 from agent.schemas.state import ArmCounts, ArmState, Posterior, State, Summary
 from agent.store.records import Records
 from agent.store.replies import COUNTS
+from agent.timeline import Timeline, by_period
+from agent.verdict import lift, verdict
 from agent.view import View
+from agent.warning_signs import warnings
+from policies import periods
+from policies.beliefs import Floats
 from policies.posterior import expected_loss, interval, probability_best
-
-SUSPICIOUS_SUCCESSES = 20
 
 
 def summary(view: View) -> Summary:
@@ -34,6 +36,10 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
     share = np.zeros(len(counts))
     if experiment.served:
         share[list(experiment.served)] = view.odds(experiment.served).propensities
+    timeline = Timeline(view, records)
+    tried = timeline.trials[-1]
+    successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
+    weighted = periods.weighted_rates(successes, trials)
     arms = [
         ArmState(
             **dict(arm) | counts[k],
@@ -47,6 +53,8 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
             probability_best=best[k],
             expected_loss=loss[k],
             share=share[k],
+            rate=counts[k]["successes"] / tried[k] if tried[k] else None,
+            period_weighted_rate=weighted[k] if tried[k] else None,
         )
         for k, arm in enumerate(experiment.arms)
     ]
@@ -59,7 +67,15 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
     return State(
         **settings,
         created_at=experiment.record.created_at,
-        warnings=_warnings(view),
+        verdict=verdict(experiment, records),
+        lift=lift(experiment, records),
+        warnings=warnings(
+            view,
+            timeline,
+            late=records.late,
+            reversed_arms=_reversed_arms(view, successes, trials, weighted),
+            keeps_nothing=keeps_nothing,
+        ),
     )
 
 
@@ -71,16 +87,10 @@ def _counts(view: View) -> list[dict[str, Any]]:
     ]
 
 
-def _warnings(view: View) -> list[Problem]:
-    settings, warnings = view.experiment.settings, []
-    _, successes, failures, _, _ = view.counts.sum(axis=0)
-    if settings.feedback == "explicit" and successes >= SUSPICIOUS_SUCCESSES and not failures:
-        message = (
-            f"{successes} rewards of 1 and none of 0: every arm looks perfect, so none can win. "
-            "Report a 0 for each decision that fails, or use the feedback successes_only."
-        )
-        warnings.append(Problem(code="no_failures", message=message))
-    if settings.seed is not None and settings.reads_clock:
-        message = "The evidence depends on the clock, so the seed cannot make the arms repeat."
-        warnings.append(Problem(code="seed_reads_clock", message=message))
-    return warnings
+def _reversed_arms(
+    view: View, successes: Floats, trials: Floats, weighted: Floats
+) -> tuple[str, str] | None:
+    """Only among the active arms, as those are what is being chosen between."""
+    arms, active = view.experiment.arms, list(view.experiment.active)
+    pair = periods.reversal(successes[:, active], trials[:, active], weighted[active])
+    return (arms[active[pair[0]]].name, arms[active[pair[1]]].name) if pair else None

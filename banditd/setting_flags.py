@@ -8,6 +8,7 @@ import typer
 # In one table, 80 columns would cut the longer names short.
 arm_option = partial(typer.Option, rich_help_panel="Arms")
 steering_option = partial(typer.Option, rich_help_panel="Steering")
+record_option = partial(typer.Option, rich_help_panel="Verdict and records")
 switch = partial(typer.Option, rich_help_panel="Switches")
 
 Arms = Annotated[
@@ -50,6 +51,14 @@ Pinned = Annotated[str | None, steering_option(metavar="ARM", help="Serve only t
 HalfLifeSeconds = Annotated[
     float | None, steering_option(help="How long evidence takes to lose half its weight.")
 ]
+Confidence = Annotated[
+    float | None, record_option(help="Of the verdict and of the lift's interval, as in 0.95.")
+]
+Margin = Annotated[
+    float | None, record_option(help="The relative gap within which arms are equivalent.")
+]
+LogSize = Annotated[int | None, record_option(help="The decisions that the log keeps.")]
+HistorySize = Annotated[int | None, record_option(help="The points that the history keeps.")]
 PublicObserve = Annotated[
     bool | None,
     switch("--public-observe/--no-public-observe", help="An observe by decision id needs no key."),

@@ -16,6 +16,10 @@ CLEARABLE = (
     "holdout",
     "pinned",
     "half_life_seconds",
+    "confidence",
+    "margin",
+    "log_size",
+    "history_size",
     "public_observe",
     "delete_after_idle_seconds",
 )

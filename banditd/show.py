@@ -23,7 +23,7 @@ def show(
     key: Key = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show an experiment's counts and posteriors."""
+    """Show an experiment's counts, posteriors, verdict and lift."""
     if watch and as_json:
         fail("--json prints one document, so it cannot go with --watch", BAD_INPUT)
     with connect(url, key) as client:

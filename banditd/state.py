@@ -1,6 +1,6 @@
 """An experiment's state, laid out for reading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from banditd.terminal import console, print_json, printable, table
@@ -68,7 +68,36 @@ def render_state(state: "Experiment") -> "Group":
         for each in state["warnings"]
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
-    return Group(title, "", counts, "", beliefs, *warnings)
+    findings = [Text(printable(line)) for line in _findings(state)]
+    return Group(title, "", counts, "", beliefs, "", *findings, *warnings)
+
+
+def _findings(state: Mapping[str, Any]) -> Iterator[str]:
+    yield f"Verdict: {state['verdict']['message']}"
+    if active := [arm for arm in state["arms"] if arm["active"]]:
+        safest = min(active, key=lambda arm: arm["expected_loss"])
+        yield (
+            f"Expected loss: {1000 * safest['expected_loss']:.2f} successes in 1,000 decisions, "
+            f"if you serve only '{safest['name']}' from now on."
+        )
+    if any(warning["code"] == "rates_disagree" for warning in state["warnings"]):
+        for arm in active:
+            if arm["rate"] is not None:
+                yield (
+                    f"Rate of '{arm['name']}': {arm['rate']:.4f} pooled, "
+                    f"{arm['period_weighted_rate']:.4f} period-weighted."
+                )
+    lift = state["lift"]
+    if not lift:
+        yield "Lift: not measured; --holdout sets some traffic aside for that."
+    elif lift["relative"] is None:
+        yield "Lift: not known until the policy has a trial and the holdout a success."
+    else:
+        yield (
+            f"Lift: {lift['relative']:+.1%} over an even split ({100 * state['confidence']:.10g}% "
+            f"interval {lift['low']:+.1%} to {lift['high']:+.1%}), "
+            f"or {lift['extra_successes']:+,.0f} successes."
+        )
 
 
 def _settings(state: Mapping[str, Any]) -> list[str]:

@@ -30,6 +30,10 @@ def update(
     holdout: flags.Holdout = None,
     pinned: flags.Pinned = None,
     half_life_seconds: flags.HalfLifeSeconds = None,
+    confidence: flags.Confidence = None,
+    margin: flags.Margin = None,
+    log_size: flags.LogSize = None,
+    history_size: flags.HistorySize = None,
     public_observe: flags.PublicObserve = None,
     delete_after_idle_seconds: flags.DeleteAfterIdleSeconds = None,
     clear: Annotated[
@@ -53,6 +57,10 @@ def update(
         holdout=holdout,
         pinned=pinned,
         half_life_seconds=half_life_seconds,
+        confidence=confidence,
+        margin=margin,
+        log_size=log_size,
+        history_size=history_size,
         public_observe=public_observe,
         delete_after_idle_seconds=delete_after_idle_seconds,
     )

@@ -3,12 +3,12 @@
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from agent import inspection
+from agent import history, inspection
 from agent.http.dependencies import KEYED, Name, TheService
 from agent.schemas.settings import Patch, Settings
-from agent.schemas.state import Listing, State
+from agent.schemas.state import History, Listing, State
 from agent.service import Service
 from agent.store.records import Records
 from agent.view import View
@@ -37,6 +37,15 @@ async def list_experiments(
 @router.get("/{name}")
 async def inspect_experiment(name: Name, service: TheService) -> State:
     return await _state(service, *await service.inspect(name))
+
+
+@router.get("/{name}/history", response_model=History)
+async def experiment_history(
+    name: Name, service: TheService, arm: Annotated[list[str], Query(default_factory=list)]
+) -> Response:
+    """Cumulative counts and posteriors, oldest first. Repeat `arm` to keep only some arms."""
+    content = await to_thread(history.render, *await service.inspect(name), arm)
+    return Response(content, media_type="application/json")
 
 
 @router.patch("/{name}")

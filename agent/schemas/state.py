@@ -11,15 +11,18 @@ from agent.schemas.settings import Settings
 from policies.registry import AnyPolicy
 
 
-class ArmCounts(BaseModel):
+class Counts(BaseModel):
     name: str
-    active: bool | None
     decisions: int
     successes: int
     failures: int
     pending: int
     expired: int
     cancelled: int
+
+
+class ArmCounts(Counts):
+    active: bool | None
 
 
 class Posterior(BaseModel):
@@ -36,6 +39,30 @@ class ArmState(ArmCounts, Arm):
     probability_best: float
     expected_loss: float
     share: float
+    rate: float | None
+    period_weighted_rate: float | None
+
+
+class Verdict(BaseModel):
+    status: Literal["running", "winner", "equivalent"]
+    arm: str | None = None
+    message: str
+    needs_exploration: bool = False
+
+
+class Group(BaseModel):
+    trials: int
+    successes: int
+    rate: float | None
+
+
+class Lift(BaseModel):
+    policy: Group
+    holdout: Group
+    relative: float | None = None
+    low: float | None = None
+    high: float | None = None
+    extra_successes: float | None = None
 
 
 class State(Settings):
@@ -43,7 +70,29 @@ class State(Settings):
     warm_start: bool
     sticky_seconds: int
     created_at: datetime
+    verdict: Verdict
+    lift: Lift | None
     warnings: list[Problem]
+
+
+class PastPosterior(BaseModel):
+    alpha: float
+    beta: float
+    mean: float
+
+
+class PastArm(Counts):
+    posterior: PastPosterior
+
+
+class Point(BaseModel):
+    time: datetime
+    decisions: int
+    arms: list[PastArm]
+
+
+class History(BaseModel):
+    points: list[Point]
 
 
 class Summary(BaseModel):

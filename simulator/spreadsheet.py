@@ -172,12 +172,19 @@ class Row:
 @contextmanager
 def open_sheet(path: Path | str, columns: Sequence[str] = ()) -> Iterator[Sheet]:
     """The header is the row that names `columns` or, given none, the row above the numbers."""
+    with open_lines(path) as lines:
+        yield Sheet(str(path), lines, columns)
+
+
+@contextmanager
+def open_lines(path: Path | str) -> Iterator[Iterator[str]]:
+    """The lines of a UTF-8 file, each of bounded length."""
     try:
         file = Path(path).open(encoding="utf-8-sig", newline="")  # noqa: SIM115
     except OSError as error:
         raise SheetError(f"cannot read {path}: {error.strerror}") from None
     with file:
-        yield Sheet(str(path), _lines(str(path), file), columns)
+        yield _lines(str(path), file)
 
 
 def parse_number(text: str) -> float | None:

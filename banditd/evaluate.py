@@ -1,0 +1,138 @@
+"""`banditd evaluate`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from banditd.connection import AsJson
+from banditd.progress import progress
+from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
+
+if TYPE_CHECKING:
+    from policies.base import Policy
+    from simulator.evaluation.estimates import Estimate, Interval
+    from simulator.evaluation.log import Log
+    from simulator.evaluation.rejection import Replay
+    from simulator.evaluation.report import Report
+
+QUIET_ROWS = 100_000  # fewer take about a second, and need no progress
+
+
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="A decision log, in CSV or JSON Lines.")],
+    arm_column: Annotated[str, typer.Option(help="The arm that was chosen.")] = "arm",
+    reward_column: Annotated[str, typer.Option(help="0, 1, or blank if unknown.")] = "reward",
+    propensity_column: Annotated[
+        str, typer.Option(help="The probability with which that arm was chosen.")
+    ] = "propensity",
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ARM=NUMBER", help="An arm's part of a split to value. Repeatable."),
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help="Replay a learning policy: NAME or NAME:key=value,... Repeatable."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same replay.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate from a log what other splits and policies would have earned."""
+    from policies.registry import parse_policy
+    from simulator.evaluation.log import open_log
+    from simulator.evaluation.report import assess, parse_weights
+    from simulator.evaluation.rows import Columns
+
+    columns = Columns(arm_column, reward_column, propensity_column)
+    try:
+        if len(set(columns)) < len(columns):
+            raise ValueError("the arm, the reward and the propensity need a column each")
+        weights = parse_weights(weight or ())
+        policies = list(dict.fromkeys(map(parse_policy, policy or ())))
+        with ExitStack() as stack:
+            with progress_if_long(count_lines(file)) as show:
+                log = stack.enter_context(open_log(file, columns, show))
+            report = assess(log, weights, replay_each(log, policies, seed))
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
+    except OSError as error:
+        fail(f"cannot evaluate {file}: {error.strerror}")
+    if as_json:
+        print_json(asdict(report))
+    else:
+        print_report(report)
+
+
+def count_lines(file: Path) -> int:
+    """0 for a pipe, which can be read only once, and for a file whose fault the reader names."""
+    try:
+        if not file.is_file():
+            return 0
+        with file.open("rb") as stream:
+            blocks = iter(lambda: stream.read(1 << 20), b"")
+            return sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+    except OSError:
+        return 0
+
+
+def progress_if_long(rows: int) -> AbstractContextManager[Callable[[int], None]]:
+    return progress(rows) if rows >= QUIET_ROWS else nullcontext(lambda _: None)
+
+
+def replay_each(log: "Log", policies: Sequence["Policy"], seed: int) -> list["Replay"]:
+    from simulator.evaluation.rejection import replay
+
+    for policy in policies:
+        policy.check_arms(len(log.arms), fractional=False)
+    replays: list[Replay] = []
+    with progress_if_long(log.used * len(policies)) as show:
+        for policy in policies:
+            replays.append(
+                replay(log, policy, seed, lambda done: show(len(replays) * log.used + done))
+            )
+    return replays
+
+
+def print_report(report: "Report") -> None:
+    output = console()
+    left_out = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in report.left_out.items())
+    output.print(
+        f"{report.used:,} of {report.rows:,} rows used"
+        + (f" (left out: {left_out})" if left_out else "")
+        + f". They earned {report.logged_rate:.5g} a decision.\n"
+    )
+    targets = {"even split": report.even, "given weights": report.weighted}
+    targets |= {f"only {name}": each for name, each in report.arms.items()}
+    interval = f"{report.confidence:.0%} interval"
+    headings = ["split", "IPS", interval, "SNIPS", interval, "ESS", "weight"]
+    output.print(table(headings, (row(name, each) for name, each in targets.items() if each)))
+    if report.replays:
+        rows = [[r.policy, *cells(r.rate), f"{r.decisions:,}"] for r in report.replays]
+        output.print()
+        output.print(table(["replayed policy", "rate", interval, "decisions"], rows))
+    output.print(
+        "\nIPS: reward per decision, by inverse propensity. SNIPS: self-normalised, and steadier."
+        "\nESS: effective sample size. weight: the mean weight, which should be near 1."
+    )
+    for warning in report.warnings:
+        output.print(f"warning: {printable(warning['message'])}")
+
+
+def row(name: str, estimate: "Estimate") -> list[str]:
+    size, weight = f"{estimate.effective_sample_size:,.0f}", f"{estimate.mean_weight:.2f}"
+    return [
+        name,
+        *cells(estimate.ips if estimate.rows else None),
+        *cells(estimate.snips),
+        size,
+        weight,
+    ]
+
+
+def cells(interval: "Interval | None") -> list[str]:
+    if interval is None:
+        return ["unknown", ""]
+    return [f"{interval.value:.5g}", f"{interval.low:.3g}–{interval.high:.3g}"]

@@ -1,0 +1,141 @@
+"""Inverse-propensity estimates of a fixed split, from a few sums for each arm.
+
+An interval is Clopper and Pearson's, carried over to unequal weights: a Beta with the estimate's
+mean and variance, after one more row of the largest weight has gone against that end. Fay and
+Feuer (1997) treat weighted Poisson counts in the same way.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betaincinv
+
+from policies.beliefs import Floats, Ints
+
+CONFIDENCE = 0.95
+TINY_PROPENSITY = 0.001
+_TAIL = (1 - CONFIDENCE) / 2
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    rows: int
+    successes: int
+    ips: Interval
+    snips: Interval | None
+    effective_sample_size: float
+    mean_weight: float
+
+
+class Sums:
+    """Over rows, by arm and reward, shaped [K, 2]: 1, 1 / propensity, and its square."""
+
+    def __init__(self, arms: int) -> None:
+        self.counts, self.weights, self.squares = np.zeros((3, arms, 2))
+        self.largest = np.zeros(arms)
+        self.rows = self.certain = self.tiny = 0
+
+    def add(self, arm: Ints, propensity: Floats, reward: Ints) -> None:
+        cell, weight = arm * 2 + reward, 1 / propensity
+        for power, total in enumerate((self.counts, self.weights, self.squares)):
+            total += np.bincount(cell, weight**power, total.size).reshape(-1, 2)
+        np.maximum.at(self.largest, arm, weight)
+        self.rows += len(arm)
+        self.certain += int((propensity == 1).sum())
+        self.tiny += int((propensity < TINY_PROPENSITY).sum())
+
+
+class Estimator:
+    def __init__(self, sums: Sums) -> None:
+        self._sums = sums
+
+    def single(self, arm: int) -> Estimate:
+        return self._estimate(np.array([arm]), np.ones(1))
+
+    def split(self, shares: Floats) -> Estimate:
+        """`shares` sum to 1."""
+        arms = np.flatnonzero(shares)
+        return self._estimate(arms, shares[arms])
+
+    def _estimate(self, arms: Ints, shares: Floats) -> Estimate:
+        sums = self._sums
+        weights, squares = shares @ sums.weights[arms], shares**2 @ sums.squares[arms]
+        if not squares.any():
+            return Estimate(0, 0, Interval(0.0, 0.0, 1.0), None, 0.0, 0.0)
+        largest = float((shares * sums.largest[arms]).max())
+        unseen, unseen_low, unseen_high = (shares @ self._unseen[arms]).tolist()
+        ips = _mean(weights[1], squares[1], largest, sums.rows)
+        ratio = _ratio(weights, squares, largest)
+        return Estimate(
+            rows=int(sums.counts[arms].sum()),
+            successes=int(sums.counts[arms, 1].sum()),
+            # IPS itself can pass 1, though no rate can.
+            ips=Interval(ips.value, min(ips.low, 1.0), min(ips.high + unseen_high, 1.0)),
+            snips=Interval(
+                ratio.value,
+                min(ratio.low, ratio.low * (1 - unseen) + unseen_low),
+                max(ratio.high, ratio.high * (1 - unseen) + unseen_high),
+            ),
+            effective_sample_size=float(weights.sum() ** 2 / squares.sum()),
+            mean_weight=float(weights.sum() / sums.rows),
+        )
+
+    @cached_property
+    def _unseen(self) -> Floats:
+        """For each arm, the share of the log that it missed, and the least and most earned there.
+
+        An arm's weights should add up to the number of rows. A logger that starves it leaves
+        them short, with no large weight in sight to widen the interval. The shortfall, past one
+        standard error, is valued at either end of the arm's own interval.
+        """
+        sums = self._sums
+        reach = sums.weights.sum(axis=1) + np.sqrt(sums.squares.sum(axis=1))
+        unseen = np.maximum(1 - reach / sums.rows, 0)[:, None] * [1.0, 0.0, 1.0]
+        for arm in np.flatnonzero((unseen[:, 0] > 0) & (reach > 0)):
+            own = _ratio(sums.weights[arm], sums.squares[arm], sums.largest[arm])
+            unseen[arm, 1:] = unseen[arm, 0] * own.low, unseen[arm, 0] * own.high
+        return np.asarray(unseen)
+
+
+def proportion(successes: int, trials: int) -> Interval:
+    counts = np.array([trials - successes, successes], dtype=np.float64)
+    return _ratio(counts, counts, 1.0)
+
+
+def _mean(won: float, square: float, largest: float, rows: int) -> Interval:
+    """Of weight × reward, which lies between 0 and the largest weight."""
+
+    def end(extra: int, level: float) -> float:
+        mean = (won / largest + extra) / (rows + 1)
+        variance = ((square / largest**2 + extra) / (rows + 1) - mean**2) / (rows + 1)
+        return float(largest * _quantile(mean, variance, level))
+
+    return Interval(float(won / rows), end(0, _TAIL), end(1, 1 - _TAIL))
+
+
+def _ratio(weights: Floats, squares: Floats, largest: float) -> Interval:
+    """Of the successes' weight to all the weight. Both arrays are (failures, successes)."""
+
+    def end(extra: Floats, level: float) -> float:
+        total = weights.sum() + largest
+        rest, mean = (weights + extra) / total
+        return _quantile(mean, (squares + extra**2) @ [mean**2, rest**2] / total**2, level)
+
+    failure, success = np.eye(2) * largest
+    value = float(weights[1] / weights.sum())
+    return Interval(value, end(failure, _TAIL), end(success, 1 - _TAIL))
+
+
+def _quantile(mean: float, variance: float, level: float) -> float:
+    if variance <= 0 or not 0 < mean < 1:
+        return float(min(mean, 1))
+    size = mean * (1 - mean) / variance
+    return float(betaincinv(mean * size, (1 - mean) * size, level))

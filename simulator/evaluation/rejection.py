@@ -1,0 +1,56 @@
+"""What a learning policy would have earned, by rejection replay.
+
+Li, Chu, Langford and Wang (2011) replay a log of uniform draws. Keeping each row with probability
+(least propensity) / (its propensity) makes any log uniform first: every arm is then equally
+likely to be the next kept row, whatever the logger favoured.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies import warm_start
+from policies.base import Policy
+from policies.beliefs import Beliefs
+from policies.randomness import NumpyRng
+from simulator.evaluation.estimates import Interval, proportion
+from simulator.evaluation.log import Log
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    policy: str
+    decisions: int
+    successes: int
+    rate: Interval | None
+    arm_decisions: dict[str, int]
+
+
+def replay(log: Log, policy: Policy, seed: int, on_rows: Callable[[int], None]) -> Replay:
+    # Two streams, so that every policy meets the same kept rows.
+    thinning, choices = np.random.default_rng(seed).spawn(2)
+    rng = NumpyRng(choices)
+    least = min(chunk["propensity"].min() for chunk in log.chunks())
+    beliefs = Beliefs.from_counts(*np.zeros((2, len(log.arms))))
+    wanted, done = None, 0
+    for chunk in log.chunks():
+        kept = chunk[thinning.random(len(chunk)) * chunk["propensity"] < least]
+        for arm, reward in zip(kept["arm"].tolist(), kept["reward"].tolist(), strict=True):
+            # One draw waits for its row, which costs a K-th of drawing afresh at every row.
+            if wanted is None:
+                wanted = int(warm_start.draw(policy, beliefs, rng, policy.warm_start))
+            if arm == wanted:
+                beliefs.issued[arm] += 1
+                (beliefs.successes if reward else beliefs.failures)[arm] += 1
+                wanted = None
+        done += len(chunk)
+        on_rows(done)
+    decisions, successes = int(beliefs.issued.sum()), int(beliefs.successes.sum())
+    return Replay(
+        policy.label,
+        decisions,
+        successes,
+        proportion(successes, decisions) if decisions else None,
+        {name: int(beliefs.issued[arm]) for name, arm in log.arms.items()},
+    )

@@ -1,0 +1,103 @@
+"""The ways in which a log fails to support an estimate, as (code, message)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from simulator.evaluation.estimates import TINY_PROPENSITY, Estimate, Sums
+from simulator.evaluation.log import Log
+from simulator.evaluation.rejection import Replay
+from simulator.spreadsheet import shown
+
+FEW_ROWS = 30
+FEW_EFFECTIVE = 100
+FEW_SUCCESSES = 10
+SHORT_REPLAY = 1_000
+MANY_MISSING = 0.05
+WEIGHT_TOLERANCE = 0.1
+
+Warnings = Iterator[tuple[str, str]]
+
+
+def about_rows(log: Log, sums: Sums) -> Warnings:
+    out = log.left_out
+    if out["restricted"]:
+        yield (
+            "restricted_rows",
+            f"Left out {out['restricted']:,} of {log.rows:,} rows as restricted (warm start, "
+            "eligible or pinned): not every arm had a chance. The estimates are for the rest.",
+        )
+    if out["window_open"]:
+        yield (
+            "window_open",
+            f"Left out {out['window_open']:,} rewarded rows below the first pending one: successes "
+            "arrive before their peers expire as failures, and would inflate every rate.",
+        )
+    if log.expired_after_pending > MANY_MISSING * log.rows:
+        yield (
+            "out_of_order",
+            "Expired rows follow pending ones. Sort the log by time, oldest first.",
+        )
+    missing = out["no_reward"] + out["cancelled"] + (0 if out["window_open"] else out["pending"])
+    if missing > MANY_MISSING * log.rows:
+        yield (
+            "missing_rewards",
+            f"Left out {missing:,} of {log.rows:,} rows that have no reward. The estimates are "
+            "biased if successes are reported sooner or more often than failures.",
+        )
+    if sums.certain and len(log.arms) > 1:
+        yield (
+            "deterministic",
+            f"{sums.certain:,} of {log.used:,} rows have propensity 1, and say nothing of the "
+            "other arms. Log with a randomised policy, min_share or holdout.",
+        )
+    if sums.tiny:
+        yield (
+            "tiny_propensities",
+            f"{sums.tiny:,} of {log.used:,} rows have a propensity under {TINY_PROPENSITY}, down "
+            f"to {1 / sums.largest.max():.2g}, so one reward can swing an estimate. "
+            "Log with min_share or holdout.",
+        )
+    if not sums.counts[:, 0].any():
+        yield "no_failures", "Every reward is 1. Does the log leave out the failures?"
+
+
+def about_estimates(splits: dict[str, Estimate], arms: dict[str, Estimate]) -> Warnings:
+    singles = {f"arm {shown(name)}": each for name, each in arms.items()}
+    logged = {name: each for name, each in (splits | singles).items() if each.rows}
+    if names := _listed(name for name, each in singles.items() if not each.rows):
+        yield "never_logged", f"No usable row for {names}: any rate from 0 to 1 is possible."
+    if names := _listed(name for name, each in singles.items() if 0 < each.rows < FEW_ROWS):
+        yield "rarely_logged", f"Under {FEW_ROWS} rows for {names}."
+    if names := _listed(
+        f"{name} ({each.mean_weight:.2f})"
+        for name, each in logged.items()
+        if abs(each.mean_weight - 1) > WEIGHT_TOLERANCE
+    ):
+        yield (
+            "mean_weight",
+            f"The mean weight is far from 1 for {names}. An arm was starved or absent for part of "
+            "the log, or the propensities are wrong. Distrust IPS there.",
+        )
+    if names := _listed(
+        name for name, each in logged.items() if each.effective_sample_size < FEW_EFFECTIVE
+    ):
+        yield "low_ess", f"The effective sample size is under {FEW_EFFECTIVE} for {names}."
+    if names := _listed(name for name, each in logged.items() if each.successes < FEW_SUCCESSES):
+        yield "few_successes", f"Under {FEW_SUCCESSES} successes for {names}: too few to rank."
+
+
+def about_replays(replays: Sequence[Replay]) -> Warnings:
+    if names := _listed(
+        f"{each.policy} ({each.decisions:,})"
+        for each in replays
+        if each.decisions < SHORT_REPLAY or each.successes < FEW_SUCCESSES
+    ):
+        yield (
+            "short_replay",
+            f"Too few decisions or successes to show much learning by {names}. A replay lasts "
+            "about rows × the least propensity, and stops at an arm that has no rows left.",
+        )
+
+
+def _listed(names: Iterable[str], most: int = 3) -> str:
+    found = list(names)
+    return ", ".join(found[:most]) + (f" and {len(found) - most:,} more" if found[most:] else "")

@@ -1,0 +1,111 @@
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from benchmarks.verdict import APART, JUST_BEYOND, Case, ever, first_said, play
+from policies import verdict
+from policies.verdict import NO_ARM, Status, judge, weight
+
+RUNNING, EQUIVALENT = (Status.RUNNING, NO_ARM), (Status.EQUIVALENT, NO_ARM)
+
+
+def said(weights, confidence=0.95, margin=0.02):
+    status, arm = judge(np.array(weights, dtype=float), confidence, margin)
+    return Status(int(status)), int(arm)
+
+
+@pytest.mark.parametrize("weights", [[], [0], [1e9], [0, 0], [3, 0], [900, 900, 0]])
+def test_nothing_is_said_without_a_rival_or_without_evidence(weights):
+    assert said(weights) == RUNNING
+
+
+def test_huge_weights_do_not_overflow():
+    assert said([1e15, 2e15]) == (Status.WINNER, 1)
+    assert said([1e15, 1e15]) == EQUIVALENT
+
+
+def test_a_real_difference_inside_the_margin_is_equivalent():
+    assert said([1e7, 1.015e7], margin=0.02) == EQUIVALENT
+    assert said([1e7, 1.015e7], margin=0.01) == (Status.WINNER, 1)
+
+
+def test_any_margin_but_zero_can_be_reached():
+    assert said([1e12, 1e12], margin=0.0001) == EQUIVALENT
+    assert said([1e3, 1e3], margin=10) == EQUIVALENT
+    assert said([1e15, 1e15], margin=0) == RUNNING
+
+
+def test_more_confidence_or_more_arms_need_more_evidence():
+    assert said([12, 0]) == (Status.WINNER, 0)
+    assert said([12, 0], confidence=0.999) == said([12] + [0] * 9) == RUNNING
+
+
+def test_it_agrees_with_the_documented_formulas_on_every_pair():
+    def wealth(a, b, stakes, payout):
+        return np.mean([(1 + payout * s) ** a * (1 - s) ** b for s in stakes])
+
+    def by_hand(row):
+        pairs, stakes = list(permutations(row, 2)), [0.01 * 2**i for i in range(7)]
+        if all(wealth(a, b, [1 / 24, 1 / 12, 1 / 6], 1.5) >= 10 for a, b in pairs):
+            return EQUIVALENT
+        for arm, a in enumerate(row):
+            if all(wealth(a, b, stakes, 1) >= 30 for b in np.delete(row, arm)):
+                return Status.WINNER, arm
+        return RUNNING
+
+    weights = np.random.default_rng(0).uniform(100, 200, (20, 25, 3))
+    status, arm = judge(weights, 0.9, 0.5)
+    assert status.shape == arm.shape == (20, 25)
+    assert set(status.flat) == set(Status)
+    expected = [by_hand(row) for row in weights.reshape(-1, 3)]
+    assert list(zip(status.flat, arm.flat, strict=True)) == expected
+
+
+def test_an_arm_that_cannot_be_served_stops_the_count():
+    assert weight(1.0, 0.0) == weight(0.0, 0.0) == 0
+
+
+def test_two_days_whose_pooled_rates_mislead_never_name_the_worse_arm():
+    # B is better on both days, yet pooled A shows 9.2% and B 3.8%.
+    days = [((900, 110), (0.9, 0.1)), ((20, 270), (0.1, 0.9))]
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        steps = []
+        for successes, propensities in days:
+            worth = np.diag([weight(each, min(propensities)) for each in propensities])
+            steps.append(rng.permutation(np.repeat(worth, successes, axis=0)))
+        weights = np.concatenate(steps).cumsum(axis=0)
+        assert weights[-1] == pytest.approx([120, 140])
+        assert not (judge(weights, 0.95, 0.02)[1] == 0).any()
+
+
+@pytest.mark.parametrize("drifts", [False, True])
+@pytest.mark.parametrize(("policy", "runs"), [("random", 400), ("auto", 400), ("thompson", 100)])
+def test_equal_arms_rarely_get_a_winner(policy, runs, drifts):
+    weights = play(Case(policy, drifts=drifts, horizon=15_000, batch=500), runs, seed=0)
+    assert ever(first_said(weights, 0, Status.WINNER)) <= 0.05
+
+
+def test_unweighted_successes_would_fail_that_check(monkeypatch):
+    monkeypatch.setattr(verdict, "weight", lambda propensity, smallest: 1.0)
+    weights = play(Case("auto", horizon=15_000, batch=500), 100, seed=0)
+    assert ever(first_said(weights, 0, Status.WINNER)) > 0.5
+
+
+@pytest.mark.parametrize("drifts", [False, True])
+@pytest.mark.parametrize("policy", ["random", "auto"])
+def test_equivalent_is_said_of_equal_arms_and_rarely_beyond_the_margin(policy, drifts):
+    def share(rates):
+        case = Case(policy, rates, drifts, min_share=0.2, batch=1_000)
+        return ever(first_said(play(case, 400, seed=0), 0.2, Status.EQUIVALENT))
+
+    assert share((0.1, 0.1)) > 0.8
+    assert share(JUST_BEYOND) <= 0.05
+
+
+def test_an_even_split_finds_the_better_arm_in_useful_time():
+    weights = play(Case("random", APART, horizon=20_000), 200, seed=0)
+    assert np.median(first_said(weights, 0.02, Status.WINNER, arm=1)) * 250 <= 15_000
+    assert first_said(weights, 0.02, Status.WINNER, arm=0).min() == math.inf

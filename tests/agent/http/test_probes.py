@@ -39,6 +39,7 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/experiments": {"get", "post"},
         "/experiments/{name}": {"get", "patch", "delete"},
         "/experiments/{name}/log": {"get"},
+        "/experiments/{name}/history": {"get"},
         "/policies": {"get"},
         "/plan": {"post"},
         "/ofrep/v1/evaluate/flags/{name}": {"post"},

@@ -14,7 +14,7 @@ demo: $(READY)
 	@exec $(BIN)/banditd demo $(ARGS)
 
 test: $(READY)
-	@scripts/install redis node curl
+	@scripts/install redis node curl chromium
 	$(BIN)/pytest -n 2 $(ARGS)
 
 replay: $(READY)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from agent.config import Config
-from agent.http import decisions, experiments, ofrep, policies, probes, refusals
+from agent.http import dashboard, decisions, experiments, ofrep, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.front import Front
 from agent.http.log import router as log_router
@@ -50,5 +50,6 @@ def create_app(
     api.include_router(log_router)
     api.state.meter = meter
     api.include_router(metrics_router)
+    api.include_router(dashboard.router)
     refusals.install(api)
     return Front(Access(config), service, api, meter)

@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 from agent.config import Config
 from agent.errors import ApiError
-from agent.http import ofrep
+from agent.http import dashboard, ofrep
 
 Headers = list[tuple[bytes, bytes]]
 
-PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json", "/docs"})
+PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs"})
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
 APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
 PREFLIGHT: Headers = [
@@ -34,7 +34,8 @@ def role_needed(method: str, path: str) -> Role:
     if path in APP_PATHS or path.startswith(ofrep.PREFIX):
         return Role.APP
     if method in ("GET", "HEAD"):
-        return Role.ANYONE if path in PUBLIC_PATHS else Role.READ
+        public = path in PUBLIC_PATHS or path.startswith(dashboard.PREFIX)
+        return Role.ANYONE if public else Role.READ
     return Role.READ if path == "/plan" else Role.ADMIN
 
 

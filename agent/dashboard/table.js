@@ -1,0 +1,108 @@
+// The table of arms, with the buttons that steer them.
+
+import { $, element, reconcile, write } from "./dom.js";
+import { belief, chance, count, plural, rate } from "./format.js";
+import { CHARTED, ranked } from "./ranking.js";
+
+const FIRST_ROWS = 10;
+const MORE_ROWS = 100;
+const COLUMNS = [
+  ["Decisions", (arm) => count(arm.decisions)],
+  ["Successes", (arm) => count(arm.successes)],
+  ["Failures", (arm) => count(arm.failures)],
+  ["Pending", (arm) => count(arm.pending)],
+  ["Rate", (arm) => rate(arm.rate)],
+  ["Period-weighted", (arm) => rate(arm.period_weighted_rate)],
+  ["95% interval", ({ posterior }) => `${rate(posterior.low)} – ${rate(posterior.high)}`],
+  ["P(best)", (arm) => belief(arm.probability_best), "best"],
+  ["Share", (arm) => chance(arm.share)],
+];
+
+export class Table {
+  #limit = FIRST_ROWS;
+  #order = [];
+  #state;
+  #colours;
+  #steer;
+
+  /** `steer(patch, news)` changes the open experiment. */
+  constructor(steer) {
+    this.#steer = steer;
+    $("#filter").oninput = () => this.#draw();
+    $("#more").onclick = () => {
+      this.#limit += MORE_ROWS;
+      this.#draw();
+    };
+  }
+
+  reset() {
+    this.#limit = FIRST_ROWS;
+    this.#order = [];
+    $("#filter").value = "";
+    $("#rows").replaceChildren();
+  }
+
+  show(state, colours) {
+    [this.#state, this.#colours] = [state, colours];
+    // A row must not move from under the pointer or the keyboard.
+    const inUse = $("#rows").matches(":hover, :has(:focus-visible)");
+    if (!inUse || this.#order.length !== state.arms.length) {
+      this.#order = (state.arms.length > CHARTED ? ranked(state) : state.arms).map(({ name }) => name);
+    }
+    this.#draw();
+  }
+
+  #draw() {
+    const arms = new Map(this.#state.arms.map((arm) => [arm.name, arm]));
+    const query = $("#filter").value.trim().toLowerCase();
+    const matches = this.#order.filter((name) => name.toLowerCase().includes(query));
+    const shown = matches.slice(0, this.#limit);
+    reconcile($("#rows"), shown, (name) => name, createRow, (row, name) => this.#update(row, arms.get(name)));
+    $("#filter").hidden = $("#arms footer").hidden = arms.size <= FIRST_ROWS;
+    $("#more").hidden = shown.length === matches.length;
+    const summary = `${count(shown.length)} of ${plural(matches.length, "arm")}, best first`;
+    write($("#shown"), matches.length ? summary : "No arm matches.");
+  }
+
+  #update(row, arm) {
+    const { name, active } = arm;
+    const pinned = this.#state.pinned === name;
+    const won = this.#state.verdict.status === "winner" && this.#state.verdict.arm === name;
+    row.classList.toggle("paused", !active);
+    row.style.setProperty("--colour", `var(${this.#colours.get(name) ?? "--others"})`);
+    write($(".badge", row), pinned ? "Pinned" : !active ? "Paused" : won ? "Winner" : "");
+    const payload = arm.payload === null ? "" : JSON.stringify(arm.payload);
+    write($(".payload", row), payload);
+    $(".payload", row).title = payload;
+    COLUMNS.forEach(([, text], k) => write(row.cells[k + 1], text(arm)));
+    const [pause, pin] = row.querySelectorAll("button");
+    const offer = (button, verb, done, patch, allowed) => {
+      write(button, verb);
+      button.ariaLabel = `${verb} ${name}`;
+      button.disabled = !allowed;
+      button.onclick = () => this.#steer(patch, `${done} “${name}”.`);
+    };
+    if (active) offer(pause, "Pause", "Paused", { arms: [{ name, active: false }] }, !pinned);
+    else offer(pause, "Resume", "Resumed", { arms: [{ name, active: true }] }, true);
+    if (pinned) offer(pin, "Unpin", "Unpinned", { pinned: null }, true);
+    else offer(pin, "Pin", "Pinned", { pinned: name }, active);
+  }
+}
+
+function createRow(name) {
+  const label = element("div", {},
+    element("i", { className: "dot" }),
+    element("span", { className: "arm-name", title: name }, name),
+    element("span", { className: "badge" }));
+  const cells = COLUMNS.map(([heading, , className = ""]) => {
+    const cell = element("td", { className });
+    cell.dataset.label = heading;
+    return cell;
+  });
+  const buttons = ["Stop or restart its traffic; the verdict starts afresh", "Serve this arm alone, or stop doing so"]
+    .map((title) => element("button", { className: "quiet", title }));
+  return element("tr", {},
+    element("th", { scope: "row" }, label, element("code", { className: "payload" })),
+    ...cells,
+    element("td", {}, ...buttons));
+}

@@ -8,8 +8,10 @@ import typer
 
 from banditd.create import create
 from banditd.delete import delete
+from banditd.evaluate import evaluate
 from banditd.demo import demo
 from banditd.list import list_experiments
+from banditd.log import log
 from banditd.plan import plan
 from banditd.replay import replay
 from banditd.serve import serve
@@ -25,9 +27,11 @@ app.command("list")(list_experiments)
 app.command()(show)
 app.command()(update)
 app.command()(delete)
+app.command()(log)
 app.command()(replay)
 app.command()(simulate)
 app.command()(plan)
+app.command()(evaluate)
 
 
 def print_version(wanted: bool) -> None:

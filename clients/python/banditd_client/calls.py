@@ -1,18 +1,21 @@
 """The clients' methods, each written once: its request, and how to read its answer."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from banditd_client import fallbacks
-from banditd_client.core import Call, Settled, refusal
-from banditd_client.errors import ApiError, BanditdError, UnknownExperiment, is_outage
+from banditd_client.core import Call, Response, Settled, refusal
+from banditd_client.errors import ApiError, BanditdError, NoAnswer, UnknownExperiment, is_outage
 from banditd_client.models import (
     Choose,
     Decision,
     Experiment,
     ExperimentSummary,
+    HistoryPoint,
+    LogPage,
     Observation,
     Observe,
 )
@@ -174,6 +177,24 @@ def list_experiments(
     return page(None)
 
 
+def get_history(
+    name: str, *, arms: Iterable[str] = (), timeout: float | None = None
+) -> Call[list[HistoryPoint]]:
+    """Cumulative counts and posteriors over time, oldest first, of `arms` or else of all."""
+    query = urlencode([("arm", arm) for arm in _listed("arms", arms)], errors="replace")
+    path = f"{_path(name)}/history?{query}".removesuffix("?")
+    return Call("GET", path, lambda answer: answer["points"], repeatable=True, timeout=timeout)
+
+
+def read_log(
+    name: str, *, cursor: str | None = None, limit: int = 10_000, timeout: float | None = None
+) -> Call[LogPage]:
+    """One whole page of decisions, from the oldest kept or from an earlier page's `next_cursor`."""
+    query = urlencode({"format": "jsonl", "cursor": cursor or "", "limit": limit}, errors="replace")
+    path = f"{_path(name)}/log?{query}"
+    return Call("GET", path, _log_page, repeatable=True, timeout=timeout, raw=True)
+
+
 def update_experiment(
     name: str, /, *, timeout: float | None = None, **changes: Any
 ) -> Call[Experiment]:
@@ -263,6 +284,20 @@ def _decision(document: Any) -> Decision:
 def _observation(document: Any) -> Observation:
     return Observation(
         experiment=document["experiment"], arm=document["arm"], status=document["status"]
+    )
+
+
+def _log_page(response: Response) -> LogPage:
+    headers = response.headers
+    rows = [json.loads(line) for line in response.content.splitlines()]
+    # A proxy may pass a broken stream on as if it had ended.
+    if len(rows) != int(headers[b"log-rows"]) or (rows and "decision" not in rows[-1]):
+        raise NoAnswer("the agent's log broke off; ask for this page again")
+    return LogPage(
+        rows=rows,
+        next_cursor=headers[b"log-next-cursor"].decode(),
+        dropped=int(headers[b"log-dropped"]),
+        remaining=int(headers[b"log-remaining"]),
     )
 
 

@@ -99,6 +99,8 @@ class Client(_Settings):
     create_experiment = _blocking(calls.create_experiment)
     get_experiment = _blocking(calls.get_experiment)
     list_experiments = _blocking(calls.list_experiments)
+    get_history = _blocking(calls.get_history)
+    read_log = _blocking(calls.read_log)
     update_experiment = _blocking(calls.update_experiment)
     delete_experiment = _blocking(calls.delete_experiment)
 
@@ -130,6 +132,8 @@ class AsyncClient(_Settings):
     create_experiment = _awaiting(calls.create_experiment)
     get_experiment = _awaiting(calls.get_experiment)
     list_experiments = _awaiting(calls.list_experiments)
+    get_history = _awaiting(calls.get_history)
+    read_log = _awaiting(calls.read_log)
     update_experiment = _awaiting(calls.update_experiment)
     delete_experiment = _awaiting(calls.delete_experiment)
 

@@ -8,7 +8,7 @@ import json
 import math
 import random
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -41,6 +41,7 @@ class Call(Generic[T]):
     timeout: float | None = None  # the caller's, for this call alone
     default_timeout: float | None = None  # None for management, which has the client's
     fall_back: Callable[[BanditdError], T] | None = None
+    raw: bool = False  # `parse` takes the `Response`, whose body is not one JSON document
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Response:
     status: int
     retry_after: float | None
     content: bytes
+    headers: Mapping[bytes, bytes]  # names in lower case
 
 
 Outcome = Response | Unreachable | NoAnswer
@@ -135,6 +137,8 @@ def _read(call: Call[T], outcome: Outcome) -> T | Call[T]:
         raise outcome
     status = outcome.status
     try:
+        if call.raw and status == 200:
+            return call.parse(outcome)
         document: Any = None if status == 204 else json.loads(outcome.content)
         if 200 <= status < 300:
             return call.parse(document)

@@ -74,7 +74,7 @@ class Endpoint:
 def answer(response: httpcore.Response) -> Response:
     headers = {name.lower(): value for name, value in response.headers}
     wait = headers.get(b"retry-after", b"").decode("latin-1")
-    return Response(response.status, _seconds(wait) if wait else None, response.content)
+    return Response(response.status, _seconds(wait) if wait else None, response.content, headers)
 
 
 def _seconds(retry_after: str) -> float | None:

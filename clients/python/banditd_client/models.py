@@ -82,11 +82,20 @@ class Arm(ArmCounts):
     probability_best: float
     expected_loss: float
     share: float
+    rate: float | None
+    period_weighted_rate: float | None
 
 
 class ExperimentWarning(TypedDict):
     code: str
     message: str
+
+
+class Verdict(TypedDict):
+    status: str  # "running", "winner" or "equivalent"; there may be others
+    arm: str | None
+    message: str
+    needs_exploration: bool
 
 
 class ExperimentSummary(TypedDict):
@@ -111,7 +120,38 @@ class Experiment(TypedDict):
     holdout: float
     pinned: str | None
     half_life_seconds: float | None
+    confidence: float
+    margin: float
+    log_size: int
+    history_size: int
     public_observe: bool
     delete_after_idle_seconds: float | None
     arms: list[Arm]
+    verdict: Verdict
+    lift: dict[str, Any] | None
     warnings: list[ExperimentWarning]
+
+
+class HistoryPoint(TypedDict):
+    time: str
+    decisions: int
+    arms: list[dict[str, Any]]  # each arm's name, counts and posterior
+
+
+class LogRow(TypedDict):
+    decision: str
+    time: str
+    arm: str
+    propensity: float
+    reward: float | None
+    status: str  # "pending", "observed", "expired" or "cancelled"; there may be others
+    holdout: bool
+    restricted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogPage:
+    rows: list[LogRow]
+    next_cursor: str
+    dropped: int  # decisions between the cursor and the first row that the log no longer keeps
+    remaining: int  # rows after these

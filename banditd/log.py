@@ -1,0 +1,137 @@
+"""`banditd log`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+import typer
+
+from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
+from banditd.terminal import BAD_INPUT, FAILED, fail, notify
+
+if TYPE_CHECKING:
+    from banditd_client import Client, LogPage
+
+PAGE_ROWS = 20_000
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+def log(
+    name: Name,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write to this file, not to stdout.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="By default csv, or jsonl for a file named so."),
+    ] = None,
+    cursor: Annotated[str, typer.Option(help="Go on from where an earlier export stopped.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, help="At most this many rows.")] = None,
+    append: Annotated[bool, typer.Option("--append", help="Add to the --output file.")] = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export an experiment's decisions, oldest first."""
+    if as_json and (form or append):
+        fail("--json prints one document; leave out --format and --append", BAD_INPUT)
+    if append and not output:
+        fail("--append needs --output", BAD_INPUT)
+    if output and cursor and not append and output.is_file() and output.stat().st_size:
+        fail(f"{output} may hold the rows before --cursor; add --append or name another", BAD_INPUT)
+    form = form or (Format.JSONL if output and output.suffix.lower() == ".jsonl" else Format.CSV)
+    with connect(url, key) as client:
+        pages = _pages(client, name, cursor, limit)
+        first = next(pages)  # before the file is opened, so that a refusal leaves it alone
+        with _opened(output, append) as file:
+            writer = Writer(file, None if as_json else form, cursor)
+            try:
+                writer.begin(header=not (append and file.seekable() and file.tell()))
+                for page in chain([first], pages):
+                    writer.add(page)
+                writer.end()
+            except BrokenPipeError:
+                raise
+            except BaseException:
+                resume = f"; resume with --cursor {writer.cursor}" if writer.cursor else ""
+                adding = " --append" if resume and output and not as_json else ""
+                notify(f"the export is incomplete after {writer.rows:,} rows{resume}{adding}")
+                raise
+    notify(f"{writer.rows:,} rows; for later ones, use --cursor {writer.cursor}")
+    if writer.has_gap:
+        raise typer.Exit(FAILED)
+
+
+class Writer:
+    """Writes whole pages, as one JSON document if there is no format, and keeps the tally."""
+
+    def __init__(self, file: BinaryIO, form: Format | None, cursor: str) -> None:
+        self._file, self._form = file, form
+        self.cursor, self.rows, self.dropped, self.has_gap = cursor, 0, 0, False
+
+    def begin(self, header: bool) -> None:
+        from agent.log import CSV_HEADER
+
+        if self._form is None:
+            self._write('{"rows": [')
+        elif self._form is Format.CSV and header:
+            self._write(CSV_HEADER)
+
+    def add(self, page: "LogPage") -> None:
+        from agent.log import Row, as_csv, as_json_lines
+
+        if page.dropped:
+            self.has_gap |= self.rows > 0
+            place = f"after row {self.rows:,}" if self.rows else "before the first row"
+            notify(f"log_size has dropped {page.dropped:,} decisions {place}")
+        if self._form:
+            rows = (Row._make(map(row.get, Row._fields)) for row in page.rows)
+            self._write(as_csv(rows) if self._form is Format.CSV else as_json_lines(rows))
+        elif page.rows:
+            self._write((", " if self.rows else "") + json.dumps(page.rows)[1:-1])
+        self.cursor = page.next_cursor
+        self.rows += len(page.rows)
+        self.dropped += page.dropped
+
+    def end(self) -> None:
+        if self._form is None:
+            self._write(f'], "dropped": {self.dropped}, "next_cursor": "{self.cursor}"}}\n')
+
+    def _write(self, text: str) -> None:
+        self._file.write(text.encode())
+        self._file.flush()
+
+
+def _pages(client: "Client", name: str, cursor: str, limit: int | None) -> Iterator["LogPage"]:
+    """Up to where the log ended at the start: a busy experiment's never ends."""
+    allowed = limit or sys.maxsize
+    page = client.read_log(name, cursor=cursor, limit=min(allowed, PAGE_ROWS))
+    yield page
+    left = page.remaining
+    while (count := min(left, allowed := allowed - len(page.rows), PAGE_ROWS)) > 0:
+        page = client.read_log(name, cursor=page.next_cursor, limit=count)
+        yield page
+        left = min(left - len(page.rows) - page.dropped, page.remaining)
+
+
+@contextmanager
+def _opened(path: Path | None, append: bool) -> Iterator[BinaryIO]:
+    try:
+        if path is None:
+            yield sys.stdout.buffer
+        else:
+            with path.open("ab") if append else path.open("wb") as file:
+                yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        fail(f"cannot write {path or 'to stdout'}: {error.strerror}")

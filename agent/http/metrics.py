@@ -23,7 +23,7 @@ from agent.view import View
 
 MOST_EXPERIMENTS = 200
 MOST_ARMS = 2000
-READ_AT_ONCE = 20  # so that little is read in vain once the arms have run out
+READ_AT_ONCE = 50  # so that little is read in vain once the arms have run out
 
 router = APIRouter(tags=["probes"], dependencies=KEYED)
 
@@ -54,20 +54,16 @@ class Scrape:
 
     async def read_experiments(self, service: Service) -> None:
         """Whole experiments, in the order of their names, for as long as they fit."""
-        names, arms = await service.store.names("", "", MOST_EXPERIMENTS + 1), 0
-        wanted = names[:MOST_EXPERIMENTS]
-        for start in range(0, len(wanted), READ_AT_ONCE):
-            reads = map(service.inspect, wanted[start : start + READ_AT_ONCE])
-            for view in await asyncio.gather(*reads, return_exceptions=True):
-                if isinstance(view, ApiError) and view.code == "unknown_experiment":
-                    continue  # deleted since it was listed
-                if isinstance(view, BaseException):
-                    raise view
+        after: str | None = ""
+        arms = 0
+        while after is not None:
+            views, after = await service.page("", after, READ_AT_ONCE)
+            for view in views:
                 arms += len(view.experiment.arms)
-                if arms > MOST_ARMS:
+                if arms > MOST_ARMS or len(self.views) == MOST_EXPERIMENTS:
                     return
                 self.views.append(view)
-        self.truncated = len(names) > MOST_EXPERIMENTS
+        self.truncated = False
 
     def collect(self) -> Iterator[Metric]:
         yield from _requests(self.totals)

@@ -33,7 +33,7 @@ class Timeline:
         spacing only doubles once the points fill `history_size`.
         """
         starts = np.append(self.times[0], self.times[:-1])
-        size = self._view.experiment.settings.history_size
+        size = int(self._view.experiment.record.rules()["history_size"])
         spacing = max(1.0, 2 * (starts[-1] - starts[0]) / (size - 1))
         return starts, np.minimum(self.times, starts + spacing)
 

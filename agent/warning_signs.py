@@ -9,7 +9,7 @@ from agent.view import View
 SUSPICIOUS_SUCCESSES = 20
 # So many decisions, unanswered for this part of the window. Where only successes are reported,
 # silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
-SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 0.5)}
+SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
 LEAST_WAIT_SECONDS = 60
 SUSPICIOUS_LATE, SUSPICIOUS_LATE_SHARE = 10, 0.05
 
@@ -57,12 +57,11 @@ def _about_rewards(view: View, timeline: Timeline, late: int) -> Iterator[tuple[
     rewards = successes + failures if explicit else successes
     enough, part = SUSPICIOUS_SILENCE[settings.feedback]
     wait = min(window, max(LEAST_WAIT_SECONDS, part * window))
-    ended = int(view.counts[:, 2:4].sum())
-    if not rewards and (silent := max(ended, timeline.shown_before(wait))) >= enough:
+    if not rewards and (silent := timeline.shown_before(wait)) >= enough:
         message = (
             f"No {'reward' if explicit else 'success'} has been recorded, though {silent:,} "
             f"decisions are over {wait:,.0f} s old, so the arms cannot be told apart. "
-            "Check that the application calls /observe, and what that answers."
+            "Unless rewards are that slow or rare, check that the application calls /observe."
         )
         yield "no_rewards", message
 

@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import pytest
 
 from banditd.settings import CLEARABLE
@@ -44,6 +45,34 @@ def test_every_setting_is_set_shown_and_cleared(agent_url, state):
     assert not state("update", "flags-at-once", "--no-public-observe")["public_observe"]
     everything = [*CLEARABLE, "min-share", "a=1=prior", "a=1=imported"]
     assert state("update", "flags-later", *(f"--clear={each}" for each in everything)) == plain
+
+
+def test_the_verdict_and_the_records_have_flags(state):
+    values = {"confidence": 0.9, "margin": 0.1, "log_size": 0, "history_size": 10}
+    flags = [f"--{field.replace('_', '-')}={value}" for field, value in values.items()]
+    plain = state("create", "flags-records", *ARMS)
+    for each in (
+        state("create", "flags-own", *ARMS, *flags),
+        state("update", plain["name"], *flags),
+    ):
+        assert {field: each[field] for field in values} == values
+    assert state("update", plain["name"], *(f"--clear={field}" for field in values)) == plain
+
+
+def test_show_prints_the_verdict_the_loss_and_the_lift(agent_url, state):
+    def shown():
+        return " ".join(run(agent_url, "show", "findings").stdout.split())
+
+    state("create", "findings", *ARMS, "--policy=random", "--holdout=0.5", "--seed=1")
+    for words in ("Verdict: No verdict yet", "Expected loss: 166.67", "Lift: not known"):
+        assert words in shown()
+    batch = {"requests": [{"experiment": "findings"}] * 100}
+    decisions = httpx.post(f"{agent_url}/choose/batch", json=batch).json()["results"]
+    reports = [{"decision_id": d["decision_id"], "reward": d["arm"] != "a=1"} for d in decisions]
+    httpx.post(f"{agent_url}/observe/batch", json={"requests": reports}).raise_for_status()
+    lift = state("show", "findings")["lift"]
+    for words in ("'[b]{0}' is the best arm", f"Lift: {lift['relative']:+.1%} over an even split"):
+        assert words in shown()
 
 
 def test_pause_and_resume_never_add_an_arm(agent_url, state):

@@ -48,15 +48,27 @@ local function record_issued(issued)
   add(base .. 'lift', lift)
 end
 
+-- Whether a decision was issued after a restart. Within one millisecond, the positions tell.
+local function since(restart, each)
+  local time = tonumber(state[restart .. '_since'] or 0)
+  if each.time ~= time then return each.time > time end
+  return (decode(each.report, 7, 10) - (state[restart .. '_position'] or 0)) % 2 ^ 32 < 2 ^ 31
+end
+
+local function restart(name, key)
+  redis.call('UNLINK', base .. key)
+  set(name .. '_since', digits(now))
+  set(name .. '_position', state.issued or '0')
+end
+
 local function record_settled(settled)
   local weights, lift = {}, {}
-  local verdict_since, lift_since = tonumber(state.verdict_since), tonumber(state.lift_since or 0)
   for _, each in ipairs(settled) do
-    if each.outcome == SUCCESS and each.time >= verdict_since then
+    if each.outcome == SUCCESS and since('verdict', each) then
       tally(weights, each.arm, float32(each.report, 19))
     end
-    local row = each.time >= lift_since and lift_row(each.flags)
-    if row then tally(lift, row * COUNTS + COLUMN_OF[each.outcome], 1) end
+    local row = lift_row(each.flags)
+    if row and since('lift', each) then tally(lift, row * COUNTS + COLUMN_OF[each.outcome], 1) end
   end
   for arm, weight in pairs(weights) do
     redis.call('HINCRBYFLOAT', base .. 'weights', arm, exact(weight))
@@ -66,13 +78,9 @@ end
 
 -- Call before the state takes the new rules. Decisions from before a restart no longer count.
 local function restart_records(active_arms, holdout)
-  if active_arms ~= state.active_arms then
-    redis.call('UNLINK', base .. 'weights')
-    set('verdict_since', digits(now))
-  end
+  if active_arms ~= state.active_arms then restart('verdict', 'weights') end
   if holdout and holdout ~= state.lift_holdout then
-    redis.call('UNLINK', base .. 'lift')
-    set('lift_since', digits(now))
+    restart('lift', 'lift')
     set('lift_holdout', holdout)
   end
 end

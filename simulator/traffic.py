@@ -34,7 +34,7 @@ AUDIENCES = (
     Audience(
         "headline",
         "a clear winner, with a minimum share and a holdout",
-        {"plain": 0.10, "question": 0.12, "how-to": 0.18},
+        {"plain": 0.10, "question": 0.12, "how-to": 0.22},
         {"min_share": 0.1, "holdout": 0.1},
         visitors_per_tick=60,
     ),

@@ -139,12 +139,12 @@ def test_slow_successes_at_steady_rates_raise_no_warning(redis_rig):
 )
 def test_silence_is_suspect_only_after_a_while(rig, feedback, count, wait):
     rig.create(feedback=feedback, window_seconds=1000)
-    decisions = rig.choose_many(count)
+    rig.choose_many(count)
     rig.advance(wait - 20)
     assert codes(rig) == set()
     rig.advance(60)
     assert codes(rig) == {"no_rewards"}
-    rig.observe(decisions[0])
+    rig.observe(rig.choose())
     assert codes(rig) == set()
 
 

@@ -19,7 +19,7 @@ from agent.store.replies import Outcome
 ROW_SIZE = TICKET_SIZE + 1
 READ_ROWS = 500  # copied from the store at a time
 AHEAD_ROWS = 128_000  # 4 MB. Copying is quick, so the cap seldom catches a reader this far ahead
-SLICE_ROWS = 80  # worded at a time, while the worker's other requests wait
+SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")

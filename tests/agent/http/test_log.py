@@ -10,6 +10,7 @@ from agent.errors import store_unavailable
 from tests.agent.rig import NAME, refusal, report
 
 PATH = f"/experiments/{NAME}/log"
+on_redis = pytest.mark.parametrize("rig", ["redis"], indirect=True)  # the store plays no new part
 
 
 @pytest.fixture(autouse=True)
@@ -121,6 +122,7 @@ def test_flags_and_repeats(rig):
     assert rows == {("a", 0.75, False, False), ("a", 0.75, True, False), ("b", 0.25, True, False)}
 
 
+@on_redis
 def test_arm_names_stay_text(rig):
     formulas, plain = ["=1+1", "+a", "-1", "@x", "'q", '=a,"b"'], ["a=b", "按鈕; \\", 'x"y']
     rig.create(arms=formulas + plain, warm_start=True)
@@ -131,6 +133,7 @@ def test_arm_names_stay_text(rig):
 
 
 @pytest.mark.parametrize("limit", [1, 4, 13, 10**30])
+@on_redis
 def test_pages_join_up(rig, limit):
     rig.create()
     rows, cursor = [], read(rig)[1]["log-next-cursor"]
@@ -145,6 +148,7 @@ def test_pages_join_up(rig, limit):
     assert (rows, headers["log-next-cursor"]) == ([], cursor)
 
 
+@on_redis
 def test_a_broken_download_resumes_from_its_count_of_rows(rig):
     rig.create(log_size=10)
     rig.choose_many(15)
@@ -192,6 +196,7 @@ def test_a_rollback_refuses_cursors_into_what_was_lost(rig):
     assert column(rig, "status") == [("observed",)] * 3 + [("pending",)] * 6
 
 
+@on_redis
 def test_refusals(rig):
     assert refusal(rig.get(PATH)) == (404, "unknown_experiment")
     rig.create()
@@ -212,6 +217,7 @@ def test_a_reader_overtaken_before_its_first_byte_starts_after_the_gap(rig):
     assert (ids(rows), headers["log-dropped"]) == (ids(decisions[6:]), "6")
 
 
+@on_redis
 def test_rows_copied_ahead_outlive_the_cap(rig):
     rig.create(log_size=20)
     decisions = rig.choose_many(20)
@@ -221,6 +227,7 @@ def test_rows_copied_ahead_outlive_the_cap(rig):
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])
 @pytest.mark.parametrize("fault", ["overtaken", "deleted", "replaced", "store"])
+@on_redis
 def test_a_fault_in_mid_stream_is_never_silent(rig, fault, form):
     async def strike():
         if fault == "store":
@@ -271,6 +278,13 @@ def test_a_resent_script_logs_once(rig):
     rig.service.store.link.run = real
     assert ids(read(rig)[0]) == ids(decisions)
     assert column(rig, "reward") == [(1,)] * 3 + [(None,)] * 4
+
+
+def test_batches_that_arrive_together_are_all_logged(redis_rig):
+    """More rows than Lua can pass to one command."""
+    redis_rig.create(log_size=5)
+    redis_rig.together([choosing(redis_rig, 1000)() for _ in range(10)])
+    assert read(redis_rig)[1]["log-dropped"] == "9995"
 
 
 def test_the_log_goes_with_an_idle_experiment(rig):

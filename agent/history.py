@@ -26,16 +26,17 @@ def render(view: View, records: Records, names: list[str]) -> bytes:
     labels = [view.experiment.arms[arm].name for arm in arms]
 
     def point(row: int) -> bytes:
-        columns = (timeline.counts[row, arms].tolist(), alpha[row].tolist(), beta[row].tolist())
-        entries = [
+        columns = (alpha[row].tolist(), beta[row].tolist(), *timeline.counts[row, arms].T.tolist())
+        # Lazily: thousands of live dicts would set off a full collection, which stops every thread.
+        entries = (
             {
                 "name": name,
                 **dict(zip(COUNTS, counts, strict=True)),
                 "pending": counts[0] - sum(counts[1:]),
                 "posterior": {"alpha": a, "beta": b, "mean": a / (a + b)},
             }
-            for name, counts, a, b in zip(labels, *columns, strict=True)
-        ]
+            for name, a, b, *counts in zip(labels, *columns, strict=True)
+        )
         time = datetime.fromtimestamp(round(timeline.times[row], 3), UTC)
         decisions = int(timeline.counts[row, :, 0].sum())
         return to_json({"time": time, "decisions": decisions, "arms": entries})

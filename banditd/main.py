@@ -8,8 +8,8 @@ import typer
 
 from banditd.create import create
 from banditd.delete import delete
-from banditd.evaluate import evaluate
 from banditd.demo import demo
+from banditd.evaluate import evaluate
 from banditd.list import list_experiments
 from banditd.log import log
 from banditd.plan import plan

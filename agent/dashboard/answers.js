@@ -3,7 +3,7 @@
 import { $, element, reconcile, write } from "./dom.js";
 import { showFirstCalls } from "./first-calls.js";
 import { belief, change, count, duration, plural, rate, setting } from "./format.js";
-import { ranked, ratesDisagree } from "./ranking.js";
+import { hasEvidence, ranked, ratesDisagree } from "./ranking.js";
 
 const WARNINGS = {
   no_failures: "No failures reported.",
@@ -22,7 +22,7 @@ export function showAnswers(state) {
   write($("#settings"), settings(state));
   showVerdict(state);
   const [best] = ranked(state);
-  const informed = settled(state) > 0 || state.arms.some((arm) => arm.imported);
+  const informed = state.arms.some(hasEvidence);
   showTile("#leader", informed ? leader(state, best) : ["None yet", "No reward has come in."]);
   showTile("#sure", informed ? sureness(state, best) : ["No evidence", "Only the priors so far."]);
   showTile("#earned", earnings(state));
@@ -48,11 +48,12 @@ function settings(state) {
   ].filter(Boolean).join(" · ");
 }
 
-function showVerdict({ verdict }) {
+function showVerdict({ verdict, arms, confidence }) {
   const answers = { winner: "Yes, there is a winner", equivalent: "Yes, it is a tie" };
   const answer = answers[verdict.status];
   write($("#answer"), answer ?? "Not yet");
   write($("#sentence"), verdict.message);
+  $("#caveat").hidden = Boolean(answer) || arms.length < 2 || !arms.some((arm) => hasEvidence(arm) && arm.probability_best >= confidence);
   $("#verdict").dataset.tone = answer ? "good" : "";
   $("#offer").hidden = Boolean(answer) || !verdict.needs_exploration;
 }
@@ -73,7 +74,7 @@ function leader(state, arm) {
 function sureness(state, arm) {
   if (ratesDisagree(state)) return ["See the verdict", "P(best) pools unlike periods here.", "warn"];
   const lost = arm.expected_loss * 10000;
-  const loss = lost < 1 ? "under 1 success" : plural(lost, "success", "successes");
+  const loss = lost < 1 ? "under\u00a01\u00a0success" : plural(lost, "success", "successes");
   return [`${belief(arm.probability_best)} to be best`, `Expected loss if you pick it now: ${loss} in 10,000 decisions.`];
 }
 
@@ -85,14 +86,15 @@ function earnings({ lift, holdout }) {
   if (low !== null && high !== null) parts.push(`likely ${change(low)} to ${change(high)}`);
   const gain = extra === null ? "" : ` About ${count(Math.abs(extra))} ${extra < 0 ? "fewer" : "extra"} successes.`;
   const tone = low > 0 ? "good" : high < 0 ? "warn" : "";
-  return [`${change(relative)} lift`, `${parts.join(", ")}.${gain}`, tone];
+  const word = tone ? "lift" : "so far";
+  return [`${change(relative)} ${word}`, `${parts.join(", ")}.${gain}`, tone];
 }
 
 function health(state) {
   const decisions = total(state, "decisions");
   if (!decisions) return ["No calls yet", "Waiting for the first decision."];
-  const counts = `${plural(decisions, "decision")}: ${count(settled(state))} settled, ` +
-    `${count(total(state, "pending"))} pending, ${count(total(state, "expired"))} expired.`;
+  const counts = `${plural(decisions, "decision")}: ${count(settled(state))}\u00a0settled, ` +
+    `${count(total(state, "pending"))}\u00a0pending, ${count(total(state, "expired"))}\u00a0expired.`;
   if (state.warnings.some(({ code }) => FAULTS.includes(code))) return ["Needs a look", counts, "warn"];
   return settled(state) ? ["Yes", counts, "good"] : ["No rewards yet", counts];
 }

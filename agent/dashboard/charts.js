@@ -7,7 +7,7 @@ import { colour, label, plot } from "./plot.js";
 import { rates, shares, steadyRange } from "./series.js";
 
 const PERCENT = { tickformat: ".4~p", hoverformat: ".3~p" };
-const TIME = { type: "date", nticks: 4 };
+const TIME = { type: "date", nticks: 4, hoverformat: "%b %-d, %H:%M:%S" };
 
 export function showDensities(state, colours) {
   const arms = state.arms.filter(({ name }) => colours.has(name));
@@ -18,7 +18,7 @@ export function showDensities(state, colours) {
       ...curve(posterior, range),
       name: label(name),
       mode: "lines",
-      line: { color: ink, width: 2, dash: active ? "solid" : "dot" },
+      line: { color: ink, width: 2, simplify: false, dash: active ? "solid" : "dot" },
       fill: "tozeroy",
       fillcolor: `${ink}22`,
       hovertemplate: "%{fullData.name}: %{x}<extra></extra>",

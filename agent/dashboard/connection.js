@@ -21,7 +21,7 @@ export function failed(error) {
   if (error.status === 401 || error.status === 403) {
     if (!locked) $("#change-key").click();
     locked = true;
-    show("Locked", "warn", "This agent needs a key. Choose “Change key” to enter one.");
+    show("Locked", "locked", "This agent needs a key. Choose “Change key” to enter one.");
   } else if (heardAt) {
     const since = heardAt.toLocaleTimeString();
     show("Stale", "warn", `These figures are stale, from ${since}: ${error.message}. Trying again.`);

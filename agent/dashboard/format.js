@@ -10,7 +10,7 @@ const signed = new Intl.NumberFormat("en", {
 });
 
 export const count = (n) => Math.round(n).toLocaleString("en");
-export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)} ${Math.round(n) === 1 ? noun : nouns}`;
+export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)}\u00a0${Math.round(n) === 1 ? noun : nouns}`;
 export const setting = (share) => threeDigits.format(share);
 export const change = (ratio) => signed.format(ratio).replace("-", "−");
 

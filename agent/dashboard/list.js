@@ -25,6 +25,10 @@ export async function loadList(isLatest) {
 /** Marks the open experiment, whose figures are newer than the list's. */
 export function markOpen(state) {
   open = state && { ...state, decisions: state.arms.reduce((sum, arm) => sum + arm.decisions, 0) };
+  // So that its count does not step back when another experiment is opened.
+  for (const page of [firstPage, found]) {
+    page.experiments = page.experiments.map((one) => (one.name === open?.name ? open : one));
+  }
   showList();
 }
 

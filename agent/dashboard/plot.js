@@ -35,7 +35,7 @@ export async function plot(node, traces, { x, y, hovermode }, whenEmpty) {
   const axis = { fixedrange: true, zeroline: false, automargin: true, gridcolor: colour("--line"), nticks: 6 };
   const blank = traces.length ? {} : { visible: false };
   await Plotly.react(node, traces, {
-    margin: { t: 10, r: 10, b: 28, l: 10 },
+    margin: { t: 10, r: 10, b: 36, l: 10 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("--soft") },
     paper_bgcolor: colour("--card"),
     plot_bgcolor: colour("--card"),
@@ -43,7 +43,7 @@ export async function plot(node, traces, { x, y, hovermode }, whenEmpty) {
     showlegend: false,
     dragmode: false,
     hovermode,
-    xaxis: { ...axis, showgrid: false, linecolor: colour("--edge"), tickangle: 0, spikethickness: 1, ...x, ...blank },
+    xaxis: { ...axis, showgrid: false, linecolor: colour("--edge"), tickangle: 0, showspikes: false, ...x, ...blank },
     yaxis: { ...axis, ticklabelstandoff: 4, ...y, ...blank },
   }, CONFIG);
 }

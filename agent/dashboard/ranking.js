@@ -4,13 +4,22 @@ export const CHARTED = 6;
 
 export const ratesDisagree = (state) => state.warnings.some(({ code }) => code === "rates_disagree");
 
-/** Best first. When the base rate has moved, the posterior pools unlike periods and can mislead. */
+export const hasEvidence = (arm) => arm.successes + arm.failures > 0 || arm.imported !== null;
+
+/** Best first. A flat prior gives an untried arm a high P(best), which is no reason to lead. */
 export function ranked(state) {
-  const weighted = ratesDisagree(state);
-  const merit = (arm) => (weighted ? arm.period_weighted_rate ?? -1 : arm.probability_best);
+  const merit = meritIn(state);
   const named = (arm) => arm.name === state.verdict.arm;
   return state.arms.toSorted((a, b) =>
-    named(b) - named(a) || b.active - a.active || merit(b) - merit(a) || b.posterior.mean - a.posterior.mean);
+    named(b) - named(a) || b.active - a.active || hasEvidence(b) - hasEvidence(a) || merit(b) - merit(a));
+}
+
+function meritIn(state) {
+  // When the base rate has moved, the posterior pools unlike periods and can mislead.
+  if (ratesDisagree(state)) return (arm) => arm.period_weighted_rate ?? -1;
+  if (state.arms.length <= CHARTED) return (arm) => arm.probability_best;
+  // Among many arms, some are always lucky in their first few trials.
+  return (arm) => (arm.probability_best > 0.5 ? 1 : arm.posterior.low);
 }
 
 /** The names of the arms to chart, each with the CSS variable of its colour. */

@@ -44,5 +44,5 @@ export function steadyRange(lines) {
   const values = lines.flatMap(({ y }) => y.slice(Math.floor(y.length / 5)));
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const room = Math.max(0.25 * (high - low), 0.05 * high);
-  return [Math.max(0, low - room), high + room];
+  return [Math.max(0, low - room), Math.min(1, high + room)];
 }

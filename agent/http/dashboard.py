@@ -1,5 +1,9 @@
 """The dashboard's files. They hold no data, so they need no key; the calls they make do."""
 
+import base64
+import hashlib
+import re
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,16 +13,9 @@ from starlette.staticfiles import StaticFiles
 from agent.errors import ApiError
 
 PREFIX = "/dashboard/"
-FILES = {path.name: path for path in (Path(__file__).parent.parent / "dashboard").iterdir()}
-FILES["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
-
-# Plotly adds an empty <style> and fills it through the CSSOM; this is the empty string's hash.
-EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+FILES = {path.name: path for path in [*(Path(__file__).parents[1] / "dashboard").iterdir(), PLOTLY]}
 HEADERS = {
-    "content-security-policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {EMPTY_STYLE}; img-src 'self'; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
     "cache-control": "no-cache",  # kept but revalidated, so that an upgrade never mixes versions
     "referrer-policy": "no-referrer",
     "x-content-type-options": "nosniff",
@@ -37,5 +34,17 @@ async def asset(name: str, request: Request) -> Response:
     if name not in FILES:
         raise ApiError("not_found", "the dashboard has no such file")
     response = StaticFiles().file_response(FILES[name], FILES[name].stat(), request.scope)
-    response.headers.update(HEADERS)
+    response.headers.update(HEADERS | {"content-security-policy": _content_security_policy()})
     return response
+
+
+@cache
+def _content_security_policy() -> str:
+    """Plotly adds two <style> elements, allowed by hash: an empty one, and its maps' styles."""
+    styles = [b"", *re.findall(rb"textContent=`(\.maplibregl[^`]*)`", PLOTLY.read_bytes())]
+    digests = (base64.b64encode(hashlib.sha256(style).digest()).decode() for style in styles)
+    hashes = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src 'self'; style-src 'self' {hashes}; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )

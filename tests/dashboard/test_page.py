@@ -1,0 +1,282 @@
+import csv
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from scipy import stats
+
+from tests.pages import environment
+from tests.processes import AgentProcess
+
+REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
+PHONE = {"width": 375, "height": 740}
+
+
+def create(api, name="test", arms=("a", "b"), **settings):
+    api.post("/experiments", json={"name": name, "arms": arms, **settings}).raise_for_status()
+
+
+def state(api, name="test"):
+    return api.get(f"/experiments/{name}").json()
+
+
+def play(api, decisions, reward):
+    """Make decisions, and report `reward(arm)` for each."""
+    chosen = api.post("/choose/batch", json={"requests": [{"experiment": "test"}] * decisions})
+    outcomes = [
+        {"decision_id": one["decision_id"], "reward": reward(one["arm"])}
+        for one in chosen.json()["results"]
+    ]
+    api.post("/observe/batch", json={"requests": outcomes}).raise_for_status()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def fits_its_width(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_empty_page_teaches_calls_that_work(page, api, agent):
+    page.goto("/")
+    commands = page.locator("#first-calls pre")
+    expect(commands).to_have_count(3)
+    script = "\n".join(commands.all_inner_texts())
+    subprocess.run(["sh", "-ec", script], env=environment(agent.url), check=True)
+    page.evaluate(REFRESH)
+    expect(page.locator("#name")).to_have_text("headline")
+    expect(page.locator("#health")).to_contain_text("1 decision: 1 settled")
+
+
+def test_it_follows_traffic_to_a_verdict_and_leaves_typing_alone(page, api):
+    create(api, policy="thompson", holdout=0.5, seed=1)
+    page.clock.install()
+    page.goto("/")
+    expect(page.locator("#answer")).to_have_text("Not yet")
+    expect(page.locator("#health")).to_contain_text("No calls yet")
+    button(page, "Add arm").click()
+    page.keyboard.type("half a na")
+    play(api, 600, lambda arm: int(arm == "b"))
+    page.clock.fast_forward(2000)
+    expect(page.locator("#answer")).to_have_text("Yes, there is a winner")
+    page.keyboard.type("me")
+    expect(page.locator("[name=arm]")).to_have_value("half a name")
+    page.keyboard.press("Escape")
+
+    now = state(api)
+    expect(page.locator("#sentence")).to_have_text(now["verdict"]["message"])
+    expect(page.locator("#leader .figure")).to_have_text("b")
+    expect(page.locator("#sure .figure")).to_have_text(">99.9% to be best")
+    expect(page.locator("#rows tr:last-child td").first).to_have_text(
+        str(now["arms"][1]["decisions"])
+    )
+    expect(page.locator("#densities .trace")).to_have_count(2)
+    expect(page.locator("#shares .trace")).to_have_count(2)
+    shares = page.locator("#shares").evaluate("chart => chart.data.map(trace => trace.y)")
+    assert np.sum(shares, axis=0) == pytest.approx(1)
+
+    with page.expect_download() as download:
+        button(page, "Download log").click()
+    assert download.value.suggested_filename == "test-log.csv"
+    assert len(list(csv.DictReader(download.value.path().read_text().splitlines()))) == 600
+
+
+def test_each_action_reaches_the_agent(page, api):
+    page.expected += ["422"]
+    page.goto("/")
+    button(page, "Create an experiment").click()
+    page.locator("[name=experiment]").fill("no spaces")
+    page.locator("[name=arms]").fill("a\n b \n\n")
+    button(page, "Create").click()
+    expect(page.locator("#create .error")).to_contain_text("name")
+    page.locator("[name=experiment]").fill("test")
+    page.locator("[name=policy]").select_option("thompson")
+    button(page, "Create").click()
+    expect(page.locator("#settings")).to_contain_text("thompson")
+
+    button(page, "Add arm").click()
+    for name, payload, complaint in [("a", "", "already"), ("c", "{", "not JSON")]:
+        page.locator("[name=arm]").fill(name)
+        page.locator("[name=payload]").fill(payload)
+        button(page, "Add").click()
+        expect(page.locator("#add .error")).to_contain_text(complaint)
+    page.locator("[name=payload]").fill('{"id": 9007199254740993}')
+    button(page, "Add").click()
+    expect(page.locator(".arm-name")).to_have_text(["a", "b", "c"])
+    assert state(api)["arms"][2]["payload"] == {"id": 9007199254740993}
+
+    for press, then, active, pinned in [
+        ("Pause a", "Resume a", False, None),
+        ("Resume a", "Pause a", True, None),
+        ("Pin a", "Unpin a", True, "a"),
+        ("Unpin a", "Pin a", True, None),
+    ]:
+        button(page, press).click()
+        expect(button(page, then)).to_be_visible()
+        assert (state(api)["arms"][0]["active"], state(api)["pinned"]) == (active, pinned)
+
+    button(page, "Speed up the verdict").click()
+    button(page, "Apply").click()
+    expect(page.locator("#offer")).to_be_hidden()
+    assert (state(api)["min_share"], state(api)["holdout"]) == (0.13, 0.1)
+
+    button(page, "Delete").click()
+    page.locator("[name=confirmation]").fill("yes")
+    button(page, "Delete for good").click()
+    expect(page.locator("#delete .error")).to_contain_text("nothing was deleted")
+    assert state(api)["name"] == "test"
+    page.locator("[name=confirmation]").fill("test")
+    button(page, "Delete for good").click()
+    expect(page.locator("#empty")).to_be_visible()
+    assert api.get("/experiments/test").status_code == 404
+
+
+def test_the_keyboard_alone_finds_an_experiment_and_steers_it(page, api):
+    for name in [*(f"page-{n:03}" for n in range(101)), "shop.banner"]:
+        create(api, name)
+    page.goto("/")
+    expect(page.locator("#list-note")).to_contain_text("There are more")
+    page.keyboard.press("/")
+    page.keyboard.type("042")
+    expect(page.locator("#experiments b")).to_have_text(["page-042"])
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("shop")
+    expect(page.locator("#experiments b")).to_have_text(["shop.banner"])
+    page.keyboard.press("Enter")
+    expect(page.locator("#name")).to_have_text("shop.banner")
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.ariaLabel") == "Pause b":
+            break
+    page.keyboard.press("Enter")
+    expect(button(page, "Resume b")).to_be_focused()
+
+
+def test_it_asks_for_a_key(page):
+    page.expected += ["401", "403"]
+    keys = {f"BANDITD_{role.upper()}_KEY": f"{role}-0123456789abcdef" for role in ("admin", "read")}
+    with AgentProcess("--memory", env=keys) as agent:
+        page.goto(agent.url)
+        page.get_by_label("Access key").fill("wrong")
+        page.keyboard.press("Enter")
+        expect(page.locator("#key .error")).to_contain_text("does not know that key")
+        for key in ("BANDITD_READ_KEY", "BANDITD_ADMIN_KEY"):
+            page.get_by_label("Access key").fill(keys[key])
+            page.keyboard.press("Enter")
+            button(page, "Create an experiment").click()
+            page.locator("[name=experiment]").fill("test")
+            page.locator("[name=arms]").fill("a\nb")
+            button(page, "Create").click()
+            if key == "BANDITD_READ_KEY":
+                expect(page.locator("#create .error")).to_contain_text("BANDITD_ADMIN_KEY")
+                page.keyboard.press("Escape")
+                button(page, "Change key").click()
+        expect(page.locator("#name")).to_have_text("test")
+        page.reload()
+        expect(page.locator("#name")).to_have_text("test")
+        page.goto("about:blank")
+
+
+def test_it_says_when_it_is_stale_and_rests_when_hidden(page, api):
+    page.expected += ["ERR_INTERNET_DISCONNECTED", "404"]
+    create(api)
+    play(api, 30, lambda arm: 1)
+    page.clock.install()
+    page.goto("/")
+    expect(page.locator("#densities .trace")).to_have_count(2)
+    expect(page.locator("#health .figure")).to_have_text("Needs a look")
+    expect(page.locator("#warnings")).to_contain_text(state(api)["warnings"][0]["message"])
+
+    page.context.set_offline(True)
+    page.evaluate(REFRESH)
+    expect(page.locator("#stale")).to_contain_text("These figures are stale")
+    expect(page.locator("#rows tr")).to_have_count(2)
+    page.context.set_offline(False)
+    page.evaluate(REFRESH)
+    expect(page.locator("#stale")).to_be_hidden()
+
+    page.evaluate("""() => {
+        Object.defineProperty(document, 'hidden', {value: true, configurable: true});
+        const real = fetch;
+        window.calls = 0;
+        window.fetch = (...args) => (calls++, real(...args));
+    }""")
+    page.clock.run_for(60_000)
+    assert page.evaluate("calls") == 0
+    api.delete("/experiments/test")
+    page.evaluate(f"delete document.hidden; {REFRESH}")
+    expect(page.locator("#missing")).to_contain_text("Nothing is named test")
+
+
+def test_names_and_payloads_stay_text(page, api):
+    names = [
+        "<img src=x onerror=alert(1)>",
+        '<a href="/x">&amp;</a><br>%{y}',
+        "__proto__",
+        "W" * 200,
+    ]
+    create(api, arms=[{"name": name, "payload": "<b>bold</b>"} for name in names], policy="random")
+    play(api, 100, lambda arm: 0)
+    page.goto("/")
+    expect(page.locator(".arm-name")).to_have_text(names)
+    expect(page.locator("#legend li")).to_have_text(names)
+    expect(page.locator(".payload").first).to_have_text('"<b>bold</b>"')
+    expect(page.locator("#shares .trace")).to_have_count(4)
+    page.locator("#shares").evaluate(
+        "chart => Plotly.Fx.hover(chart, {xval: +chart.calcdata[0][1].x})"
+    )
+    for name in names[:3]:
+        expect(page.locator("#shares .hoverlayer")).to_contain_text(f"{name}: ")
+    expect(page.locator("main img, main a")).to_have_count(0)
+    assert fits_its_width(page)
+    page.set_viewport_size(PHONE)
+    page.reload()
+    expect(page.locator("#densities .trace")).to_have_count(4)
+    assert fits_its_width(page)
+
+
+def test_a_thousand_arms_show_their_leaders_at_low_rates(page, api):
+    evidence = [{"successes": 100 + k // 10, "failures": 15_000} for k in range(1000)]
+    evidence[777]["successes"] = 260
+    evidence[:20] = [None] * 10 + [{"successes": 0, "failures": 1}] * 10  # vague, so not leaders
+    create(api, arms=[{"name": f"arm {k}", "imported": one} for k, one in enumerate(evidence)])
+    page.emulate_media(color_scheme="dark")
+    with page.expect_request(re.compile("/history")) as history:
+        page.goto("/")
+    assert history.value.url.count("arm=") == 6
+    expect(page.locator("#rows tr")).to_have_count(10)
+    expect(page.locator(".arm-name").first).to_have_text("arm 777")
+    expect(page.locator("#legend")).to_contain_text("994 other arms")
+    expect(page.locator("#densities .trace")).to_have_count(6)
+
+    chart = page.locator("#densities").evaluate("c => [c.layout.xaxis.range, c.data[0]]")
+    (low, high), curve = chart
+    leader = state(api)["arms"][777]["posterior"]
+    assert 0.009 < low < leader["low"] < leader["high"] < high < 0.021
+    truth = stats.beta.pdf(curve["x"], leader["alpha"], leader["beta"])
+    assert curve["y"] == pytest.approx(truth, rel=1e-3)
+
+    button(page, "Show more").click()
+    expect(page.locator("#rows tr")).to_have_count(110)
+    page.get_by_label("Find an arm").fill("ARM 123")
+    expect(page.locator(".arm-name")).to_have_text(["arm 123"])
+
+
+def test_the_leader_is_not_taken_from_pooled_rates_that_mislead(page, api):
+    create(api)
+    play(api, 40, lambda arm: int(arm == "a"))
+    misleading = state(api)
+    misleading["verdict"].update(status="running", arm=None)
+    misleading["warnings"] = [{"code": "rates_disagree", "message": "The base rate has moved."}]
+    misleading["lift"] = {"relative": -0.12, "low": -0.2, "high": -0.03, "extra_successes": -40.2}
+    for arm, rate in zip(misleading["arms"], (0.06, 0.07), strict=True):
+        arm["period_weighted_rate"] = rate
+    page.route("**/experiments/test", lambda route: route.fulfill(json=misleading))
+    page.goto("/")
+    expect(page.locator("#leader p")).to_have_text(["b", "Period-weighted rate 7.00%."])
+    expect(page.locator("#earned p")).to_have_text(
+        ["−12% lift", "Against an even split, likely −20% to −3%. About 40 fewer successes."]
+    )

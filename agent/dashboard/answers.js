@@ -73,6 +73,9 @@ function leader(state, arm) {
 
 function sureness(state, arm) {
   if (ratesDisagree(state)) return ["See the verdict", "P(best) pools unlike periods here.", "warn"];
+  if (arm.probability_best < 0.5 / state.arms.length) {
+    return ["Not at all", `Its P(best) is ${belief(arm.probability_best)}: a paused or little-tried arm could be better.`];
+  }
   const lost = arm.expected_loss * 10000;
   const loss = lost < 1 ? "under\u00a01\u00a0success" : plural(lost, "success", "successes");
   return [`${belief(arm.probability_best)} to be best`, `Expected loss if you pick it now: ${loss} in 10,000 decisions.`];

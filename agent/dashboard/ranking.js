@@ -1,6 +1,7 @@
 // Which arms lead, and the colour that each of them keeps while it does.
 
 export const CHARTED = 6;
+const Z = 1.96;
 
 export const ratesDisagree = (state) => state.warnings.some(({ code }) => code === "rates_disagree");
 
@@ -19,7 +20,15 @@ function meritIn(state) {
   if (ratesDisagree(state)) return (arm) => arm.period_weighted_rate ?? -1;
   if (state.arms.length <= CHARTED) return (arm) => arm.probability_best;
   // Among many arms, some are always lucky in their first few trials.
-  return (arm) => (arm.probability_best > 0.5 ? 1 : arm.posterior.low);
+  return (arm) => Math.min(arm.posterior.low, provenRate(arm));
+}
+
+/** Wilson's lower bound. Unlike the posterior's, it owes nothing to a prior far above the rates. */
+function provenRate({ successes, failures, imported }) {
+  const wins = successes + (imported?.successes ?? 0);
+  const trials = wins + failures + (imported?.failures ?? 0);
+  if (!wins) return 0;
+  return (wins + Z ** 2 / 2 - Z * Math.sqrt(wins * (1 - wins / trials) + Z ** 2 / 4)) / (trials + Z ** 2);
 }
 
 /** The names of the arms to chart, each with the CSS variable of its colour. */

@@ -204,7 +204,7 @@ def test_it_says_when_it_is_stale_and_rests_when_hidden(page, api):
         window.calls = 0;
         window.fetch = (...args) => (calls++, real(...args));
     }""")
-    page.clock.run_for(60_000)
+    page.clock.fast_forward(60_000)
     assert page.evaluate("calls") == 0
     api.delete("/experiments/test")
     page.evaluate(f"delete document.hidden; {REFRESH}")
@@ -249,6 +249,7 @@ def test_a_thousand_arms_show_their_leaders_at_low_rates(page, api):
     assert history.value.url.count("arm=") == 6
     expect(page.locator("#rows tr")).to_have_count(10)
     expect(page.locator(".arm-name").first).to_have_text("arm 777")
+    expect(page.locator("#sure .figure")).to_have_text("Not at all")
     expect(page.locator("#legend")).to_contain_text("994 other arms")
     expect(page.locator("#densities .trace")).to_have_count(6)
 

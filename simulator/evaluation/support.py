@@ -68,9 +68,7 @@ def about_estimates(splits: dict[str, Estimate], arms: dict[str, Estimate]) -> W
     if names := _listed(name for name, each in singles.items() if 0 < each.rows < FEW_ROWS):
         yield "rarely_logged", f"Under {FEW_ROWS} rows for {names}."
     if names := _listed(
-        f"{name} ({each.mean_weight:.2f})"
-        for name, each in logged.items()
-        if abs(each.mean_weight - 1) > WEIGHT_TOLERANCE
+        f"{name} ({each.mean_weight:.2f})" for name, each in logged.items() if _misweighted(each)
     ):
         yield (
             "mean_weight",
@@ -96,6 +94,13 @@ def about_replays(replays: Sequence[Replay]) -> Warnings:
             f"Too few decisions or successes to show much learning by {names}. A replay lasts "
             "about rows × the least propensity, and stops at an arm that has no rows left.",
         )
+
+
+def _misweighted(estimate: Estimate) -> bool:
+    """A sound log's mean weight strays by chance too, and enough rows show by how much."""
+    size = estimate.effective_sample_size
+    chance = 3 * estimate.mean_weight / size**0.5 if size >= FEW_EFFECTIVE else 0
+    return bool(abs(estimate.mean_weight - 1) > max(WEIGHT_TOLERANCE, chance))
 
 
 def _listed(names: Iterable[str], most: int = 3) -> str:

@@ -104,6 +104,13 @@ def test_an_arm_that_was_never_logged_may_earn_anything(report):
     assert {"never_logged", "mean_weight"} <= codes(found)
 
 
+@pytest.mark.parametrize(("rare", "warned"), [(175, False), (225, False), (130, True), (300, True)])
+def test_a_mean_weight_within_chance_is_no_fault(report, rare, warned):
+    """200 of the 2,000 rows are expected on the rare arm, give or take 13."""
+    found = report(PLAIN + "a,0.1,0\n" * rare + "b,0.9,1\n" * (2_000 - rare))
+    assert ("mean_weight" in codes(found)) == warned
+
+
 def test_a_poor_log_is_warned_of(report):
     found = report(PLAIN + "a,1,1\nb,1e-5,1\n", "--policy", "ucb1")
     assert codes(found) == {

@@ -48,9 +48,9 @@ AUDIENCES = (
     ),
     Audience(
         "button-colour",
-        "arms too close to tell apart",
+        "arms within the margin of each other, so either will do",
         {"blue": 0.300, "green": 0.302},
-        {"min_share": 0.25},
+        {"min_share": 0.4, "margin": 0.2},
         visitors_per_tick=50,
     ),
     Audience(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from banditd_client import Client
-from simulator.traffic import AUDIENCES, Audience, Traffic
+from simulator.traffic import AUDIENCES, TICK_SECONDS, Audience, Traffic
 
 CERTAIN = Audience("", "", {"yes": 1.0, "no": 0.0}, {"policy": "random"}, visitors_per_tick=100)
 
@@ -38,6 +38,17 @@ def test_the_best_arm_changes(client):
     traffic.tick(10)
     after = counts(client, name, "decisions")
     assert counts(client, name, "successes") == [before[0], after[1] - before[1]]
+
+
+def test_the_close_arms_are_called_equivalent_within_a_minute(client):
+    (close,) = (each for each in AUDIENCES if each.experiment == "button-colour")
+    name, visitors = "traffic-close", int(close.visitors_per_tick * 60 / TICK_SECONDS)
+    settings = {**close.settings, "seed": 1}
+    audience = replace(close, experiment=name, settings=settings, visitors_per_tick=1000)
+    traffic = Traffic(client, [audience], seed=1)
+    for tick in range(visitors // 1000):
+        traffic.tick(tick)
+    assert client.get_experiment(name)["verdict"]["status"] == "equivalent"
 
 
 def test_it_goes_on_whatever_is_done_in_the_dashboard(client):

@@ -163,21 +163,27 @@ def test_a_seed_gives_the_same_decisions_however_they_are_grouped(redis_rig, pol
 @pytest.mark.parametrize("case", range(24))
 def test_arms_are_served_as_their_propensities_state(redis_rig, case):
     rng, draws = random.Random(case), 3000
-    arms = [imported(name, rng.randint(1, 9), rng.randint(1, 9)) for name in "abcde"]
+    primes = rng.sample([11, 13, 17, 19, 23], 5)  # so no two rates tie, for rounding to decide
+    arms = [imported(name, rng.randint(1, 9), n) for name, n in zip("abcde", primes, strict=True)]
     active = rng.sample("abcde", rng.randint(2, 5))
     eligible = rng.choice([None, sorted({*active[:2], *rng.sample("abcde", 2)})])
-    pinned = active[0] if case % 8 == 7 else None
+    pinned = active[0] if case % 7 == 6 else None
     floor, holdout = rng.choice([0, rng.random() / len(active)]), rng.choice([0, 0.2, 0.6, 0.9])
-    policy = ["auto", "thompson", "greedy", "epsilon_greedy", "random"][case % 5]
+    policy = ["auto", "thompson", "greedy", "epsilon_greedy", "random", "ucb1"][case // 4]
     servable = [pinned] if pinned else [arm for arm in active if arm in (eligible or active)]
-    shared = {"policy": policy, "warm_start": False, "seed": rng.choice([None, case])}
+    decade = 315_360_000
+    silence, fading = {"feedback": "successes_only"}, {"half_life_seconds": decade}
+    timed = [{}, silence, fading, silence | fading][case % 4]
+    shared = {"policy": policy, "warm_start": False, "seed": rng.choice([None, case]), **timed}
 
     def among(names):
         return [arm | {"active": arm["name"] in names} for arm in arms]
 
-    bare = redis_rig.create("bare", among(servable), **shared)
+    start = redis_rig.now()
+    redis_rig.create("bare", among(servable), **shared)
     redis_rig.create(NAME, among(active), min_share=floor, holdout=holdout, pinned=pinned, **shared)
-    k = len(servable)
+    redis_rig.advance(decade)
+    bare, k = redis_rig.state("bare"), len(servable)
     expected = {
         arm["name"]: holdout / k + (1 - holdout) * (floor + (1 - k * floor) * arm["share"])
         for arm in bare["arms"]
@@ -187,9 +193,11 @@ def test_arms_are_served_as_their_propensities_state(redis_rig, case):
     while len(decisions) < draws:
         decisions += batch(redis_rig, [{"eligible": eligible}] * 1000)
 
+    # Evidence goes on fading while the test runs, by this part of a half-life.
+    faded = (redis_rig.now() - start - decade) / decade if "half_life_seconds" in timed else 0
     assert sum(expected.values()) == pytest.approx(1)
     for arm, propensity in {(each["arm"], each["propensity"]) for each in decisions}:
-        assert propensity == pytest.approx(expected[arm], abs=1e-9)
+        assert propensity == pytest.approx(expected[arm], abs=1e-9 + faded)
     counts = Counter(each["arm"] for each in decisions)
     held_out = Counter(each["arm"] for each in decisions if flags(each) & HOLDOUT)
     holdout = 0 if pinned else holdout

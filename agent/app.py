@@ -24,7 +24,9 @@ def create_app(
     config: Config | None = None, service: Service | None = None, meter: Meter | None = None
 ) -> Front:
     config, meter = config or Config(), meter or Meter()
-    service = service or Service(Store(Link(config.redis_url), config.key_prefix))
+    service = service or Service(
+        Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
+    )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -22,6 +22,7 @@ class Config(BaseSettings):
 
     redis_url: str | None = Field(default=None, repr=False)
     key_prefix: str = Field(default="banditd", pattern=r"^[A-Za-z0-9._:-]{1,64}$")
+    wait_replicas: int = Field(default=0, ge=0)
     admin_key: CommaList = Field(default=[], repr=False)
     app_key: CommaList = Field(default=[], repr=False)
     read_key: CommaList = Field(default=[], repr=False)

@@ -4,7 +4,6 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
-from urllib.parse import urlsplit
 
 import typer
 
@@ -61,6 +60,15 @@ def serve(
     key_prefix: Annotated[
         str, typer.Option(envvar="BANDITD_KEY_PREFIX", help="Starts the name of every Redis key.")
     ] = "banditd",
+    wait_replicas: Annotated[
+        int,
+        typer.Option(
+            envvar="BANDITD_WAIT_REPLICAS",
+            min=0,
+            max=100,
+            help="Acknowledge a write only once this many replicas have it.",
+        ),
+    ] = 0,
 ) -> None:
     """Run the agent.
 
@@ -78,6 +86,9 @@ def serve(
     if store == "redis_url" and not redis_url:
         _fail("--redis-url is empty: give a URL such as redis://localhost:6379/0", 2)
     config = _configure(redis_url if store == "redis_url" else None, key_prefix, allow_origin or [])
+    if wait_replicas and store != "redis_url":
+        _fail("--wait-replicas needs --redis-url: the agent's own store has no replicas", 2)
+    config.wait_replicas = wait_replicas
     try:
         address = server.Address.resolve(host, port)
     except server.CannotServe as error:
@@ -99,6 +110,7 @@ def serve(
 
     server.exit_on_signals()
     from agent.store.health import inspect_store
+    from agent.store.location import Location
 
     with ExitStack() as stack:
         try:
@@ -110,7 +122,7 @@ def serve(
             if program:
                 where = f"a private Redis, with its data in {str(directory.absolute())!r}"
             elif config.redis_url:
-                where = f"Redis at {_without_secrets(config.redis_url)}"
+                where = f"Redis at {Location.parse(config.redis_url)}"
             else:
                 where = f"in memory, so nothing is kept after exit. For a durable store, {remedy}."
             server.run(config, address, workers, lambda url: _announce(url, where, config))
@@ -150,11 +162,6 @@ def _configure(redis_url: str | None, key_prefix: str, origins: list[str]) -> "C
         if not ORIGIN.fullmatch(origin):  # no browser would ever send it
             _fail(f"--allow-origin {origin!r}: write scheme://host[:port], with no path or *", 2)
     return config
-
-
-def _without_secrets(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def _announce(url: str, store: str, config: "Config") -> None:

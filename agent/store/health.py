@@ -1,28 +1,30 @@
 """Whether a store can be used, and what it might lose."""
 
 import asyncio
-from urllib.parse import urlsplit
 
 from redis.exceptions import AuthenticationError, BusyLoadingError
 
 from agent.config import Config
 from agent.errors import ApiError, StoreUnusable
 from agent.store.link import Link
-from agent.store.store import Store
+from agent.store.location import Location
+from agent.store.replies import Guard
+from agent.store.store import NewerFormat, Store
 
 LOADING_SECONDS = 600
+FORMATS_SAMPLED = 20  # each experiment's format is checked again whenever it is used
 
 
-async def setting(link: Link, name: str) -> str | None:
-    """One of Redis's own settings, or None where CONFIG is not allowed."""
-    reply = await link.ask("CONFIG", "GET", name)
-    return reply[1].decode() if isinstance(reply, list) and reply else None
+async def setting(link: Link, name: str) -> set[str | None]:
+    """The values of one of Redis's own settings on the masters; None where CONFIG is refused."""
+    replies = await link.ask_masters("CONFIG", "GET", name)
+    return {reply[1].decode() if isinstance(reply, list) and reply else None for reply in replies}
 
 
 async def durable(link: Link) -> bool | None:
     """Whether every acknowledged write is on disk, or None if Redis will not say."""
     append, sync = await asyncio.gather(setting(link, "appendonly"), setting(link, "appendfsync"))
-    return None if append is None else (append, sync) == ("yes", "always")
+    return None if None in append | sync else (append, sync) == ({"yes"}, {"always"})
 
 
 async def inspect_store(config: Config) -> list[str]:
@@ -30,41 +32,38 @@ async def inspect_store(config: Config) -> list[str]:
     if config.redis_url is None:
         return []
     try:
-        link = Link(config.redis_url)
-    except (ValueError, TypeError):
-        raise StoreUnusable(
-            "--redis-url is not a Redis URL; write it as redis://[user:password@]host:6379/0"
-        ) from None
+        link = Link(config.redis_url, config.wait_replicas)
+    except ValueError as error:
+        raise StoreUnusable(str(error)) from None
     try:
-        await _reach(link, config.redis_url)
+        await _reach(link, Location.parse(config.redis_url))
         return await _warnings(Store(link, config.key_prefix))
     finally:
         await link.close()
 
 
-async def _reach(link: Link, url: str) -> None:
-    parts = urlsplit(url)
-    address = parts.netloc.rpartition("@")[2] or parts.path
+async def _reach(link: Link, location: Location) -> None:
     for _ in range(LOADING_SECONDS * 10):
-        reply = await link.ask("PING")
-        if not isinstance(reply, BusyLoadingError):
+        replies = await link.ask_masters("PING")
+        if not any(isinstance(reply, BusyLoadingError) for reply in replies):
             break
         await asyncio.sleep(0.1)
-    if isinstance(reply, AuthenticationError):
-        raise StoreUnusable(f"Redis at {address} refused the user or password in --redis-url")
-    if isinstance(reply, Exception):
-        cause = str(reply) or "no answer"
-        raise StoreUnusable(f"cannot reach Redis at {address}; is it running? ({cause})")
+    if not all(isinstance(reply, Exception) for reply in replies):
+        return  # a cluster with one master down can still serve the rest
+    if isinstance(replies[0], AuthenticationError):
+        raise StoreUnusable(f"Redis at {location} refused the user or password in --redis-url")
+    cause = " ".join(str(replies[0]).split()) or "no answer"
+    raise StoreUnusable(f"cannot reach Redis at {location}; is it running? ({cause})")
 
 
 async def _warnings(store: Store) -> list[str]:
     warnings = []
     try:
+        await _check_formats(store)
         await store.probe()
     except ApiError as error:
         warnings.append(f"A test write failed: {error}.")
-    eviction = await setting(store.link, "maxmemory-policy")
-    if eviction not in (None, "noeviction"):
+    for eviction in await setting(store.link, "maxmemory-policy") - {None, "noeviction"}:
         warnings.append(
             f"Redis's maxmemory-policy is {eviction}, which drops state silently; set noeviction."
         )
@@ -74,3 +73,14 @@ async def _warnings(store: Store) -> list[str]:
             "set appendonly yes and appendfsync always to keep them all."
         )
     return warnings
+
+
+async def _check_formats(store: Store) -> None:
+    for name in await store.names("", "", FORMATS_SAMPLED):
+        try:
+            await store.read(name, Guard())
+        except NewerFormat as error:
+            raise StoreUnusable(str(error)) from None
+        except ApiError as error:
+            if error.code != "unknown_experiment":
+                raise

@@ -6,62 +6,93 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from redis.asyncio import ConnectionPool
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, OutOfMemoryError
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection
 
 from agent.errors import store_unavailable
-from agent.store.pipe import Argument, Pipe
+from agent.store.location import Location
+from agent.store.pipe import Argument, NotReplicated, Pipe
 from agent.store.scripts import Script
+from agent.store.topology import Moving, Topology
 
 log = logging.getLogger("banditd")
 
 PATIENCE_SECONDS = 1.7  # leaves time to answer 503 within 2 s
 PATIENCE_IN_MEMORY = 60.0  # this store may be slow, but it cannot be away
 PAUSES = (0.0, 0.0, 0.02, 0.1, 0.2)  # between attempts
+# Any other refusal is final. A script that failed halfway would pass for a duplicate if resent.
+PASSING = (
+    OSError,
+    NotReplicated,
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+    exceptions.AskError,  # and MovedError
+    exceptions.TryAgainError,
+    exceptions.ClusterDownError,
+)
+CAUSES = {
+    exceptions.OutOfMemoryError: "Redis is full",
+    NotReplicated: "too few of Redis's replicas confirmed the write",
+}
 
 
-def connection_pool(url: str | None) -> ConnectionPool:
-    """A source of connections that never resend or time out: `Link` decides both."""
-    if url is None:
-        from fakeredis import FakeAsyncRedis, FakeServer
+def memory_connection() -> AbstractConnection:
+    from fakeredis import FakeAsyncRedis, FakeServer
 
-        return FakeAsyncRedis(server=FakeServer(), protocol=2).connection_pool
-    return ConnectionPool.from_url(
-        url, protocol=2, retry=Retry(NoBackoff(), 0), socket_timeout=None, driver_info=None
-    )
+    pool = FakeAsyncRedis(server=FakeServer(), protocol=2).connection_pool
+    connection: AbstractConnection = pool.make_connection()  # type: ignore[no-untyped-call]
+    return connection
 
 
 class Link:
-    def __init__(self, url: str | None) -> None:
+    def __init__(self, url: str | None, wait_replicas: int = 0) -> None:
         self.in_memory = url is None
         self.patience = PATIENCE_SECONDS if url else PATIENCE_IN_MEMORY
-        connection = connection_pool(url).make_connection()  # type: ignore[no-untyped-call]
-        self._pipe = Pipe(connection, self.patience)
+        if url is None:
+            self._topology = Topology(Pipe(memory_connection(), self.patience))
+        else:
+            self._topology = Moving(Location.parse(url), self.patience, wait_replicas)
+        self._confirms = wait_replicas > 0
         self._failing = False
 
     async def run(self, script: Script, key: str, *arguments: Argument) -> list[Any]:
         """Every script is safe to run twice, so one whose reply was lost is simply sent again."""
+        topology = self._topology
+        source = (self._confirms and script.confirmable) or script.plain
+        confirm = source is not script.plain
         for pause in (*PAUSES, None):
-            reply = await self._pipe.send(b"EVALSHA", script.sha, b"1", key, *arguments)
-            if isinstance(reply, NoScriptError):
-                reply = await self._pipe.send(b"EVAL", script.source, b"1", key, *arguments)
+            reply: Any = None if topology.located else await topology.locate()
+            if reply is None:
+                # Scripts use keys that they do not declare. While a slot moves, Redis refuses a
+                # command with a missing key, so declaring one keeps them off half-moved state.
+                keys = (b"2", key, f"{key}:absent") if topology.clustered else (b"1", key)
+                pipe = topology.pipe(key)
+                reply = await pipe.send(b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm)
+                if isinstance(reply, exceptions.NoScriptError):
+                    reply = await pipe.send(
+                        b"EVAL", source.text, *keys, *arguments, confirm=confirm
+                    )
             if isinstance(reply, list):
-                self._failing = False
+                if self._failing:
+                    self._failing = False
+                    log.warning("Redis is taking requests again")
                 return reply
-            if pause is None or isinstance(reply, OutOfMemoryError):
+            if pause is None or not isinstance(reply, PASSING):
                 break
             await asyncio.sleep(pause)
+            if topology.located:
+                await topology.locate(reply)
         if not self._failing:
             self._failing = True
-            log.error("Redis failed: %r", reply)
-        full = isinstance(reply, OutOfMemoryError)
-        raise store_unavailable("Redis is full" if full else "Redis is not taking requests")
+            log.error("Redis failed: %s: %s", type(reply).__name__, reply)
+        raise store_unavailable(CAUSES.get(type(reply), "Redis is not taking requests"))
 
-    async def ask(self, *command: Argument) -> Any:
-        """One plain command, tried once. An error comes back as a value."""
-        return await self._pipe.send(*command)
+    async def ask_masters(self, *command: Argument) -> list[Any]:
+        """One plain command to each master, tried once. An error comes back as a value."""
+        if not self._topology.located and (failure := await self._topology.locate()):
+            return [failure]
+        return await asyncio.gather(*(pipe.send(*command) for pipe in self._topology.masters()))
 
     @asynccontextmanager
     async def in_time(self, waited: float = 0.0) -> AsyncIterator[None]:
@@ -70,7 +101,8 @@ class Link:
             async with asyncio.timeout(self.patience - waited):
                 yield
         except TimeoutError:
+            self._topology.suspect()
             raise store_unavailable("Redis did not answer in time") from None
 
     async def close(self) -> None:
-        await self._pipe.close()
+        await self._topology.close()

@@ -8,6 +8,11 @@ from redis.exceptions import RedisError, ResponseError
 
 Argument = bytes | str | int | float
 MOST_PER_TRIP = 256
+REPLICA_WAIT_MS = 500
+
+
+class NotReplicated(RedisError):
+    """The master has the write, and too few replicas have confirmed it."""
 
 
 class Pipe:
@@ -17,15 +22,17 @@ class Pipe:
     caller may have stopped waiting by then.
     """
 
-    def __init__(self, connection: AbstractConnection, timeout: float) -> None:
+    def __init__(self, connection: AbstractConnection, timeout: float, replicas: int = 0) -> None:
         self._connection = connection
         self._timeout = timeout
-        self._waiting: list[tuple[tuple[Argument, ...], asyncio.Future[Any]]] = []
+        self._replicas = replicas
+        self._waiting: list[tuple[tuple[Argument, ...], asyncio.Future[Any], bool]] = []
         self._sender: asyncio.Task[None] | None = None
 
-    def send(self, *command: Argument) -> asyncio.Future[Any]:
+    def send(self, *command: Argument, confirm: bool = False) -> asyncio.Future[Any]:
+        """With `confirm`, the reply stands only if the replicas have what the command wrote."""
         future = asyncio.get_running_loop().create_future()
-        self._waiting.append((command, future))
+        self._waiting.append((command, future, confirm))
         if self._sender is None:
             self._sender = asyncio.create_task(self._drain())
         return future
@@ -40,12 +47,22 @@ class Pipe:
             while self._waiting:
                 trip = [call for call in self._waiting[:MOST_PER_TRIP] if not call[1].done()]
                 del self._waiting[:MOST_PER_TRIP]
-                replies = await self._round_trip([command for command, _ in trip]) if trip else []
-                for (_, future), reply in zip(trip, replies, strict=True):
+                commands = [command for command, _, _ in trip]
+                if waits := any(confirm for _, _, confirm in trip):
+                    commands.append((b"WAIT", self._replicas, REPLICA_WAIT_MS))
+                replies = await self._round_trip(commands) if trip else []
+                doubt = self._doubt(replies.pop()) if waits else None
+                for (_, future, confirm), reply in zip(trip, replies, strict=True):
                     if not future.done():
-                        future.set_result(reply)
+                        doubted = doubt and confirm and not isinstance(reply, Exception)
+                        future.set_result(doubt if doubted else reply)
         finally:
             self._sender = None
+
+    def _doubt(self, confirmed: int | Exception) -> Exception | None:
+        if isinstance(confirmed, int) and confirmed >= self._replicas:
+            return None
+        return NotReplicated(f"WAIT {self._replicas} gave {confirmed!r}")
 
     async def _round_trip(self, commands: list[tuple[Argument, ...]]) -> list[Any]:
         connection = self._connection
@@ -58,7 +75,7 @@ class Pipe:
                         replies.append(await connection.read_response())
                     except ResponseError as refusal:
                         replies.append(refusal)
-        except (RedisError, OSError) as error:
+        except (RedisError, OSError) as error:  # a timeout is an OSError too
             await connection.disconnect(nowait=True)
             replies += [error] * (len(commands) - len(replies))
         return replies

@@ -19,6 +19,12 @@ from agent.store.scripts import Script
 SHARDS = 128
 
 
+class NewerFormat(ApiError):
+    def __init__(self, name: str) -> None:
+        message = f"'{name}' was stored by a newer banditd; upgrade this one"
+        super().__init__("store_unavailable", message)
+
+
 class Store:
     def __init__(self, link: Link, prefix: str) -> None:
         self.link = link
@@ -83,8 +89,6 @@ class Store:
             if reply[0] == b"unknown":
                 raise unknown_experiment(name)
             if reply[0] == b"newer":
-                raise ApiError(
-                    "store_unavailable", f"'{name}' was stored by a newer banditd; upgrade this one"
-                )
+                raise NewerFormat(name)
             if reply[0] != b"again":  # the script spent this call on closing cohorts
                 return Reply.parse(reply)

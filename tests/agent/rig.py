@@ -30,7 +30,7 @@ class InMemory:
     def link(self, url):
         # Left alone, each link would make a store of its own.
         pool = FakeAsyncRedis(server=self._server, protocol=2).connection_pool
-        with mock.patch("agent.store.link.connection_pool", return_value=pool):
+        with mock.patch("agent.store.link.memory_connection", pool.make_connection):
             return Link(url)
 
 

@@ -16,7 +16,12 @@ FORMS = (
     "redis+sentinel://host:26379,host:26379/SERVICE, with rediss for TLS"
 )
 # `Link` decides when to resend and when to give up.
-_OURS = {"protocol": 2, "retry": Retry(NoBackoff(), 0), "socket_timeout": None, "driver_info": None}
+_OURS: dict[str, Any] = {
+    "protocol": 2,
+    "retry": Retry(NoBackoff(), 0),
+    "socket_timeout": None,
+    "driver_info": None,
+}
 
 
 @dataclass(frozen=True)

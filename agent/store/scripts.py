@@ -3,7 +3,6 @@
 import hashlib
 from importlib.resources import files
 
-
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
 _CONFIRMABLE = b"""local reply = (function() %s

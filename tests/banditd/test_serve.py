@@ -113,7 +113,7 @@ def test_flags_beat_variables_and_reach_every_worker():
         flags = ["--redis-url", url, "--key-prefix", "shop", "--allow-origin", origin]
         with AgentProcess(*flags, "--workers", 2, env=env) as agent:
             assert '"recorded"' in paste_examples(agent)
-            assert f"Redis at {store.url}" in agent.output
+            assert f"Redis at 127.0.0.1:{store.port}" in agent.output
             assert "allkeys-lru" in agent.output
             assert not any(secret in agent.output for secret in ("hunter2", "n3w", "0ld"))
             response = httpx.get(f"{agent.url}/experiments", headers={"Origin": origin})

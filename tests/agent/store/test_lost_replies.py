@@ -21,7 +21,7 @@ def proxy(redis_url):
 def unlucky(proxy, redis_rig):
     """A worker behind the proxy. Scripts are loaded, so that each call names its hash."""
     for script in (scripts.SAVE, scripts.CHOOSE, scripts.OBSERVE, scripts.DELETE):
-        redis_rig.redis.script_load(script.source)
+        redis_rig.redis.script_load(script.plain.text)
     return redis_rig.worker(redis_url=f"redis://127.0.0.1:{proxy.port}/0")
 
 

@@ -26,7 +26,7 @@ def unlucky(proxy, redis_rig):
 
 
 def lose(proxy, script, times=2):
-    proxy.drop(script.sha, b"\r\nok\r\n", times)
+    proxy.drop(script.plain.sha, b"\r\nok\r\n", times)
 
 
 def test_create_does_not_collide_with_itself(unlucky, proxy):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import redis
 from redis.backoff import NoBackoff
@@ -19,9 +21,12 @@ BANDITD = [sys.executable, "-P", "-c", "from banditd.main import main; main()"]
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the range of outgoing connections, which could take it while its server is down."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with contextlib.suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def wait_until(condition, seconds=60):
@@ -95,21 +100,66 @@ class _Process:
         shutil.rmtree(self.directory)
 
 
+class Certificate:
+    """Self-signed for 127.0.0.1. Servers and clients both show it, and trust nothing else."""
+
+    def __init__(self, directory):
+        self.file, self.key = str(directory / "tls.crt"), str(directory / "tls.key")
+        request = (
+            "openssl req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
+            " -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        )
+        files = ["-out", self.file, "-keyout", self.key]
+        subprocess.run([*request.split(), *files], check=True, capture_output=True)
+        self.options = {
+            "ssl_ca_certs": self.file,
+            "ssl_certfile": self.file,
+            "ssl_keyfile": self.key,
+        }
+
+
+def store_url(servers, kind="", path=""):
+    """The URL of servers that share a password and a certificate, or have none."""
+    tls, password = servers[0].tls, servers[0].password
+    query = dict(tls.options) if tls else {}
+    if password and kind == "+sentinel":
+        query["sentinel_password"] = password
+    hosts = ",".join(f"127.0.0.1:{server.port}" for server in servers)
+    login = f":{quote(password, safe='')}@" if password else ""
+    url = f"{'rediss' if tls else 'redis'}{kind}://{login}{hosts}{path}"
+    return f"{url}?{urlencode(query)}" if query else url
+
+
 class RedisProcess(_Process):
     """`RedisProcess("--appendonly", "yes")` keeps its data over a restart; the default does not."""
 
-    def __init__(self, *args, env=None):
+    def __init__(self, *args, env=None, tls=None, password=None):
         self.program = shutil.which("redis-server") or shutil.which("valkey-server")
         assert self.program, "the tests need redis-server or valkey-server on PATH: run make test"
         super().__init__(args, env)
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.tls, self.password = tls, password
+        self.url = store_url([self], path="/0")
+
+    def client(self, **options):
+        tls = {"ssl": True, **self.tls.options} if self.tls else {}
+        options = {"password": self.password, "retry": Retry(NoBackoff(), 0)} | tls | options
+        return redis.Redis("127.0.0.1", self.port, **options)
 
     def _command(self):
-        address = ["--bind", "127.0.0.1", "--port", str(self.port)]
-        return [self.program, *address, "--save", "", *self.args]
+        return [self.program, *self._listening(), "--save", "", *self.args]
+
+    def _listening(self):
+        args = ["--bind", "127.0.0.1", "--port", "0" if self.tls else str(self.port)]
+        if self.tls:
+            args += ["--tls-port", str(self.port), "--tls-key-file", self.tls.key]
+            args += ["--tls-cert-file", self.tls.file, "--tls-ca-cert-file", self.tls.file]
+            args += ["--tls-replication", "yes", "--tls-cluster", "yes"]
+        if self.password:
+            args += ["--requirepass", self.password, "--masterauth", self.password]
+        return args
 
     def _ready(self):
-        with redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 0)) as client:
+        with self.client() as client:
             try:
                 return client.ping()
             except redis.AuthenticationError:

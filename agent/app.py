@@ -39,6 +39,7 @@ def create_app(
         version=version("banditd"),
         lifespan=lifespan,
         redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
         redirect_slashes=False,
         responses={
             "4XX": {"model": Refusal, "description": "Refused. Nothing has changed."},

@@ -1,6 +1,6 @@
 """How one worker is configured. Each field is also a BANDITD_* environment variable."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -27,6 +27,8 @@ class Config(BaseSettings):
     app_key: CommaList = Field(default=[], repr=False)
     read_key: CommaList = Field(default=[], repr=False)
     allow_origin: CommaList = []
+    log_format: Literal["json", "text"] = "json"
+    log_level: Literal["debug", "info", "warning", "error"] = "warning"
 
     @property
     def has_keys(self) -> bool:

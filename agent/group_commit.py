@@ -7,11 +7,19 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+from agent.allowance import Allowance
 from agent.errors import ApiError
 from agent.schemas.fields import MAX_BATCH
 from agent.store.link import Link
 
 log = logging.getLogger("banditd")
+
+MOST_WAITING = 100_000  # chooses and observes, over all of a worker's queues
+# The share of its time that a request may spend queueing. Without a reserve, every group from a
+# long queue would reach Redis only to be given up on, and nothing would be served at all.
+QUEUEING_SHARE = 0.8
+FULL = "too many requests are waiting; try again, or add workers"
+LATE = "the request waited too long for its turn; try again, or add workers"
 
 Request = TypeVar("Request")
 Answer = TypeVar("Answer")
@@ -24,19 +32,27 @@ class GroupCommit(Generic[Request, Answer]):
         self,
         commit: Callable[[list[Request]], Awaitable[Sequence[Answer | ApiError]]],
         link: Link,
+        room: Allowance,
         on_idle: Callable[[], None],
     ) -> None:
         self._commit = commit
         self._link = link
+        self._room = room
         self._on_idle = on_idle
         self._waiting: deque[
             tuple[list[Request], asyncio.Future[Sequence[Answer | ApiError]], float]
         ] = deque()
+        self._held = 0
+        self._outage: ApiError | None = None  # how the store failed the last group, if it did
         self._worker: asyncio.Task[None] | None = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
         future: asyncio.Future[Sequence[Answer | ApiError]] = asyncio.Future()
-        self._waiting.append((requests, future, time.monotonic()))
+        if self._room.take(len(requests), self._held):
+            self._held += len(requests)
+            self._waiting.append((requests, future, time.monotonic()))
+        else:
+            future.set_result([ApiError("overloaded", FULL)] * len(requests))
         if self._worker is None:
             self._worker = asyncio.create_task(self._drain())
         return future
@@ -46,6 +62,9 @@ class GroupCommit(Generic[Request, Answer]):
         try:
             while waiting:
                 waited = time.monotonic() - waiting[0][2]
+                if waited > self._link.patience * QUEUEING_SHARE:
+                    self._shed_oldest()
+                    continue
                 group: list[Request] = []
                 callers = []
                 while waiting and len(group) + len(waiting[0][0]) <= MAX_BATCH:
@@ -53,6 +72,7 @@ class GroupCommit(Generic[Request, Answer]):
                     callers.append((future, len(group), len(group) + len(requests)))
                     group += requests
                 answers = await self._answer(group, waited)
+                self._release(len(group))
                 for future, start, end in callers:
                     if not future.done():
                         future.set_result(answers[start:end])
@@ -60,11 +80,28 @@ class GroupCommit(Generic[Request, Answer]):
             self._worker = None
             self._on_idle()
 
+    def _shed_oldest(self) -> None:
+        requests, future, _ = self._waiting.popleft()
+        self._release(len(requests))
+        if not future.done():
+            future.set_result([self._outage or ApiError("overloaded", LATE)] * len(requests))
+
+    def _release(self, count: int) -> None:
+        self._held -= count
+        self._room.give_back(count)
+
     async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
+        was_healthy, self._outage = self._outage is None, None
         try:
             async with self._link.in_time(waited):
                 return await self._commit(group)
         except ApiError as error:
+            timed_out = isinstance(error.__context__, TimeoutError)
+            if timed_out and was_healthy and waited > self._link.patience / 2:
+                # The queue had more of its time than Redis did.
+                return [ApiError("overloaded", LATE)] * len(group)
+            if error.code == "store_unavailable":
+                self._outage = error
             return [error.with_traceback(None)] * len(group)
         except Exception:
             log.exception("A group of requests failed")

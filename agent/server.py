@@ -1,6 +1,7 @@
 """Runs the workers on a listening socket until a signal stops them."""
 
 import errno
+import gc
 import ipaddress
 import multiprocessing
 import os
@@ -18,7 +19,9 @@ from typing import TYPE_CHECKING
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
+from agent import logs
 from agent.config import Config
+from agent.http.connection import Connection
 from agent.metrics import Meter, shared_directory
 
 if TYPE_CHECKING:
@@ -88,6 +91,7 @@ def _unwind(*_: object) -> None:
 def run(config: Config, address: Address, workers: int, on_ready: Callable[[str], None]) -> None:
     """Serve until stopped. `on_ready` gets the URL once every worker takes requests."""
     _export(config)
+    logs.configure(config)
     with address.listen() as listener:
         ready = partial(on_ready, address.url(listener.getsockname()[1]))
         if workers == 1:
@@ -103,10 +107,10 @@ def _settings(workers: int, metrics: Path | None) -> uvicorn.Config:
         factory=True,
         workers=workers,
         loop="uvloop",
-        http="httptools",
+        http=Connection,
         ws="none",
         lifespan="on",
-        log_level="warning",
+        log_config=None,
         access_log=False,
         proxy_headers=False,
         server_header=False,
@@ -122,7 +126,13 @@ def create_worker(metrics: Path | None) -> "ASGIApp":
 
     from agent.app import create_app  # a parent that only supervises has no use for it
 
-    return create_app(meter=Meter(metrics))
+    config = Config()
+    logs.configure(config)
+    app = create_app(config, meter=Meter(metrics))
+    # All that exists by now lives for good. Each full collection would stall requests to scan it.
+    gc.collect()
+    gc.freeze()
+    return app
 
 
 def _die_with(parent: multiprocessing.process.BaseProcess, metrics: Path | None) -> None:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
+from agent.allowance import Allowance
 from agent.choosing import Chooser
 from agent.decision_id import experiment_of
 from agent.errors import ApiError
 from agent.experiment import Record
-from agent.group_commit import GroupCommit
+from agent.group_commit import MOST_WAITING, GroupCommit
 from agent.mirror import Mirror
 from agent.observing import Observer, unknown
 from agent.schemas.decisions import Choose, Decision, Observation, Observe
@@ -29,16 +30,17 @@ Answer = TypeVar("Answer")
 class Desk:
     """Where one experiment's requests queue in this worker."""
 
-    def __init__(self, mirror: Mirror, on_idle: Callable[[], None]) -> None:
+    def __init__(self, mirror: Mirror, room: Allowance, on_idle: Callable[[], None]) -> None:
         self.mirror = mirror
-        self.chooses = GroupCommit(Chooser(mirror).commit, mirror.store.link, on_idle)
-        self.observes = GroupCommit(Observer(mirror).commit, mirror.store.link, on_idle)
+        self.chooses = GroupCommit(Chooser(mirror).commit, mirror.store.link, room, on_idle)
+        self.observes = GroupCommit(Observer(mirror).commit, mirror.store.link, room, on_idle)
 
 
 class Service:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.desks: dict[str, Desk] = {}
+        self.room = Allowance(MOST_WAITING)
 
     def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
         names = [request.experiment for request in requests]
@@ -139,7 +141,7 @@ class Service:
         if desk is None:
             if len(self.desks) >= MOST_DESKS:
                 del self.desks[next(iter(self.desks))]
-            desk = Desk(Mirror(self.store, name), lambda: self._forget_if_unknown(name))
+            desk = Desk(Mirror(self.store, name), self.room, lambda: self._forget_if_unknown(name))
             self.desks[name] = desk
         return desk
 

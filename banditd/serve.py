@@ -3,7 +3,7 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
@@ -69,14 +69,23 @@ def serve(
             help="Acknowledge a write only once this many replicas have it.",
         ),
     ] = 0,
+    log_format: Annotated[
+        Literal["json", "text"],
+        typer.Option(envvar="BANDITD_LOG_FORMAT", help="Of the lines on standard error."),
+    ] = "json",
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        typer.Option(envvar="BANDITD_LOG_LEVEL", help="The least that is worth a line."),
+    ] = "warning",
 ) -> None:
     """Run the agent.
 
     Access keys come from BANDITD_ADMIN_KEY, BANDITD_APP_KEY and BANDITD_READ_KEY.
     """
     import asyncio
+    import logging
 
-    from agent import server
+    from agent import logs, server
     from agent.errors import StoreUnusable
     from agent.local_redis import find_redis, holds_data, local_redis
 
@@ -85,7 +94,13 @@ def serve(
     )
     if store == "redis_url" and not redis_url:
         _fail("--redis-url is empty: give a URL such as redis://localhost:6379/0", 2)
-    config = _configure(redis_url if store == "redis_url" else None, key_prefix, allow_origin or [])
+    config = _configure(
+        redis_url=redis_url if store == "redis_url" else None,
+        key_prefix=key_prefix,
+        allow_origin=",".join(allow_origin or []),
+        log_format=log_format,
+        log_level=log_level,
+    )
     if wait_replicas and store != "redis_url":
         _fail("--wait-replicas needs --redis-url: the agent's own store has no replicas", 2)
     config.wait_replicas = wait_replicas
@@ -117,8 +132,10 @@ def serve(
             if program:
                 config.redis_url = stack.enter_context(local_redis(program, directory))
             if not in_memory:
-                for warning in asyncio.run(inspect_store(config)):
-                    typer.echo(f"Warning: {warning}", err=True)
+                warnings = asyncio.run(inspect_store(config))
+                logs.configure(config)
+                for warning in warnings:
+                    logging.getLogger("banditd").warning("%s", warning)
             if program:
                 where = f"a private Redis, with its data in {str(directory.absolute())!r}"
             elif config.redis_url:
@@ -145,12 +162,11 @@ def _chosen_store(context: typer.Context, **given: bool) -> str | None:
     return chosen[0] if chosen else None
 
 
-def _configure(redis_url: str | None, key_prefix: str, origins: list[str]) -> "Config":
+def _configure(**given: str | None) -> "Config":
     from pydantic import ValidationError
 
     from agent.config import Config
 
-    given = {"redis_url": redis_url, "key_prefix": key_prefix, "allow_origin": ",".join(origins)}
     try:
         config = Config(**given)  # type: ignore[arg-type]  # it splits the list itself
     except ValidationError as error:

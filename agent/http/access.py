@@ -9,13 +9,14 @@ from urllib.parse import urlsplit
 
 from agent.config import Config
 from agent.errors import ApiError
-from agent.http import dashboard, ofrep
+from agent.http import dashboard, log, ofrep
 
 Headers = list[tuple[bytes, bytes]]
 
 PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs"})
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
 APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
+EXPOSED = ", ".join(["Retry-After", *log.HEADERS]).lower().encode()
 PREFLIGHT: Headers = [
     (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
     (b"access-control-allow-headers", b"authorization, content-type, x-api-key"),
@@ -33,6 +34,8 @@ class Role(Flag):
 def role_needed(method: str, path: str) -> Role:
     if path in APP_PATHS or path.startswith(ofrep.PREFIX):
         return Role.APP
+    if path.startswith("/backup"):  # a backup holds the secrets that sign decision ids
+        return Role.ADMIN
     if method in ("GET", "HEAD"):
         public = path in PUBLIC_PATHS or path.startswith(dashboard.PREFIX)
         return Role.ANYONE if public else Role.READ
@@ -65,7 +68,7 @@ class Access:
             return [
                 (b"access-control-allow-origin", origin),
                 (b"access-control-allow-credentials", b"true"),  # sendBeacon always asks for it
-                (b"access-control-expose-headers", b"retry-after"),
+                (b"access-control-expose-headers", EXPOSED),
                 (b"vary", b"origin"),
             ]
         if origin.partition(b"://")[2] == headers.get(b"host"):

@@ -8,10 +8,11 @@ from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from agent.allowance import Allowance
 from agent.errors import ApiError
 from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
-from agent.http.body import MIB, parse_json, read_body
+from agent.http.body import MIB, MOST_ARRIVING, parse_json, read_body
 from agent.http.decisions import hot_routes
 from agent.http.keyless import keyless_routes
 from agent.http.refusals import internal_error
@@ -35,6 +36,7 @@ class Front:
         self._keyless = keyless_routes(service)
         self._rest = rest
         self._meter = meter
+        self._room = Allowance(MOST_ARRIVING)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -54,7 +56,7 @@ class Front:
             if handler is None and path.startswith(ofrep.PREFIX):
                 handler = partial(ofrep.evaluate, self._service, method, path)
             limit = MIB if handler else 16 * MIB
-            body = await read_body(receive, headers.get(b"content-length"), limit)
+            body = await read_body(receive, headers.get(b"content-length"), limit, self._room)
             if handler is None:
                 return await self._pass_on(scope, body, receive, send, extra)
             answer = await handler(body)
@@ -72,6 +74,8 @@ class Front:
         self, scope: Scope, body: bytes, receive: Receive, send: Send, extra: Headers
     ) -> None:
         """Hand FastAPI a body that is known to be sound JSON, whatever its Content-Type said."""
+        if scope["method"] not in ("POST", "PUT", "PATCH"):
+            body = b""  # no route reads it, and some need no key
         if body:
             parse_json(body)
         scope["headers"] = [JSON, *(pair for pair in scope["headers"] if pair[0] != JSON[0])]

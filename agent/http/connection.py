@@ -1,0 +1,91 @@
+"""uvicorn's connection, with bounds on what one client can hold. It sets no timer of its own."""
+
+import asyncio
+from weakref import WeakSet
+
+from uvicorn._types import ASGI3Application
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+from uvicorn.server import ServerState
+
+STALL_SECONDS = 30
+LONGEST_HEAD = 64 * 1024
+MOST_PIPELINED = 1024
+LAST_CALL_SECONDS = 0.25
+
+_swept: WeakSet[ServerState] = WeakSet()
+
+
+class Connection(HttpToolsProtocol):
+    _running: RequestResponseCycle | None = None
+    _stall: object = None
+    _stalled_seconds = 0
+    _head_of: object = None
+    _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        if self.server_state not in _swept:
+            _swept.add(self.server_state)
+            _sweep_each_second(self.loop, self.server_state)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        # uvicorn tells only the last request of a pipeline, which is not the one that runs.
+        if self._running and not self._running.response_complete:
+            self._running.disconnected = True
+            self._running.message_event.set()
+        super().connection_lost(exc)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: ASGI3Application) -> None:
+        self._running = cycle
+        HttpToolsProtocol._start_asgi_task(self, cycle, app)
+
+    def data_received(self, data: bytes) -> None:
+        HttpToolsProtocol.data_received(self, data)
+        if self.pipeline and len(self.pipeline) > MOST_PIPELINED:
+            self._drop()
+        elif self.cycle is None or self.cycle.scope is not self.scope:
+            if self._head_of is not self.scope:  # this read may hold earlier requests too
+                self._head_of, self._head_bytes = self.scope, 0
+                return
+            self._head_bytes += len(data)
+            if self._head_bytes > LONGEST_HEAD:
+                self._drop()
+
+    def shutdown(self) -> None:
+        """A request that is already on its way is answered, and told that it is the last."""
+        self.retire(LAST_CALL_SECONDS)
+        self.loop.call_later(LAST_CALL_SECONDS, super().shutdown)
+
+    def tick(self) -> None:
+        stall = self._awaited()
+        self._stalled_seconds = self._stalled_seconds + 1 if stall and stall == self._stall else 0
+        self._stall = stall
+        if self._stalled_seconds >= STALL_SECONDS:
+            self._drop()
+
+    def _awaited(self) -> object:
+        """What the client owes, as a value that changes when it pays. None if nothing."""
+        cycle = self.cycle
+        if unread := self.transport.get_write_buffer_size():
+            return "reading", cycle, unread
+        if cycle is None or cycle.scope is not self.scope:
+            return "head", cycle
+        # Any byte after an answer, such as the rest of a refused body, stops the idle timer.
+        if self.timeout_keep_alive_task is None if cycle.response_complete else cycle.more_body:
+            return "body", cycle
+        return None
+
+    def _drop(self) -> None:
+        self.pipeline.clear()
+        self.transport.abort()
+
+
+def sweep(state: ServerState) -> None:
+    for connection in list(state.connections):
+        if isinstance(connection, Connection):
+            connection.tick()
+
+
+def _sweep_each_second(loop: asyncio.AbstractEventLoop, state: ServerState) -> None:
+    loop.call_later(1, _sweep_each_second, loop, state)
+    sweep(state)

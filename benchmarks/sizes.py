@@ -1,0 +1,142 @@
+"""What each thing costs in Redis's `used_memory`, measured through a real agent's batch routes.
+
+python -m benchmarks.sizes
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.request import urlopen
+
+import redis
+
+BATCH = 1000
+WINDOW_MS = 86_400_000
+COHORTS = 50
+HISTORY_POINTS = 120
+
+
+@dataclass
+class Bench:
+    url: str
+    store: redis.Redis
+    pid: int
+
+    def post(self, path: str, body: object) -> Any:
+        with urlopen(self.url + path, json.dumps(body).encode(), timeout=60) as answer:
+            return json.load(answer)
+
+    def create(self, name: str, arms: int = 2, **settings: object) -> None:
+        names = [f"variant-{arm}" for arm in range(arms)]
+        self.post("/experiments", {"name": name, "arms": names, "log_size": 0} | settings)
+
+    def choose(self, requests: list[dict[str, str]]) -> None:
+        for first in range(0, len(requests), BATCH):
+            answer = self.post("/choose/batch", {"requests": requests[first : first + BATCH]})
+            for result in answer["results"]:
+                if "error" in result:
+                    raise RuntimeError(result["error"]["message"])
+
+    def key(self, name: str, part: str) -> bytes:
+        [state] = self.store.scan_iter(f"*}}:{name}:state", 10_000)
+        return bytes(state).removesuffix(b"state") + part.encode()
+
+    def used(self) -> int:
+        """Without the connections' buffers, which come and go with the traffic."""
+        self.store.client_kill_filter(_type="normal", skipme=True)
+        memory: Any = self.store.info("memory")
+        return int(memory["used_memory"] - memory["mem_clients_normal"])
+
+    def worker_megabytes(self) -> float:
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)])) * 1024 / 1e6
+
+
+@contextmanager
+def running() -> Iterator[Bench]:
+    """A one-worker agent on a Redis of its own."""
+    with tempfile.TemporaryDirectory() as directory:
+        command = [sys.executable, "-m", "banditd", "serve", "--port", "0", "--data-dir", directory]
+        env = {name: text for name, text in os.environ.items() if not name.startswith("BANDITD_")}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as agent:
+            try:
+                assert agent.stdout
+                url = re.findall(r"http://\S+", agent.stdout.readline())[0]
+                socket = Path(directory, "redis.lock").read_text().strip()
+                with redis.Redis(unix_socket_path=socket) as store:
+                    store.config_set("appendonly", "no")  # its buffers would count as data
+                    store.config_set("slowlog-log-slower-than", "-1")  # and so would this log
+                    bench = Bench(url, store, agent.pid)
+                    bench.create("warm-up")  # loads the scripts
+                    bench.choose([{"experiment": "warm-up", "unit": "someone"}])
+                    yield bench
+            finally:
+                agent.terminate()
+
+
+def per_decision(bench: Bench, name: str, count: int, units: bool = False, log: int = 0) -> float:
+    """Bytes for each of `count` open decisions, spread evenly over a window's cohorts."""
+    bench.create(name, log_size=log)
+    state, before = bench.key(name, "state"), bench.used()
+    for cohort in range(COHORTS):
+        bench.store.hset(state, "test_clock_offset", str(cohort * WINDOW_MS // COHORTS))
+        numbers = range(cohort, count, COHORTS)
+        bench.choose([{"experiment": name} | ({"unit": str(n)} if units else {}) for n in numbers])
+    return (bench.used() - before) / count
+
+
+def per_idle_experiment(bench: Bench, arms: int, count: int = 500) -> float:
+    before = bench.used()
+    for number in range(count):
+        bench.create(f"idle-{arms}-{number}", arms)
+    return (bench.used() - before) / count
+
+
+def per_busy_experiment(bench: Bench, arms: int, count: int = 20) -> float:
+    """With a full history, and nearly every arm open in every cohort."""
+    names = [f"busy-{arms}-{number}" for number in range(count)]
+    before = bench.used()
+    for name in names:
+        bench.create(name, arms, policy="random")
+    states, history = [bench.key(name, "state") for name in names], bench.key(names[0], "history")
+    for point in range(HISTORY_POINTS):
+        if bench.store.hlen(history) == HISTORY_POINTS:  # one more would thin it
+            break
+        for state in states:
+            bench.store.hset(state, "test_clock_offset", str(point * WINDOW_MS // HISTORY_POINTS))
+        bench.choose([{"experiment": name} for name in names for _ in range(2 * arms)])
+    return (bench.used() - before) / count
+
+
+def main() -> None:
+    def report(what: str, size: float, target: float | None = None) -> None:
+        verdict = f" (target {target}: {'met' if size <= target else 'MISSED'})" if target else ""
+        print(f"{what:50}{size:12,.2f} bytes{verdict}", flush=True)
+
+    with running() as bench:
+        server: Any = bench.store.info()
+        print(f"Redis {server['redis_version']}, {server['mem_allocator']}")
+        print(f"worker's RSS at start: {bench.worker_megabytes():.0f} MB")
+        report("pending decision, of 1,000,000", per_decision(bench, "pending", 1_000_000), 2)
+        count = 100_000
+        bare = per_decision(bench, "bare", count)
+        report("unit, of 100,000", per_decision(bench, "units", count, units=True) - bare, 100)
+        report(
+            "logged decision, of 100,000", per_decision(bench, "log", count, log=count) - bare, 60
+        )
+        for kind, measure in ("idle", per_idle_experiment), ("busy", per_busy_experiment):
+            two, twelve = measure(bench, 2), measure(bench, 12)
+            report(f"{kind} experiment of 2 arms", two)
+            report("  each further arm, up to 12", (twelve - two) / 10)
+        print(f"worker's RSS at the end: {bench.worker_megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

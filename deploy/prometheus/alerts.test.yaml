@@ -1,0 +1,89 @@
+# promtool test rules alerts.test.yaml: each alert is quiet at first, and fires after its fault.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - series: 'up{job="banditd"}'
+        values: 1x5 0x5
+    alert_rule_test:
+      - {alertname: BanditdAgentDown, eval_time: 7m}
+      - alertname: BanditdAgentDown
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: banditd}
+            exp_annotations:
+              summary: An agent cannot be scraped. Check that it runs, and the read key.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_store_up{job="banditd"}'
+        values: 1x5 0x5
+    alert_rule_test:
+      - {alertname: BanditdStoreDown, eval_time: 6m}
+      - alertname: BanditdStoreDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: banditd}
+            exp_annotations:
+              summary: Redis is down, full or read-only.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_requests_total{job="banditd", route="/choose", status="200"}'
+        values: 0+1000x40
+      - series: 'banditd_requests_total{job="banditd", route="/choose", status="503"}'
+        values: 0+1x20 100+100x19
+      - series: 'banditd_requests_total{job="banditd", route="/readyz", status="503"}'
+        values: 0+100x40
+    alert_rule_test:
+      - {alertname: BanditdRequestsFailing, eval_time: 20m}
+      - alertname: BanditdRequestsFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: banditd}
+            exp_annotations:
+              summary: Over 1% of requests get a 5xx. See the agents' logs.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="0.1"}'
+        values: 0+100x20 2090+90x19
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="0.25"}'
+        values: 0+100x40
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="+Inf"}'
+        values: 0+100x40
+    alert_rule_test:
+      - {alertname: BanditdChooseSlow, eval_time: 20m}
+      - alertname: BanditdChooseSlow
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: banditd}
+            exp_annotations:
+              summary: Over 1% of chooses take more than 100 ms. Check Redis's disk and the workers' CPU.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_arm_decisions_total{job="banditd", experiment="busy", arm="a"}'
+        values: 0+100x240
+      - series: 'banditd_arm_successes_total{job="banditd", experiment="busy", arm="a"}'
+        values: 0+5x120 600x119
+      - series: 'banditd_arm_decisions_total{job="banditd", experiment="rare", arm="a"}'
+        values: 0+100x240
+      - series: 'banditd_arm_successes_total{job="banditd", experiment="rare", arm="a"}'
+        values: 0x60 1x179
+    alert_rule_test:
+      - {alertname: BanditdSuccessesStopped, eval_time: 170m}
+      - alertname: BanditdSuccessesStopped
+        eval_time: 200m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: banditd, experiment: busy}
+            exp_annotations:
+              summary: An experiment still has traffic, but its successes have stopped. Check the calls to observe.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_experiments_truncated{job="banditd"}'
+        values: 0x10 1x70
+    alert_rule_test:
+      - {alertname: BanditdMetricsTruncated, eval_time: 60m}
+      - alertname: BanditdMetricsTruncated
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: info, job: banditd}
+            exp_annotations:
+              summary: Some experiments do not fit in a scrape, so no alert watches them.

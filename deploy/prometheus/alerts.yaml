@@ -1,0 +1,49 @@
+# For a scrape job named banditd, as in docs/metrics.md.
+groups:
+  - name: banditd
+    rules:
+      - alert: BanditdAgentDown
+        expr: up{job="banditd"} == 0 or absent(up{job="banditd"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: An agent cannot be scraped. Check that it runs, and the read key.
+      - alert: BanditdStoreDown
+        expr: banditd_store_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis is down, full or read-only.
+      - alert: BanditdRequestsFailing
+        expr: >-
+          sum by (job) (rate(banditd_requests_total{status=~"5..", route!~"/healthz|/readyz|/metrics"}[5m]))
+          / sum by (job) (rate(banditd_requests_total{route!~"/healthz|/readyz|/metrics"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 1% of requests get a 5xx. See the agents' logs.
+      - alert: BanditdChooseSlow
+        expr: >-
+          histogram_quantile(0.99,
+          sum by (job, le) (rate(banditd_request_duration_seconds_bucket{route="/choose"}[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of chooses take more than 100 ms. Check Redis's disk and the workers' CPU.
+      # Only where the day before predicts 20 or more successes from this hour's decisions.
+      - alert: BanditdSuccessesStopped
+        expr: >-
+          sum by (job, experiment) (max by (job, experiment, arm) (increase(banditd_arm_decisions_total[1h])))
+          * sum by (job, experiment) (increase(banditd_arm_successes_total[1d]))
+          / sum by (job, experiment) (increase(banditd_arm_decisions_total[1d])) >= 20
+          and sum by (job, experiment) (increase(banditd_arm_successes_total[1h])) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: An experiment still has traffic, but its successes have stopped. Check the calls to observe.
+      - alert: BanditdMetricsTruncated
+        expr: max by (job) (banditd_experiments_truncated) == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: Some experiments do not fit in a scrape, so no alert watches them.

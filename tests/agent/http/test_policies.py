@@ -68,6 +68,12 @@ def test_a_plan_past_the_limit_is_refused_with_a_way_out(redis_rig, horizon):
     assert "simulate" in response.text
 
 
+def test_a_plan_that_takes_too_long_is_given_up(redis_rig, monkeypatch):
+    monkeypatch.setattr(planning, "MOST_SECONDS", 0.01)
+    problem = {"arms": [UNIFORM] * 2, "horizon": 50, "policy": "thompson"}
+    assert refusal(redis_rig.post("/plan", problem)) == (422, "problem_too_large")
+
+
 def test_plans_queue_only_so_far(redis_rig, monkeypatch):
     monkeypatch.setattr(planning, "MOST_PLANS", 1)
     problem = {"arms": [UNIFORM] * 2, "horizon": 2}

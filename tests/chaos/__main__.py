@@ -1,0 +1,40 @@
+"""Do faults to agents under traffic, and check their counts against the clients' ledger."""
+
+import argparse
+import os
+import sys
+from functools import partial
+
+from tests.chaos.clients import PROMISED_SECONDS
+from tests.chaos.scenarios import SCENARIOS, run
+from tests.conftest import pytest_configure as forget_own_settings
+
+say = partial(print, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
+    parser.add_argument("--only", action="append", choices=SCENARIOS, help="may be repeated")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rewards", type=int, default=350_000, help="for each durable scenario")
+    options = parser.parse_args()
+    forget_own_settings()
+    failed, total = False, 0
+    for name in options.only or SCENARIOS:
+        scenario = SCENARIOS[name]
+        say(f"{name}, seed {options.seed}")
+        rewards = options.rewards // 10 if scenario.lossy else options.rewards
+        outcome = run(scenario, options.seed, rewards, batch=1000, say=say)
+        say(f"  {outcome}; load {os.getloadavg()[0]:.1f}")
+        if late := outcome.answers.late:
+            outcome.problems.append(f"{late} requests took over {PROMISED_SECONDS} s")
+        for problem in outcome.problems:
+            say(f"  FAILED: {problem}")
+        failed |= bool(outcome.problems)
+        total += 0 if scenario.lossy else outcome.ledger.rewards
+    say(f"{'FAILED' if failed else 'Passed'}, with {total:,} rewards on durable stores")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

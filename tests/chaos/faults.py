@@ -1,0 +1,158 @@
+"""The faults. Each returns only once it has seen its own effect, and says what that was."""
+
+import contextlib
+import os
+import signal
+import time
+
+from agent.store import scripts
+from agent.store.link import PAUSES
+from tests.chaos.clients import PROMISED_SECONDS
+from tests.clusters import ask, info
+
+
+def kill_worker(stage):
+    before = stage.workers()
+    victim = stage.random.choice(before)
+    os.kill(victim, signal.SIGKILL)
+    stage.wait(lambda: set(stage.workers()) - set(before), "a new worker")
+    return "the worker was replaced"
+
+
+def restart_workers(stage):
+    """As behind a load balancer: an agent gets traffic until it exits, and again once ready."""
+    for agent, port in zip(stage.agents, stage.ports, strict=True):
+        status = agent.stop()
+        stage.in_rotation.remove(port)
+        assert status == 0, f"SIGTERM ended an agent with status {status}"
+        agent.start()
+        stage.in_rotation.append(port)
+        stage.wait_for_service()
+    return f"{len(stage.agents)} agents stopped with status 0 and came back"
+
+
+def kill_redis(stage):
+    """It is started again at once, so its own log is all that keeps the rewards."""
+    _, node = stage.target()
+    with _refusals(stage):
+        node.kill()
+    node.start()
+    assert "DB loaded from append only file" in node.output, node.output
+    return "requests were refused, and Redis loaded its log"
+
+
+def freeze_redis(stage):
+    """For longer than the promise, so that an agent which simply waited would break it."""
+    _, node = stage.target()
+    with _frozen(node), _refusals(stage):
+        time.sleep(PROMISED_SECONDS + 0.5)
+    return "requests were refused"
+
+
+def drop_replies(stage):
+    """Redis's replies: one, which the worker makes good, and more than it will resend for."""
+    dropped = 0
+    for script in (scripts.CHOOSE, scripts.OBSERVE):
+        for times in (1, 3 * len(PAUSES)):
+            dropped += _drop(stage, stage.store_proxy, script.plain.sha, b"\r\nok\r\n", times)
+    return f"{dropped} replies to applied writes were dropped"
+
+
+def drop_answers(stage):
+    """The agent's answers, so that it is the client who must resend."""
+    routes = (b"/choose ", b"/choose/batch", b"/observe ", b"/observe/batch")
+    dropped = sum(_drop(stage, stage.agent_proxy, route, b"200 OK", 1) for route in routes)
+    return f"{dropped} answers of 200 were dropped"
+
+
+def flush_scripts(stage):
+    _, node = stage.target()
+
+    def misses():
+        return info(node, "INFO", "errorstats").get("errorstat_NOSCRIPT", "count=0")
+
+    ask(node, "CONFIG", "RESETSTAT")
+    ask(node, "SCRIPT", "FLUSH")
+    stage.wait(lambda: misses() != "count=0", "NOSCRIPT")
+    return "Redis answered NOSCRIPT"
+
+
+def fill_memory(stage):
+    """The limit follows the memory in use, so that scripts meet it while some still succeed."""
+    _, node = stage.target()
+    enough = stage.answers.refused("full") + 5
+
+    def squeeze():
+        memory = info(node, "INFO", "memory")
+        used = int(memory["used_memory"]) - int(memory["mem_not_counted_for_evict"])
+        ask(node, "CONFIG", "SET", "maxmemory", used - 50_000)
+        return stage.answers.refused("full") >= enough
+
+    stage.wait(squeeze, "'Redis is full'")
+    ask(node, "CONFIG", "SET", "maxmemory", 0)
+    return "requests were refused with 'Redis is full'"
+
+
+def fail_over(stage):
+    key, master = stage.target()
+    master.kill()
+    return _replace(stage, key, master)
+
+
+def fail_over_and_lose(stage):
+    """Cut the replica off, let the master acknowledge more, and only then kill it."""
+    key, master = stage.target()
+    (replica,) = stage.store.replicas(key)
+    with _frozen(replica):
+        ask(master, "CLIENT", "KILL", "TYPE", "replica")
+        stage.wait_for_rewards(stage.ledger.rewards + 4 * stage.batch)
+        stage.wait_for_service()
+        master.kill()
+    return _replace(stage, key, master)
+
+
+def move_slot(stage):
+    key, source = stage.target()
+
+    def linger():
+        with _refusals(stage):
+            pass
+
+    target = stage.store.move_slot(key, midway=linger)
+    assert target is not source
+    assert ask(target, "EXISTS", key) == 1, "the experiment did not move"
+    return "requests were refused midway, and the experiment is on another master"
+
+
+def _replace(stage, key, master):
+    stage.wait(lambda: stage.store.master(key) is not master, "a new master")
+    master.start()  # with `--wait-replicas`, the new master needs it as a replica
+    return "the replica became master"
+
+
+def _drop(stage, proxy, request, reply, times):
+    before = proxy.dropped
+    proxy.drop(request, reply, times)
+    stage.wait(lambda: proxy.dropped == before + times, "replies to drop")
+    return times
+
+
+@contextlib.contextmanager
+def _frozen(node):
+    node.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        node.process.send_signal(signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def _refusals(stage):
+    """The block ends once some client has had a 503."""
+    before = stage.answers.refused()
+    yield
+    stage.wait(lambda: stage.answers.refused() > before, "a 503")
+
+
+ON_WORKERS = (kill_worker, restart_workers)
+ANYWHERE = (*ON_WORKERS, kill_redis, freeze_redis, drop_answers, flush_scripts, fill_memory)

@@ -1,0 +1,46 @@
+"""The short run. It reports how long answers took; only `make chaos` holds them to the limit."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import agent
+from tests.chaos import faults
+from tests.chaos.scenarios import SCENARIOS, Scenario, run
+
+# Each fault once, on the simplest store that can have it.
+SHORT = {
+    "server": SCENARIOS["server"],
+    "sentinel": Scenario("sentinel", (faults.fail_over,)),
+    "cluster": Scenario("cluster", (faults.fail_over, faults.move_slot)),
+    "lossy": SCENARIOS["lossy"],
+}
+
+
+def test_the_short_run_has_every_fault():
+    def among(scenarios):
+        return {fault for scenario in scenarios.values() for fault in scenario.faults}
+
+    assert among(SHORT) == among(SCENARIOS)
+
+
+@pytest.mark.parametrize("name", SHORT)
+def test_the_counts_match_the_ledger(name):
+    outcome = run(SHORT[name], seed=1, rewards=1000, batch=50)
+    print(outcome)
+    assert outcome.problems == []
+
+
+def test_the_check_fails_without_the_duplicate_guard(tmp_path):
+    copy = shutil.copytree(Path(agent.__file__).parent, tmp_path / "agent")
+    script, guard = copy / "store/lua/observe.lua", "if found[i] == OPEN then"
+    assert script.read_text().count(guard) == 1
+    # It still answers `duplicate`, so only the counts can give it away.
+    script.write_text(script.read_text().replace(guard, "if true then"))
+
+    env = {"PYTHONPATH": str(tmp_path)}
+    outcome = run(Scenario("server", ()), seed=1, rewards=2000, batch=50, env=env)
+
+    for column in ("successes", "failures"):
+        assert any(f"{column} counted" in problem for problem in outcome.problems)

@@ -31,6 +31,10 @@ ROLES = {
         "POST /experiments",
         "PATCH /experiments/{name}",
         "DELETE /experiments/{name}",
+        "GET /backup",
+        *(f"{method} /backup/{{name}}/copies/{{token}}" for method in ("PUT", "GET", "DELETE")),
+        *(f"{method} /backup/{{name}}/stages/{{token}}" for method in ("PUT", "POST", "DELETE")),
+        "POST /backup/{name}/stages/{token}/publish",
     ],
 }
 
@@ -44,13 +48,13 @@ def test_every_route_admits_its_role_and_the_admin_and_no_one_else(redis_rig):
     needs = {route: role for role in ROLES for route in ROLES[role]}
     assert routes(worker.app._rest) == set(needs)
     for route, role in needs.items():
-        method, path = route.format(name="absent").split()
+        method, path = route.format(name="absent", token="0" * 32).split()
         for key in ("admin", "app", "read", "wrong", None):
             status = worker.request(
                 method, path, {}, headers={"X-API-Key": key} if key else {}
             ).status_code
             if role == "anyone" or key in (role, "admin"):
-                assert status in (200, 400, 404, 422), (route, key)
+                assert status in (200, 204, 400, 404, 422), (route, key)
             else:
                 assert status == (403 if key in KEYS.values() else 401), (route, key)
 

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: serve demo test replay lint pins
+.PHONY: serve demo test chaos replay lint pins
 
 serve: $(READY)
 	@scripts/install redis || true
@@ -16,6 +16,10 @@ demo: $(READY)
 test: $(READY)
 	@scripts/install redis node curl chromium
 	$(BIN)/pytest -n 2 $(ARGS)
+
+chaos: $(READY)
+	@scripts/install redis
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 replay: $(READY)
 	@scripts/install redis || true

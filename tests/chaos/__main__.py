@@ -24,7 +24,12 @@ def main():
         scenario = SCENARIOS[name]
         say(f"{name}, seed {options.seed}")
         rewards = options.rewards // 10 if scenario.lossy else options.rewards
-        outcome = run(scenario, options.seed, rewards, batch=1000, say=say)
+        try:
+            outcome = run(scenario, options.seed, rewards, batch=1000, say=say)
+        except AssertionError as error:
+            say(f"  FAILED: {error}")
+            failed = True
+            continue
         say(f"  {outcome}; load {os.getloadavg()[0]:.1f}")
         if late := outcome.answers.late:
             outcome.problems.append(f"{late} requests took over {PROMISED_SECONDS} s")

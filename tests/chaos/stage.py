@@ -51,10 +51,9 @@ class Stage(contextlib.ExitStack):
             options = ["--redis-url", f"redis://127.0.0.1:{self.store_proxy.port}/0"]
         else:
             options = ["--redis-url", self.store.url, "--wait-replicas", int(not self.lossy)]
-        self.agents = [
-            self.enter_context(AgentProcess(*options, "--workers", workers, env=self.env))
-            for workers in (2, 1)
-        ]
+        self.agents = [AgentProcess(*options, "--workers", n, env=self.env) for n in (2, 1)]
+        with ThreadPoolExecutor() as starting:
+            list(starting.map(self.enter_context, self.agents))
         self.agent_proxy = self.enter_context(Proxy(self.agents[1].port))
         self.ports = [self.agents[0].port, self.agent_proxy.port]
         self.in_rotation = list(self.ports)

@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from agent.config import Config
 from agent.http import dashboard, decisions, experiments, ofrep, policies, probes, refusals
 from agent.http.access import Access
+from agent.http.backup import router as backup_router
 from agent.http.front import Front
 from agent.http.log import router as log_router
 from agent.http.metrics import router as metrics_router
@@ -51,6 +52,7 @@ def create_app(
         api.include_router(router)
     api.include_router(ofrep.declarations)
     api.include_router(log_router)
+    api.include_router(backup_router)
     api.state.meter = meter
     api.include_router(metrics_router)
     api.include_router(dashboard.router)

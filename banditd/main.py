@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from banditd.backup import backup
 from banditd.create import create
 from banditd.delete import delete
 from banditd.demo import demo
@@ -14,6 +15,7 @@ from banditd.list import list_experiments
 from banditd.log import log
 from banditd.plan import plan
 from banditd.replay import replay
+from banditd.restore import restore
 from banditd.serve import serve
 from banditd.show import show
 from banditd.simulate import simulate
@@ -28,6 +30,8 @@ app.command()(show)
 app.command()(update)
 app.command()(delete)
 app.command()(log)
+app.command()(backup)
+app.command()(restore)
 app.command()(replay)
 app.command()(simulate)
 app.command()(plan)

@@ -209,6 +209,11 @@ def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
     return Call("DELETE", _path(name), lambda _: None, timeout=timeout)
 
 
+def backup_step(method: str, path: str, body: Any = None) -> Call[Any]:
+    """For `banditd backup` and `restore` alone. Every step is safe to repeat."""
+    return Call(method, f"/backup{path}", lambda answer: answer, body, repeatable=True)
+
+
 def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Settled[Observation]:
     if ignored := fallbacks.ignored(request.decision_id):
         return Settled(ignored)

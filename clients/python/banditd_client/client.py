@@ -103,6 +103,7 @@ class Client(_Settings):
     read_log = _blocking(calls.read_log)
     update_experiment = _blocking(calls.update_experiment)
     delete_experiment = _blocking(calls.delete_experiment)
+    _backup = _blocking(calls.backup_step)
 
     def __enter__(self) -> Self:
         return self

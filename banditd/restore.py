@@ -77,7 +77,7 @@ def _experiments(source: BinaryIO) -> Iterator[tuple[str, Iterator[Entry]]]:
 
     def owner(entry: Entry) -> str:
         nonlocal name
-        name = entry.get("name", name)
+        name = str(entry.get("name", name))
         return name
 
     return groupby(entries(source), owner)

@@ -4,13 +4,15 @@
 local area = base .. ARGV[1] .. ':'
 local index_key = area .. 'index'
 local LIFE_MS = 600000
-local SIZE_OF = { string = 'EXISTS', hash = 'HLEN', zset = 'ZCARD', list = 'LLEN' }
 
 local function type_of(key) return redis.call('TYPE', key).ok end
 
 local function size_of(key)
-  local command = SIZE_OF[type_of(key)]
-  return command and redis.call(command, key) or 0
+  local kind = type_of(key)
+  if kind == 'hash' then return redis.call('HLEN', key) end
+  if kind == 'zset' then return redis.call('ZCARD', key) end
+  if kind == 'list' then return redis.call('LLEN', key) end
+  return kind == 'string' and 1 or 0
 end
 
 local function suffixes() return redis.call('HKEYS', index_key) end

@@ -59,12 +59,12 @@ class Address:
         host = f"[{self.ip}]" if self.family == socket.AF_INET6 else self.ip
         return f"http://{host}:{port}"
 
-    def listen(self) -> socket.socket:
+    def bind(self) -> socket.socket:
+        """A worker listens once it is ready. Until then clients are refused, not kept waiting."""
         listener = socket.socket(self.family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             listener.bind((self.ip, self.port))
-            listener.listen()
         except OSError as error:
             listener.close()
             flag = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
@@ -92,7 +92,7 @@ def run(config: Config, address: Address, workers: int, on_ready: Callable[[str]
     """Serve until stopped. `on_ready` gets the URL once every worker takes requests."""
     _export(config)
     logs.configure(config)
-    with address.listen() as listener:
+    with address.bind() as listener:
         ready = partial(on_ready, address.url(listener.getsockname()[1]))
         if workers == 1:
             _OneWorker(_settings(workers, None), ready).run([listener])
@@ -171,6 +171,12 @@ class _ManyWorkers(Multiprocess):
         super().__init__(settings, [listener])
         signal.signal(signal.SIGHUP, on_hangup)  # uvicorn would outlive a closed terminal
         self._on_ready = on_ready
+
+    def keep_subprocess_alive(self) -> None:
+        # While we hold the worker's end of its pipe, a ping to one that dies waits out the timeout.
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
 
     def init_processes(self) -> None:
         super().init_processes()

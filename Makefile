@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: serve demo test chaos replay lint pins
+.PHONY: serve demo test chaos bench replay lint pins
 
 serve: $(READY)
 	@scripts/install redis || true
@@ -20,6 +20,10 @@ test: $(READY)
 chaos: $(READY)
 	@scripts/install redis
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: $(READY)
+	@scripts/install redis wrk
+	$(BIN)/python -m benchmarks.serving $(ARGS)
 
 replay: $(READY)
 	@scripts/install redis || true

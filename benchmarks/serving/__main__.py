@@ -1,0 +1,120 @@
+"""python -m benchmarks.serving [--seconds 3] [--rounds 5] [--only NAME]..."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache, partial
+
+from benchmarks.serving import report
+from benchmarks.serving.fixtures import HUNDRED, create, fill_cohorts, leave_pending, onlookers
+from benchmarks.serving.servers import LOAD_CORE, Server, running
+from benchmarks.serving.turns import Load, miscounts
+
+MOST_GROWTH_MB = 2.0
+
+
+def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
+    """Each load, as a function that sets it up, so that only those asked for cost time."""
+
+    @cache
+    def server(kind: str, purpose: str = "") -> Server:
+        return stack.enter_context(running(kind))
+
+    @cache
+    def made(kind: str, purpose: str, prefix: str, count: int = 1, **settings: str) -> Server:
+        create(server(kind, purpose), prefix, count, **settings)  # type: ignore[arg-type]
+        return server(kind, purpose)
+
+    def auto(connections: int = 64, batch: int = 1) -> Load:
+        return Load(made("banditd", "", "auto"), "auto", 1, connections, batch)
+
+    def baseline(connections: int = 64) -> Load:
+        return Load(made("baseline", "", "one"), "one", 1, connections)
+
+    def spread(kind: str, count: int) -> Load:
+        return Load(made(kind, f"{count} experiments", "many", count), "many", count)
+
+    def wide() -> Load:
+        create(server("banditd", ""), "wide", arms=HUNDRED)
+        return Load(server("banditd", ""), "wide")
+
+    def silent() -> Load:
+        agent = made("banditd", "", "silent", feedback="successes_only")
+        fill_cohorts(agent, "silent1")
+        return Load(agent, "silent")
+
+    def pending(decisions: int) -> Load:
+        agent = made("banditd", f"{decisions} pending", "pending")
+        leave_pending(agent, "pending1", decisions)
+        return Load(agent, "pending")
+
+    def watched() -> Load:
+        load = auto()
+        load.beside = partial(onlookers, load.server, "auto1")
+        return load
+
+    return {
+        "ceiling": lambda: Load(server("ceiling", ""), "constant"),
+        "baseline": baseline,
+        "auto": auto,
+        "thompson": lambda: Load(made("banditd", "", "thompson", policy="thompson"), "thompson"),
+        "100 arms": wide,
+        "successes_only": silent,
+        "with onlookers": watched,
+        "batches of 1,000": partial(auto, connections=4, batch=1000),
+        "baseline, one connection": partial(baseline, connections=1),
+        "one connection": partial(auto, connections=1),
+        "baseline, 1,000 experiments": partial(spread, "baseline", 1000),
+        "1,000 experiments": partial(spread, "banditd", 1000),
+        "10,000 experiments": partial(spread, "banditd", 10_000),
+        "1 million pending": partial(pending, 10**6),
+        "10 million pending": partial(pending, 10**7),
+    }
+
+
+def memory_growth(load: Load) -> float:
+    """How much a warm worker grows over a million more requests, in MB."""
+    before, requests = load.server.megabytes(), 0.0
+    while requests < 10**6:
+        requests += load.run(5)["requests"]
+    after = load.server.megabytes()
+    print(f"\nThe worker had {before:.1f} MB, and {after:.1f} MB {requests:,.0f} requests later.")
+    return after - before
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=3, help="of each turn")
+    parser.add_argument("--rounds", type=int, default=5, help="after one to warm up")
+    parser.add_argument("--only", action="append", help="a load's name; repeatable")
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {LOAD_CORE})  # wrk and the onlookers inherit it
+    with ExitStack() as stack:
+        known = catalogue(stack)
+        if unknown := set(options.only or ()) - set(known):
+            parser.error(f"no load is called {unknown.pop()!r}; they are: {'; '.join(known)}")
+        loads = {name: known[name]() for name in options.only or known}
+        groups: dict[tuple[str, str], list[Load]] = {}
+        for load in loads.values():
+            if load.server.kind != "ceiling":
+                groups.setdefault((load.server.url, load.prefix), []).append(load)
+        before = {key: group[0].server.counted(key[1]) for key, group in groups.items()}
+        for number in range(options.rounds + 1):
+            print(f"round {number} of {options.rounds}", file=sys.stderr)
+            for load in loads.values():
+                load.run(options.seconds)
+        report.print_loads(loads)
+        missed = report.print_targets(loads)
+        if not options.only:
+            missed += memory_growth(loads["auto"]) > MOST_GROWTH_MB
+        problems = [line for key in groups for line in miscounts(groups[key], before[key])]
+    for name, load in loads.items():
+        if failed := sum(turn["failed"] for turn in load.turns):
+            problems.append(f"{name}: {failed} requests failed")
+    print("", *problems or ["The counts match the answers, and no request failed."], sep="\n")
+    return 1 if problems or missed else 0
+
+
+sys.exit(main())

@@ -1,0 +1,83 @@
+"""The states that the loads run against, and the traffic that runs beside one."""
+
+import random
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from urllib.request import urlopen
+
+from benchmarks.serving.servers import Server
+
+THREE = ["r200", "r500", "r650"]
+HUNDRED = [f"r{rate:03}" for rate in range(20, 120)]
+DAY_MS = 86_400_000
+# The dashboard's own periods, in seconds.
+POLLS = {"/experiments/{}": 2, "/experiments/{}/history": 10, "/experiments": 15}
+
+
+def create(
+    server: Server, prefix: str, count: int = 1, arms: list[str] = THREE, **settings: object
+) -> None:
+    bodies = ({"name": f"{prefix}{n + 1}", "arms": arms, **settings} for n in range(count))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(partial(server.call, "/experiments"), bodies))
+
+
+def leave_pending(server: Server, name: str, decisions: int) -> None:
+    batch = {"requests": [{"experiment": name}] * 1000}
+    with ThreadPoolExecutor(3) as pool:
+        for _ in pool.map(
+            lambda _: len(server.call("/choose/batch", batch)), range(decisions // 1000)
+        ):
+            pass
+
+
+def fill_cohorts(server: Server, name: str) -> None:
+    """Play a day's traffic with late successes, by moving the experiment's clock up to now."""
+    [state] = server.store.scan_iter(f"*}}:{name}:state", 100_000)
+    # Steps shrink towards the present, as the age buckets do.
+    ages = sorted({*range(0, DAY_MS, DAY_MS // 60), *(int(1000 * 1.3**n) for n in range(40))})
+    waiting: list[str] = []
+    for age in reversed(ages):
+        server.store.hset(state, "test_clock_offset", DAY_MS - age)
+        results = server.call("/choose/batch", {"requests": [{"experiment": name}] * 200})[
+            "results"
+        ]
+        waiting += [r["decision_id"] for r in results if random.random() * 1000 < int(r["arm"][1:])]
+        random.shuffle(waiting)
+        due, waiting = waiting[len(waiting) // 2 :], waiting[: len(waiting) // 2]
+        server.call("/observe/batch", {"requests": [{"decision_id": d, "reward": 1} for d in due]})
+
+
+@contextmanager
+def onlookers(server: Server, name: str) -> Iterator[None]:
+    """Ten dashboards, and an export and a plan that each start again as soon as they end."""
+    stop = threading.Event()
+
+    def repeat(job: Callable[[], object], period: float) -> None:
+        pause = random.uniform(0, period)
+        while not stop.wait(pause):
+            job()
+            pause = period
+
+    def export() -> None:
+        with urlopen(f"{server.url}/experiments/{name}/log", timeout=60) as answer:
+            while answer.read(65_536) and not stop.is_set():
+                pass
+
+    def fetch(path: str) -> Callable[[], object]:
+        return lambda: server.call(path.format(name))
+
+    problem = {"arms": [{"alpha": 1, "beta": 1}] * 2, "horizon": 150}
+    jobs = [(fetch(path), float(period)) for path, period in POLLS.items()] * 10
+    jobs += [(export, 0), (lambda: server.call("/plan", problem), 0)]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        running = [pool.submit(repeat, *job) for job in jobs]
+        try:
+            yield
+        finally:
+            stop.set()
+        for job in running:
+            job.result()

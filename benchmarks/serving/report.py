@@ -1,0 +1,68 @@
+"""The figures of the loads, and the targets that they are held to."""
+
+import statistics
+from typing import NamedTuple
+
+from benchmarks.serving.turns import Load
+
+
+class Target(NamedTuple):
+    """`figure` of one load ÷ that of another, which must lie from `least` to `most`."""
+
+    load: str
+    against: str
+    figure: str
+    least: float = 0.0
+    most: float = float("inf")
+
+
+TARGETS = [
+    *(
+        target
+        for policy in ("auto", "thompson")
+        for target in (
+            Target(policy, "baseline", "rate", least=4),
+            Target(policy, "ceiling", "rate", least=0.4),
+            Target(policy, "baseline", "p99", most=0.5),
+        )
+    ),
+    Target("1,000 experiments", "baseline, 1,000 experiments", "rate", least=1.5),
+    Target("one connection", "baseline, one connection", "p50", most=1),
+    Target("batches of 1,000", "baseline", "rate", least=25),
+    Target("100 arms", "auto", "rate", least=0.5),
+    Target("successes_only", "auto", "rate", least=0.5),
+    Target("10 million pending", "1 million pending", "rate", least=0.9),
+    Target("10,000 experiments", "1,000 experiments", "rate", least=0.9),
+    Target("with onlookers", "auto", "p99", most=2),
+]
+
+
+def print_loads(loads: dict[str, Load]) -> None:
+    print("| load | decisions a second | p50, ms | p99, ms | Redis CPU a decision, µs |")
+    print("|---|---|---|---|---|")
+    for name, load in loads.items():
+        rate = _spread(load.figures("rate"), ",.0f")
+        p50, p99, cpu = (load.median(figure) for figure in ("p50", "p99", "redis_us"))
+        print(f"| {name} | {rate} | {p50:.2f} | {p99:.2f} | {cpu:.1f} |")
+
+
+def print_targets(loads: dict[str, Load]) -> int:
+    """Each ratio is taken within a round. Gives the number of targets missed."""
+    print("\n| figure | ÷ that of | ratio | target | |\n|---|---|---|---|---|")
+    missed = 0
+    for name, against, figure, least, most in TARGETS:
+        if name in loads and against in loads:
+            pairs = zip(loads[name].figures(figure), loads[against].figures(figure), strict=True)
+            ratios = [ours / theirs for ours, theirs in pairs]
+            met = least <= statistics.median(ratios) <= most
+            missed += not met
+            goal = f"≥ {least:g}" if least else f"≤ {most:g}"
+            verdict = "met" if met else "missed"
+            print(
+                f"| {name}: {figure} | {against} | {_spread(ratios, '.2f')} | {goal} | {verdict} |"
+            )
+    return missed
+
+
+def _spread(values: list[float], form: str) -> str:
+    return f"{statistics.median(values):{form}} ({min(values):{form}}–{max(values):{form}})"

@@ -1,0 +1,67 @@
+"""One load on one server, measured a turn at a time."""
+
+import json
+import statistics
+import subprocess
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.serving.servers import Server
+
+Turn = dict[str, float]
+
+
+@dataclass
+class Load:
+    """Its experiments are `prefix` and a number from 1."""
+
+    server: Server
+    prefix: str
+    experiments: int = 1
+    connections: int = 64
+    batch: int = 1
+    beside: Callable[[], AbstractContextManager[object]] = nullcontext
+    turns: list[Turn] = field(default_factory=list)  # the first only warms up
+
+    def run(self, seconds: int) -> Turn:
+        script = Path(__file__).with_name("load.lua")
+        options = f"-t1 -c{self.connections} -d{seconds}s --timeout 10s".split()
+        arguments = map(str, (self.prefix, self.experiments, self.batch))
+        with self.beside():
+            before = self.server.redis_seconds()
+            output = subprocess.check_output(
+                ["wrk", *options, "-s", script, self.server.url, "--", *arguments], text=True
+            )
+            used = self.server.redis_seconds() - before
+        turn: Turn = json.loads(output.splitlines()[-1])
+        turn["rate"] = turn["rewards"] / turn["seconds"]  # decisions, each chosen and observed
+        turn["redis_us"] = 1e6 * used / max(turn["rewards"], 1)
+        self.turns.append(turn)
+        return turn
+
+    def figures(self, name: str) -> list[float]:
+        return [turn[name] for turn in self.turns[1:]]
+
+    def median(self, name: str) -> float:
+        return statistics.median(self.figures(name))
+
+
+def miscounts(loads: list[Load], before: tuple[int, int]) -> list[str]:
+    """Compare the answers that wrk got with the counts, for loads on the same experiments.
+
+    wrk stops with a request in flight on each connection, which the server may have applied.
+    """
+    server, prefix = loads[0].server, loads[0].prefix
+    in_flight = sum(load.connections * load.batch * len(load.turns) for load in loads)
+    problems = []
+    for name, counted, start in zip(
+        ("decisions", "rewards"), server.counted(prefix), before, strict=True
+    ):
+        answered = sum(turn[name] for load in loads for turn in load.turns)
+        if not answered <= counted - start <= answered + in_flight:
+            problems.append(
+                f"{server.kind} {prefix}: {counted - start} {name}, {answered} answered"
+            )
+    return problems

@@ -98,6 +98,9 @@ class SentinelStore(_Store):
         ports = [answer[1] for answer in answers if answer]
         return self._at(max(ports, key=ports.count))
 
+    def client(self):
+        return self.master().client()
+
     def _start(self):
         for _ in range(1 + self._replicas):
             node = RedisProcess(*self._args, **self._access)
@@ -155,6 +158,10 @@ class ClusterStore(_Store):
         views = [ask(node, "CLUSTER", "SLOTS") or [] for node in self.nodes]
         ports = [span[2][1] for view in views for span in view if span[0] <= slot <= span[1]]
         return self._at(max(ports, key=ports.count))
+
+    def client(self):
+        node = self._alive()[0]
+        return redis.RedisCluster("127.0.0.1", node.port, **node.login)
 
     def masters(self):
         return [node for node in self.nodes if (ask(node, "ROLE") or [""])[0] == "master"]

@@ -138,12 +138,12 @@ class RedisProcess(_Process):
         assert self.program, "the tests need redis-server or valkey-server on PATH: run make test"
         super().__init__(args, env)
         self.tls, self.password = tls, password
+        self.login = {"password": password} | ({"ssl": True, **tls.options} if tls else {})
         self.url = store_url([self], path="/0")
 
     def client(self, **options):
-        tls = {"ssl": True, **self.tls.options} if self.tls else {}
-        options = {"password": self.password, "retry": Retry(NoBackoff(), 0)} | tls | options
-        return redis.Redis("127.0.0.1", self.port, **options)
+        once = Retry(NoBackoff(), 0)
+        return redis.Redis("127.0.0.1", self.port, retry=once, **self.login | options)
 
     def _command(self):
         return [self.program, *self._listening(), "--save", "", *self.args]

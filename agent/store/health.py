@@ -49,9 +49,15 @@ async def _reach(link: Link, location: Location) -> None:
             break
         await asyncio.sleep(0.1)
     if not all(isinstance(reply, Exception) for reply in replies):
+        role = (await link.ask_masters("ROLE"))[0] if location.kind == "server" else None
+        if isinstance(role, list) and role[0] == b"sentinel":
+            raise StoreUnusable(f"{location} is a Sentinel; write redis+sentinel://HOSTS/SERVICE")
         return  # a cluster with one master down can still serve the rest
     if isinstance(replies[0], AuthenticationError):
-        raise StoreUnusable(f"Redis at {location} refused the user or password in --redis-url")
+        hint = "; a Sentinel's own goes in ?sentinel_password=" if location.service else ""
+        raise StoreUnusable(
+            f"Redis at {location} refused the user or password in --redis-url{hint}"
+        )
     cause = " ".join(str(replies[0]).split()) or "no answer"
     raise StoreUnusable(f"cannot reach Redis at {location}; is it running? ({cause})")
 

@@ -21,6 +21,7 @@ _OURS: dict[str, Any] = {
     "retry": Retry(NoBackoff(), 0),
     "socket_timeout": None,
     "driver_info": None,
+    "decode_responses": False,
 }
 
 
@@ -55,11 +56,12 @@ class Location:
         if scheme == "unix":
             options = dict(parse_url(url))
             return cls("server", [(str(options["path"]), 0)], options=options)
+        if "@" in path + query:  # a bare / or ? in the password: its pieces would be shown
+            raise ValueError
         service, _, database = path.partition("/") if kind == "sentinel" else ("", "", path)
         options = dict(parse_url(f"{scheme}://{login}@-/{int(database or 0)}?{query}"))
         default_port = 26379 if kind == "sentinel" else 6379
-        parts = [urlsplit(f"//{host}") for host in hosts.split(",")]
-        seeds = [(part.hostname or "localhost", part.port or default_port) for part in parts]
+        seeds = [_seed(host, default_port) for host in hosts.split(",")]
         if kind == "sentinel" and service:
             own = {key: options.pop(f"sentinel_{key}", None) for key in ("username", "password")}
             return cls("sentinel", seeds, service, options, options | own | {"db": 0})
@@ -79,3 +81,11 @@ class Location:
     def __str__(self) -> str:
         where = ", ".join(f"{host}:{port}" if port else host for host, port in self.seeds)
         return f"'{self.service}' by way of {where}" if self.service else where
+
+
+def _seed(text: str, default_port: int) -> Address:
+    parts = urlsplit(f"//{text.strip()}")
+    # Encoding raises for a name such as a..b, as the resolver would, and not with an OSError.
+    if not parts.hostname or not parts.hostname.encode("idna") or parts.port == 0:
+        raise ValueError
+    return parts.hostname, parts.port or default_port

@@ -74,7 +74,7 @@ class Moving(Topology):
         return [self._pipe_to(master) for master in {master for _, _, master in self._layout}]
 
     async def locate(self, failure: Exception | None = None) -> Exception | None:
-        if isinstance(failure, MovedError) and self.clustered:
+        if isinstance(failure, MovedError) and self.clustered and failure.host:
             moved = (failure.slot_id, failure.slot_id, (failure.host, failure.port))
             self._layout = (moved, *(span for span in self._layout if span[:2] != moved[:2]))
             return None

@@ -20,6 +20,7 @@ COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled
 
 class InMemory:
     url = None
+    wait_replicas = 0
 
     def __init__(self):
         self._server = FakeServer()
@@ -27,7 +28,7 @@ class InMemory:
     def client(self):
         return FakeRedis(server=self._server)
 
-    def link(self, url):
+    def link(self, url, wait_replicas=0):
         # Left alone, each link would make a store of its own.
         pool = FakeAsyncRedis(server=self._server, protocol=2).connection_pool
         with mock.patch("agent.store.link.memory_connection", pool.make_connection):
@@ -35,14 +36,26 @@ class InMemory:
 
 
 class OneServer:
+    wait_replicas = 0
+
     def __init__(self, url):
         self.url = url
 
     def client(self):
         return redis.Redis.from_url(self.url)
 
-    def link(self, url):
-        return Link(url)
+    def link(self, url, wait_replicas=0):
+        return Link(url, wait_replicas)
+
+
+class Servers(OneServer):
+    """A `SentinelStore` or a `ClusterStore`. The agent may be given a URL with fewer rights."""
+
+    def __init__(self, store, url=None, wait_replicas=0):
+        self.store, self.url, self.wait_replicas = store, url or store.url, wait_replicas
+
+    def client(self):
+        return self.store.client()
 
 
 def body(response, status=200):
@@ -61,8 +74,9 @@ class Worker:
 
     def __init__(self, rig, **config):
         self._rig = rig
-        self.config = Config(**{"redis_url": rig.backend.url, "key_prefix": rig.prefix} | config)
-        link = rig.backend.link(self.config.redis_url)
+        store = {"redis_url": rig.backend.url, "wait_replicas": rig.backend.wait_replicas}
+        self.config = Config(**store | {"key_prefix": rig.prefix} | config)
+        link = rig.backend.link(self.config.redis_url, self.config.wait_replicas)
         self.service = Service(Store(link, self.config.key_prefix))
         self.app = create_app(self.config, self.service)
         self.http = httpx.AsyncClient(

@@ -12,10 +12,12 @@ from policies.beliefs import Beliefs, Floats, Ints
 from policies.randomness import Rng
 
 
-class Policy(BaseModel):
-    """A rule for choosing an arm. A subclass narrows `name` to a Literal with a default."""
-
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Policy(Frozen):
+    """A rule for choosing an arm. A subclass narrows `name` to a Literal with a default."""
 
     name: str
 

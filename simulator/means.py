@@ -5,21 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.beliefs import Floats, Ints
-from simulator.problem import MAX_ARMS, Table
+from policies.beliefs import MAX_ARMS, Floats, Ints
+from simulator.problem import Table, check_means
 
 Group = tuple[Ints, Floats]
 """The numbers of some runs with equally many arms, and their means, shaped [runs, K]."""
 
 MIN_PRIOR, MAX_PRIOR = 1e-3, 1e9
-
-
-def check_means(means: Sequence[float]) -> None:
-    if not 1 <= len(means) <= MAX_ARMS:
-        raise ValueError(f"give 1 to {MAX_ARMS:,} means, not {len(means):,}")
-    for mean in means:
-        if not 0 <= mean <= 1:
-            raise ValueError(f"means must be from 0 to 1, not {mean}")
 
 
 @dataclass(frozen=True)

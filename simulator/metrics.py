@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import fsum
-from typing import Any
+from typing import Any, SupportsFloat
 
 from simulator.problem import Problem, table_hash
 from simulator.runs import Run
@@ -43,12 +43,12 @@ def record(problem: Problem, run: Run) -> Figures:
         "policy": run.policy.label,
         "policy_rng_seed": run.policy_seed,
         "cumulative_reward": reward,
-        "pseudo_regret": _rounded(regret),
-        "realized_gap_to_best_expected_total": _rounded(problem.horizon * best - reward),
+        "pseudo_regret": rounded(regret),
+        "realized_gap_to_best_expected_total": rounded(problem.horizon * best - reward),
         "arm_counts": pulls,
         "arm_successes": successes,
         "empirical_means": [
-            _rounded(wins / count) if count else None
+            rounded(wins / count) if count else None
             for wins, count in zip(successes, pulls, strict=True)
         ],
     }
@@ -56,7 +56,7 @@ def record(problem: Problem, run: Run) -> Figures:
 
 def summary(records: Sequence[Figures]) -> Figures:
     def mean(values: Iterable[float]) -> float:
-        return _rounded(fsum(values) / len(records))
+        return rounded(fsum(values) / len(records))
 
     averaged = ("cumulative_reward", "pseudo_regret", "realized_gap_to_best_expected_total")
     pulls_by_arm = zip(*(each["arm_counts"] for each in records), strict=True)
@@ -67,5 +67,5 @@ def summary(records: Sequence[Figures]) -> Figures:
     }
 
 
-def _rounded(value: float) -> float:
-    return round(value, PLACES) + 0.0  # adding zero turns -0.0 into 0.0
+def rounded(value: SupportsFloat) -> float:
+    return round(float(value), PLACES) + 0.0  # adding zero turns -0.0 into 0.0

@@ -3,8 +3,8 @@
 from pathlib import Path
 from unicodedata import normalize
 
+from policies.beliefs import MAX_ARMS
 from simulator.means import PastTests
-from simulator.problem import MAX_ARMS
 from simulator.spreadsheet import open_sheet, shown
 
 COLUMNS = ("test_id", "arm", "impressions", "clicks")

@@ -3,13 +3,23 @@
 import hashlib
 import json
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from policies.beliefs import MAX_ARMS
 
 Table = list[list[int]]  # the reward that each arm would give, by round and then by arm
 
-MAX_ARMS = 1_000
 MAX_SEEDS = 10_000
 MAX_CELLS = 10_000_000
+
+
+def check_means(means: Sequence[float]) -> None:
+    if not 1 <= len(means) <= MAX_ARMS:
+        raise ValueError(f"give 1 to {MAX_ARMS:,} means, not {len(means):,}")
+    for mean in means:
+        if not 0 <= mean <= 1:
+            raise ValueError(f"means must be from 0 to 1, not {mean}")
 
 
 @dataclass(frozen=True)
@@ -19,11 +29,7 @@ class Problem:
     seeds: int
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.means) <= MAX_ARMS:
-            raise ValueError(f"give 1 to {MAX_ARMS:,} means, not {len(self.means):,}")
-        for mean in self.means:
-            if not 0 <= mean <= 1:
-                raise ValueError(f"means must be from 0 to 1, not {mean}")
+        check_means(self.means)
         if self.horizon < 1:
             raise ValueError(f"the horizon must be at least 1, not {self.horizon}")
         if not 1 <= self.seeds <= MAX_SEEDS:

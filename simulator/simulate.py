@@ -49,7 +49,7 @@ class Result:
     regret: Floats  # pseudo-regret, against the best arm on offer at each decision
     reward: Floats
     best_total: Floats  # the expected reward of always choosing that arm
-    final_arm: Ints  # the arm chosen most in the scenario's closing stretch
+    final_arm: Ints  # the arm chosen most in the scenario's closing stretch; of equals, the first
     wrong_arm: Bools  # whether another arm is better than that one
     mean_pulls: Floats
     history: History | None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from policies.beliefs import Bools, Floats
-from simulator.metrics import PLACES, Figures
+from simulator.metrics import Figures, rounded
 from simulator.simulate import Result
 
 PERCENTILES = (10, 50, 90, 99, 99.9)
@@ -29,7 +29,7 @@ def standard_error(values: Floats | Bools) -> float | None:
     """Of their mean. One value has none."""
     if len(values) < 2:
         return None
-    return _rounded(values.std(ddof=1) / math.sqrt(len(values)))
+    return rounded(values.std(ddof=1) / math.sqrt(len(values)))
 
 
 def _figures(result: Result) -> Figures:
@@ -40,15 +40,15 @@ def _figures(result: Result) -> Figures:
     }
     return {
         "number_of_seeds": len(result.regret),
-        **{f"mean_{name}": _rounded(values.mean()) for name, values in per_run.items()},
-        "mean_arm_counts": [_rounded(pulls) for pulls in result.mean_pulls],
-        "wrong_arm_share": _rounded(result.wrong_arm.mean()),
+        **{f"mean_{name}": rounded(values.mean()) for name, values in per_run.items()},
+        "mean_arm_counts": [rounded(pulls) for pulls in result.mean_pulls],
+        "wrong_arm_share": rounded(result.wrong_arm.mean()),
         "standard_errors": {
             **{f"mean_{name}": standard_error(values) for name, values in per_run.items()},
             "wrong_arm_share": standard_error(result.wrong_arm),
         },
         "pseudo_regret_percentiles": {
-            str(rank): _rounded(np.percentile(result.regret, rank)) for rank in PERCENTILES
+            str(rank): rounded(np.percentile(result.regret, rank)) for rank in PERCENTILES
         },
         "warm_start": result.warm_start,
     }
@@ -56,8 +56,4 @@ def _figures(result: Result) -> Figures:
 
 def _difference(result: Result, other: Result) -> Figures:
     differences = result.regret - other.regret
-    return {"mean": _rounded(differences.mean()), "standard_error": standard_error(differences)}
-
-
-def _rounded(value: float | np.floating) -> float:
-    return round(float(value), PLACES) + 0.0
+    return {"mean": rounded(differences.mean()), "standard_error": standard_error(differences)}

@@ -2,26 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from policies.base import Frozen
+from policies.beliefs import MAX_ARMS
 from policies.planner.limits import TooLarge
 from policies.registry import AnyPolicy, with_horizon
 from policies.rules.optimal import Optimal
 
 __all__ = ["Move", "Plan", "PlanArm", "PlanRequest", "TooLarge"]
 
-MAX_ARMS = 1000
-
 _Count = Annotated[float, Field(ge=1e-3, le=1e12)]
 _Reward = Annotated[float, Field(ge=-1e12, le=1e12)]
 _Mean = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class PlanArm(_Strict):
+class PlanArm(Frozen):
     """An arm's Beta prior, and what its two outcomes pay."""
 
     alpha: _Count
@@ -30,7 +26,7 @@ class PlanArm(_Strict):
     reward_failure: _Reward = 0.0
 
 
-class PlanRequest(_Strict):
+class PlanRequest(Frozen):
     arms: list[PlanArm] = Field(min_length=1, max_length=MAX_ARMS, fail_fast=True)
     # No upper bound: a horizon that is too long is told the largest that fits.
     horizon: int = Field(ge=1, description="How many decisions.")
@@ -62,7 +58,7 @@ class PlanRequest(_Strict):
         return self.policy is None or self.policy == Optimal(horizon=self.horizon)
 
 
-class Move(_Strict):
+class Move(Frozen):
     """The likeliest arm in one state, and the moves after its two outcomes."""
 
     arm: int = Field(description="Its index in `arms`.")
@@ -73,7 +69,7 @@ class Move(_Strict):
     failure: "Move | None"
 
 
-class Plan(_Strict):
+class Plan(Frozen):
     value: float = Field(description="The expected total reward.")
     regret: float = Field(description="How much more always choosing the best arm would earn.")
     best_index: int = Field(description="The first arm with the highest of `arm_values`.")

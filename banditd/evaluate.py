@@ -1,7 +1,7 @@
 """`banditd evaluate`."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +23,9 @@ QUIET_ROWS = 100_000  # fewer take about a second, and need no progress
 
 
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="A decision log, in CSV or JSON Lines.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A decision log, in CSV or JSON Lines.")
+    ],
     arm_column: Annotated[str, typer.Option(help="The arm that was chosen.")] = "arm",
     reward_column: Annotated[str, typer.Option(help="0, 1, or blank if unknown.")] = "reward",
     propensity_column: Annotated[
@@ -53,7 +55,8 @@ def evaluate(
         weights = parse_weights(weight or ())
         policies = list(dict.fromkeys(map(parse_policy, policy or ())))
         with ExitStack() as stack:
-            with progress_if_long(count_lines(file)) as show:
+            lines = count_lines(file)
+            with progress(lines, quiet=lines < QUIET_ROWS) as show:
                 log = stack.enter_context(open_log(file, columns, show))
             report = assess(log, weights, replay_each(log, policies, seed))
     except ValueError as error:
@@ -78,17 +81,14 @@ def count_lines(file: Path) -> int:
         return 0
 
 
-def progress_if_long(rows: int) -> AbstractContextManager[Callable[[int], None]]:
-    return progress(rows) if rows >= QUIET_ROWS else nullcontext(lambda _: None)
-
-
 def replay_each(log: "Log", policies: Sequence["Policy"], seed: int) -> list["Replay"]:
     from simulator.evaluation.rejection import replay
 
     for policy in policies:
         policy.check_arms(len(log.arms), fractional=False)
     replays: list[Replay] = []
-    with progress_if_long(log.used * len(policies)) as show:
+    rows = log.used * len(policies)
+    with progress(rows, quiet=rows < QUIET_ROWS) as show:
         for policy in policies:
             replays.append(
                 replay(log, policy, seed, lambda done: show(len(replays) * log.used + done))

@@ -28,7 +28,8 @@ class Format(StrEnum):
 def log(
     name: Name,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write to this file, not to stdout.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout."),
     ] = None,
     form: Annotated[
         Format | None,

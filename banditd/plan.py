@@ -1,12 +1,12 @@
 """`banditd plan`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
+from banditd.number_flags import numbers
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
 
@@ -54,11 +54,11 @@ def plan(
 
     if bool(arm) == (experiment is not None):
         fail(f"give either --arm {ARM_FORM} for each arm, or --experiment NAME", BAD_INPUT)
-    if experiment is None:
-        arms = {str(index): parse_arm(text) for index, text in enumerate(arm or ())}
-    else:
-        arms = live_arms(experiment, url, key)
     try:
+        if experiment is None:
+            arms = {str(index): parse_arm(text) for index, text in enumerate(arm or ())}
+        else:
+            arms = live_arms(experiment, url, key)
         request = PlanRequest.model_validate(
             {
                 "arms": list(arms.values()),
@@ -82,7 +82,7 @@ def plan(
     brief = states <= (
         limits.SERVER_LIMITS.optimal if request.is_optimal else limits.SERVER_LIMITS.policy
     )
-    with nullcontext() if brief else progress(horizon) as on_progress:
+    with progress(horizon, quiet=brief) as on_progress:
         result = solve.plan(request, limits.COMMAND_LIMITS, on_progress)
     if as_json:
         print_json(result.model_dump() | ({} if experiment is None else {"arms": list(arms)}))
@@ -90,17 +90,10 @@ def plan(
         print_plan(request, result, list(arms))
 
 
-def numbers(flag: str, text: str, example: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        fail(f"{flag} takes numbers and commas, as in {example}, not {text!r}", BAD_INPUT)
-
-
 def parse_arm(text: str) -> dict[str, float]:
     values = numbers("--arm", text, "8,2")
     if len(values) not in (2, 4):
-        fail(f"--arm takes {ARM_FORM}, not {text!r}", BAD_INPUT)
+        raise ValueError(f"--arm takes {ARM_FORM}, not {text!r}")
     return dict(zip(ARM_FIELDS, values, strict=False))
 
 

@@ -6,8 +6,12 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress(decisions: int) -> Iterator[Callable[[int], None]]:
+def progress(decisions: int, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the number of decisions made so far."""
+    if quiet:
+        yield lambda _: None
+        return
+
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

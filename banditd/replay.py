@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditd.connection import AsJson, Key, connect
+from banditd.number_flags import numbers
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
@@ -116,7 +117,7 @@ def choose_problem(
     from simulator.table import TableProblem, read_table
 
     if table_file is None:
-        rates = PROBLEM.means if means is None else parse_means(means)
+        rates = PROBLEM.means if means is None else tuple(numbers("--means", means, "0.2,0.5"))
         return Problem(rates, PROBLEM.horizon if horizon is None else horizon, seeds)
     if means is not None:
         raise ValueError("give --table or --means, not both: a table already holds every reward")
@@ -133,13 +134,6 @@ def describe(problem: "Problem", table_file: Path | None) -> str:
     else:
         arms = f"Means {', '.join(means)}"
     return f"{arms}; horizon {problem.horizon:,}; seeds {problem.seeds:,}; warm start"
-
-
-def parse_means(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(float(part) for part in text.split(","))
-    except ValueError:
-        raise ValueError(f"--means takes numbers and commas, as in 0.2,0.5, not {text!r}") from None
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from banditd.number_flags import numbers
 from policies.base import Policy
+from policies.beliefs import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
 from simulator import reference
 from simulator.means import FixedMeans, Means, PriorMeans, TableMeans
 from simulator.past_tests import read_past_tests
-from simulator.problem import MAX_ARMS
 from simulator.scenario import Change
 from simulator.table import read_table
 
@@ -39,7 +40,7 @@ def source(
         return TableMeans(rewards.rows), rewards.arms
     if means is None:
         return FixedMeans(reference.PROBLEM.means), ()
-    return FixedMeans(_numbers(means, "--means", "0.2,0.5")), ()
+    return FixedMeans(numbers("--means", means, "0.2,0.5")), ()
 
 
 def horizon(means: Means, given: int | None) -> int:
@@ -68,10 +69,10 @@ def policies(texts: Sequence[str] | None, horizon: int) -> list[Policy]:
 def _priors(texts: Sequence[str], arms: int | None) -> list[tuple[float, float]]:
     priors = []
     for text in texts:
-        numbers = _numbers(text, "--prior", "4,796")
-        if len(numbers) != 2:
+        prior = numbers("--prior", text, "4,796")
+        if len(prior) != 2:
             raise ValueError(f"--prior takes ALPHA,BETA, as in 4,796, not {text!r}")
-        priors.append((numbers[0], numbers[1]))
+        priors.append((prior[0], prior[1]))
     if len(priors) > 1:
         if arms not in (None, len(priors)):
             raise ValueError(f"--arms is {arms:,}, but --prior is given {len(priors):,} times")
@@ -79,12 +80,3 @@ def _priors(texts: Sequence[str], arms: int | None) -> list[tuple[float, float]]
     if arms is None or not 1 <= arms <= MAX_ARMS:
         raise ValueError(f"one --prior needs --arms, from 1 to {MAX_ARMS:,}")
     return priors * arms
-
-
-def _numbers(text: str, flag: str, example: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise ValueError(
-            f"{flag} takes numbers and commas, as in {example}, not {text!r}"
-        ) from None

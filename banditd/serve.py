@@ -3,9 +3,11 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from banditd.terminal import BAD_INPUT, fail
 
 if TYPE_CHECKING:
     from agent.config import Config
@@ -93,7 +95,7 @@ def serve(
         context, redis_url=redis_url is not None, data_dir=data_dir is not None, memory=memory
     )
     if store == "redis_url" and not redis_url:
-        _fail("--redis-url is empty: give a URL such as redis://localhost:6379/0", 2)
+        fail("--redis-url is empty: give a URL such as redis://localhost:6379/0", BAD_INPUT)
     config = _configure(
         redis_url=redis_url if store == "redis_url" else None,
         key_prefix=key_prefix,
@@ -102,26 +104,26 @@ def serve(
         log_level=log_level,
     )
     if wait_replicas and store != "redis_url":
-        _fail("--wait-replicas needs --redis-url: the agent's own store has no replicas", 2)
+        fail("--wait-replicas needs --redis-url: the agent's own store has no replicas", BAD_INPUT)
     config.wait_replicas = wait_replicas
     try:
         address = server.Address.resolve(host, port)
     except server.CannotServe as error:
-        _fail(str(error), 2)
+        fail(str(error), BAD_INPUT)
     if not address.is_loopback and not config.has_keys:
-        _fail(f"--host {host!r} is open to other machines: set BANDITD_ADMIN_KEY first", 2)
+        fail(f"--host {host!r} is open to other machines: set BANDITD_ADMIN_KEY first", BAD_INPUT)
 
     directory = data_dir or DEFAULT_DATA_DIR
     program = find_redis() if store in ("data_dir", None) else None
     if not program and (store == "data_dir" or (store is None and holds_data(directory))):
-        _fail(
+        fail(
             f"the data directory {str(directory)!r} needs redis-server or valkey-server, "
             f"and neither is on PATH: {GET_REDIS}"
         )
     in_memory = not program and store != "redis_url"
     remedy = "leave out --memory" if store == "memory" else GET_REDIS
     if in_memory and (workers > 1 or not address.is_loopback):
-        _fail(f"in memory the agent has one worker and serves loopback only: {remedy}", 2)
+        fail(f"in memory the agent has one worker and serves loopback only: {remedy}", BAD_INPUT)
 
     server.exit_on_signals()
     from agent.store.health import inspect_store
@@ -144,7 +146,7 @@ def serve(
                 where = f"in memory, so nothing is kept after exit. For a durable store, {remedy}."
             server.run(config, address, workers, lambda url: _announce(url, where, config))
         except (StoreUnusable, server.CannotServe) as error:
-            _fail(str(error))
+            fail(str(error))
 
 
 def _chosen_store(context: typer.Context, **given: bool) -> str | None:
@@ -158,7 +160,7 @@ def _chosen_store(context: typer.Context, **given: bool) -> str | None:
     chosen = flags or chosen
     if len(chosen) > 1:
         names = [_flag(name) if flags else f"BANDITD_{name.upper()}" for name in chosen]
-        _fail(f"{' and '.join(names)} each choose a store: give only one", 2)
+        fail(f"{' and '.join(names)} each choose a store: give only one", BAD_INPUT)
     return chosen[0] if chosen else None
 
 
@@ -173,10 +175,13 @@ def _configure(**given: str | None) -> "Config":
         problem = error.errors()[0]
         field = str(problem["loc"][0])
         name = _flag(field) if field in given else f"BANDITD_{field.upper()}"
-        _fail(f"{name}: {problem['msg']}", 2)
+        fail(f"{name}: {problem['msg']}", BAD_INPUT)
     for origin in config.allow_origin:
         if not ORIGIN.fullmatch(origin):  # no browser would ever send it
-            _fail(f"--allow-origin {origin!r}: write scheme://host[:port], with no path or *", 2)
+            fail(
+                f"--allow-origin {origin!r}: write scheme://host[:port], with no path or *",
+                BAD_INPUT,
+            )
     return config
 
 
@@ -189,8 +194,3 @@ def _announce(url: str, store: str, config: "Config") -> None:
 
 def _flag(field: str) -> str:
     return "--" + field.replace("_", "-")
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(status)

@@ -1,7 +1,6 @@
 """`banditd simulate`."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,13 +37,16 @@ def simulate(
         bool, typer.Option("--tell-prior", help="Give the policies --prior as the arms' priors.")
     ] = False,
     problems: Annotated[
-        Path | None, typer.Option(help="A CSV of past tests: test_id, arm, impressions, clicks.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Past tests: CSV of test_id, arm, impressions, clicks."),
     ] = None,
     table_file: Annotated[
-        Path | None, typer.Option("--table", help="A CSV of potential rewards, a column per arm.")
+        Path | None,
+        typer.Option("--table", metavar="FILE", help="Your own rewards: CSV, a column per arm."),
     ] = None,
     horizon: Annotated[
-        int | None, typer.Option(help="Decisions in each run.", show_default="200")
+        int | None,
+        typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
     ] = None,
     batch: Annotated[int, typer.Option(help="Deliver rewards every N decisions.")] = 1,
     delay: Annotated[int, typer.Option(help="Hold each reward for N more decisions.")] = 0,
@@ -73,7 +75,9 @@ def simulate(
         bool | None,
         typer.Option(help="Issue every arm once first.", show_default="as each policy needs"),
     ] = None,
-    report: Annotated[Path | None, typer.Option(help="Write an HTML report here.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare policies over many simulated runs of your own problem."""
@@ -132,7 +136,7 @@ def play(
     results: dict[Policy, Result] = {}
     decisions = runs * scenario.horizon
     brief = sum(engine.work(scenario, policy, runs) for policy in policies) < QUIET_WORK
-    with nullcontext(lambda _: None) if brief else progress(decisions * len(policies)) as show:
+    with progress(decisions * len(policies), quiet=brief) as show:
         for policy in policies:
             results[policy] = engine.simulate(
                 scenario,

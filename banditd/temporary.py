@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from banditd.terminal import FAILED, fail, notify
+
 
 @contextmanager
 def temporary_agent(port: int = 0) -> Iterator[str]:
@@ -28,7 +30,7 @@ def temporary_agent(port: int = 0) -> Iterator[str]:
         assert child.stdout
         url = child.stdout.readline().strip()
         if not url:
-            sys.exit("Error: the temporary agent did not start")  # it has printed the reason
+            fail("the temporary agent did not start")  # it has printed the reason
         yield url
 
 
@@ -60,7 +62,8 @@ def _serve(port: int) -> None:
                 config.redis_url = stack.enter_context(local_redis(program, data, durable=False))
             server.run(config, server.Address.resolve("127.0.0.1", port), 1, _report)
         except (StoreUnusable, server.CannotServe) as error:
-            sys.exit(f"Error: {error}")
+            notify(str(error))
+            sys.exit(FAILED)
 
 
 if __name__ == "__main__":

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 Only = Annotated[
     list[str] | None,
-    typer.Option("--experiment", metavar="NAME", help="Only this experiment. May be repeated."),
+    typer.Option("--experiment", metavar="NAME", help="Only this experiment. Repeatable."),
 ]
 Prefixes = Annotated[
     list[str] | None,
-    typer.Option("--prefix", help="Only the names that start with this. May be repeated."),
+    typer.Option("--prefix", help="Only names that start with this. Repeatable."),
 ]
 
 

@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from banditd_client import Choose, NoAnswer, UnknownExperiment, calls
+from banditd_client import Choose, NoAnswer, UnknownExperiment, experiment_calls
 from banditd_client.core import Response
 
 
@@ -24,4 +24,4 @@ def test_the_log_and_the_history(connect, agent_url):
 def test_a_short_page_that_a_proxy_ended_tidily_is_no_answer(ending):
     response = Response(200, None, b'{"decision": "a"}\n' + ending, {b"log-rows": b"2"})
     with pytest.raises(NoAnswer):
-        calls.read_log("any").parse(response)
+        experiment_calls.read_log("any").parse(response)

@@ -1,4 +1,4 @@
-"""The two clients: the methods of `calls`, driven by blocking or by awaiting."""
+"""The two clients: each call is written once, and driven by blocking or by awaiting."""
 
 import asyncio
 import functools
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from banditd_client import calls
+from banditd_client import decision_calls, experiment_calls
 from banditd_client.core import Call, Request, Rules, Settled
 from banditd_client.endpoint import Endpoint
 from banditd_client.pools import AsyncPool, Pool
@@ -91,19 +91,19 @@ def _awaiting(
 class Client(_Settings):
     """Connections to one agent. Make one and share it between threads; it survives a fork."""
 
-    choose = _blocking(calls.choose)
-    observe = _blocking(calls.observe)
-    cancel = _blocking(calls.cancel)
-    choose_batch = _blocking(calls.choose_batch)
-    observe_batch = _blocking(calls.observe_batch)
-    create_experiment = _blocking(calls.create_experiment)
-    get_experiment = _blocking(calls.get_experiment)
-    list_experiments = _blocking(calls.list_experiments)
-    get_history = _blocking(calls.get_history)
-    read_log = _blocking(calls.read_log)
-    update_experiment = _blocking(calls.update_experiment)
-    delete_experiment = _blocking(calls.delete_experiment)
-    _backup = _blocking(calls.backup_step)
+    choose = _blocking(decision_calls.choose)
+    observe = _blocking(decision_calls.observe)
+    cancel = _blocking(decision_calls.cancel)
+    choose_batch = _blocking(decision_calls.choose_batch)
+    observe_batch = _blocking(decision_calls.observe_batch)
+    create_experiment = _blocking(experiment_calls.create_experiment)
+    get_experiment = _blocking(experiment_calls.get_experiment)
+    list_experiments = _blocking(experiment_calls.list_experiments)
+    get_history = _blocking(experiment_calls.get_history)
+    read_log = _blocking(experiment_calls.read_log)
+    update_experiment = _blocking(experiment_calls.update_experiment)
+    delete_experiment = _blocking(experiment_calls.delete_experiment)
+    _backup = _blocking(experiment_calls.backup_step)
 
     def __enter__(self) -> Self:
         return self
@@ -125,18 +125,18 @@ class Client(_Settings):
 class AsyncClient(_Settings):
     """`Client` for asyncio. Make one and share it between tasks."""
 
-    choose = _awaiting(calls.choose)
-    observe = _awaiting(calls.observe)
-    cancel = _awaiting(calls.cancel)
-    choose_batch = _awaiting(calls.choose_batch)
-    observe_batch = _awaiting(calls.observe_batch)
-    create_experiment = _awaiting(calls.create_experiment)
-    get_experiment = _awaiting(calls.get_experiment)
-    list_experiments = _awaiting(calls.list_experiments)
-    get_history = _awaiting(calls.get_history)
-    read_log = _awaiting(calls.read_log)
-    update_experiment = _awaiting(calls.update_experiment)
-    delete_experiment = _awaiting(calls.delete_experiment)
+    choose = _awaiting(decision_calls.choose)
+    observe = _awaiting(decision_calls.observe)
+    cancel = _awaiting(decision_calls.cancel)
+    choose_batch = _awaiting(decision_calls.choose_batch)
+    observe_batch = _awaiting(decision_calls.observe_batch)
+    create_experiment = _awaiting(experiment_calls.create_experiment)
+    get_experiment = _awaiting(experiment_calls.get_experiment)
+    list_experiments = _awaiting(experiment_calls.list_experiments)
+    get_history = _awaiting(experiment_calls.get_history)
+    read_log = _awaiting(experiment_calls.read_log)
+    update_experiment = _awaiting(experiment_calls.update_experiment)
+    delete_experiment = _awaiting(experiment_calls.delete_experiment)
 
     async def __aenter__(self) -> Self:
         return self

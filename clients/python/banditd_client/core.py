@@ -8,7 +8,7 @@ import json
 import math
 import random
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -159,3 +159,9 @@ def _read(call: Call[T], outcome: Outcome) -> T | Call[T]:
 def _check_timeout(seconds: float | None) -> None:
     if seconds is not None and not 0 < seconds < math.inf:
         raise ValueError(f"a timeout must be a positive number of seconds, not {seconds!r}")
+
+
+def listed_arms(field: str, arms: Iterable[T]) -> list[T]:
+    if isinstance(arms, str):
+        raise TypeError(f"{field} must be a list of arms, not one string")
+    return list(arms)

@@ -1,26 +1,18 @@
-"""The clients' methods, each written once: its request, and how to read its answer."""
+"""The clients' methods on decisions: each one's request, and how to read its answer."""
 
-import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
+from typing import Any
 
 from banditd_client import fallbacks
-from banditd_client.core import Call, Response, Settled, refusal
-from banditd_client.errors import ApiError, BanditdError, NoAnswer, UnknownExperiment, is_outage
+from banditd_client.core import Call, Settled, listed_arms, refusal
+from banditd_client.errors import ApiError, BanditdError, is_outage
 from banditd_client.models import (
     Choose,
     Decision,
-    Experiment,
-    ExperimentSummary,
-    HistoryPoint,
-    LogPage,
     Observation,
     Observe,
 )
-
-T = TypeVar("T")
 
 CHOOSE_SECONDS = 0.5  # a page is waiting
 OBSERVE_SECONDS = 2.0  # room for one Retry-After
@@ -141,79 +133,6 @@ def observe_batch(
     )
 
 
-def create_experiment(
-    name: str,
-    arms: Iterable[str | Mapping[str, Any]],
-    *,
-    timeout: float | None = None,
-    **settings: Any,
-) -> Call[Experiment]:
-    """Create an experiment. `settings` are the other fields of `POST /experiments`."""
-    body = {"name": name, "arms": _listed("arms", arms), **settings}
-    return Call("POST", "/experiments", _experiment, body, timeout=timeout)
-
-
-def get_experiment(name: str, *, timeout: float | None = None) -> Call[Experiment]:
-    """The settings, and each arm's counts and posterior."""
-    return Call("GET", _path(name), _experiment, repeatable=True, timeout=timeout)
-
-
-def list_experiments(
-    prefix: str = "", *, timeout: float | None = None
-) -> Call[list[ExperimentSummary]]:
-    """Every experiment whose name starts with `prefix`, from all pages."""
-    found: list[ExperimentSummary] = []
-
-    def page(cursor: str | None) -> Call[list[ExperimentSummary]]:
-        query = {key: value for key, value in [("prefix", prefix), ("cursor", cursor)] if value}
-        path = f"/experiments?{urlencode(query, errors='replace')}".removesuffix("?")
-        return Call("GET", path, parse, repeatable=True, timeout=timeout)
-
-    def parse(document: Any) -> list[ExperimentSummary] | Call[list[ExperimentSummary]]:
-        cursor = document["next_cursor"]
-        found.extend(document["experiments"])
-        return page(cursor) if cursor else found
-
-    return page(None)
-
-
-def get_history(
-    name: str, *, arms: Iterable[str] = (), timeout: float | None = None
-) -> Call[list[HistoryPoint]]:
-    """Cumulative counts and posteriors over time, oldest first, of `arms` or else of all."""
-    query = urlencode([("arm", arm) for arm in _listed("arms", arms)], errors="replace")
-    path = f"{_path(name)}/history?{query}".removesuffix("?")
-    return Call("GET", path, lambda answer: answer["points"], repeatable=True, timeout=timeout)
-
-
-def read_log(
-    name: str, *, cursor: str | None = None, limit: int = 10_000, timeout: float | None = None
-) -> Call[LogPage]:
-    """One whole page of decisions, from the oldest kept or from an earlier page's `next_cursor`."""
-    query = urlencode({"format": "jsonl", "cursor": cursor or "", "limit": limit}, errors="replace")
-    path = f"{_path(name)}/log?{query}"
-    return Call("GET", path, _log_page, repeatable=True, timeout=timeout, raw=True)
-
-
-def update_experiment(
-    name: str, /, *, timeout: float | None = None, **changes: Any
-) -> Call[Experiment]:
-    """Change the fields given and keep all counts. `None` clears a setting."""
-    # Not repeatable: a second copy could undo a change that someone made in between.
-    return Call("PATCH", _path(name), _experiment, changes, timeout=timeout)
-
-
-def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
-    """Delete an experiment and its counts. Its decision ids never work again."""
-    # Not repeatable: the name may have been used again in between.
-    return Call("DELETE", _path(name), lambda _: None, timeout=timeout)
-
-
-def backup_step(method: str, path: str, body: Any = None) -> Call[Any]:
-    """For `banditd backup` and `restore` alone. Every step is safe to repeat."""
-    return Call(method, f"/backup{path}", lambda answer: answer, body, repeatable=True)
-
-
 def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Settled[Observation]:
     if ignored := fallbacks.ignored(request.decision_id):
         return Settled(ignored)
@@ -228,24 +147,11 @@ def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Set
     )
 
 
-def _path(name: str) -> str:
-    # Even quoted, these would reach another route.
-    if "/" in name or name in ("", ".", ".."):
-        raise UnknownExperiment("unknown_experiment", f"no experiment can be named {name!r}")
-    return f"/experiments/{quote(name, errors='replace')}"
-
-
-def _listed(field: str, arms: Iterable[T]) -> list[T]:
-    if isinstance(arms, str):
-        raise TypeError(f"{field} must be a list of arms, not one string")
-    return list(arms)
-
-
 def _choose_fields(request: Choose) -> dict[str, Any]:
     # Checked on every call: otherwise the mistake would first show in an outage.
     if not isinstance(request.fallback, str | None):
         raise TypeError(f"fallback must be an arm's name, not {request.fallback!r}")
-    eligible = None if request.eligible is None else _listed("eligible", request.eligible)
+    eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
     return _given({"experiment": request.experiment, "unit": request.unit, "eligible": eligible})
 
 
@@ -290,24 +196,3 @@ def _observation(document: Any) -> Observation:
     return Observation(
         experiment=document["experiment"], arm=document["arm"], status=document["status"]
     )
-
-
-def _log_page(response: Response) -> LogPage:
-    headers = response.headers
-    rows = [json.loads(line) for line in response.content.splitlines()]
-    # A proxy may pass a broken stream on as if it had ended.
-    if len(rows) != int(headers[b"log-rows"]) or (rows and "decision" not in rows[-1]):
-        raise NoAnswer("the agent's log broke off; ask for this page again")
-    return LogPage(
-        rows=rows,
-        next_cursor=headers[b"log-next-cursor"].decode(),
-        dropped=int(headers[b"log-dropped"]),
-        remaining=int(headers[b"log-remaining"]),
-    )
-
-
-def _experiment(document: Any) -> Experiment:
-    if "arms" not in document:
-        raise KeyError("arms")
-    state: Experiment = document
-    return state

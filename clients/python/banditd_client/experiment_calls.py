@@ -1,0 +1,116 @@
+"""The clients' methods on whole experiments: each one's request, and how to read its answer."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from banditd_client.core import Call, Response, listed_arms
+from banditd_client.errors import NoAnswer, UnknownExperiment
+from banditd_client.models import (
+    Experiment,
+    ExperimentSummary,
+    HistoryPoint,
+    LogPage,
+)
+
+
+def create_experiment(
+    name: str,
+    arms: Iterable[str | Mapping[str, Any]],
+    *,
+    timeout: float | None = None,
+    **settings: Any,
+) -> Call[Experiment]:
+    """Create an experiment. `settings` are the other fields of `POST /experiments`."""
+    body = {"name": name, "arms": listed_arms("arms", arms), **settings}
+    return Call("POST", "/experiments", _experiment, body, timeout=timeout)
+
+
+def get_experiment(name: str, *, timeout: float | None = None) -> Call[Experiment]:
+    """The settings, and each arm's counts and posterior."""
+    return Call("GET", _path(name), _experiment, repeatable=True, timeout=timeout)
+
+
+def list_experiments(
+    prefix: str = "", *, timeout: float | None = None
+) -> Call[list[ExperimentSummary]]:
+    """Every experiment whose name starts with `prefix`, from all pages."""
+    found: list[ExperimentSummary] = []
+
+    def page(cursor: str | None) -> Call[list[ExperimentSummary]]:
+        query = {key: value for key, value in [("prefix", prefix), ("cursor", cursor)] if value}
+        path = f"/experiments?{urlencode(query, errors='replace')}".removesuffix("?")
+        return Call("GET", path, parse, repeatable=True, timeout=timeout)
+
+    def parse(document: Any) -> list[ExperimentSummary] | Call[list[ExperimentSummary]]:
+        cursor = document["next_cursor"]
+        found.extend(document["experiments"])
+        return page(cursor) if cursor else found
+
+    return page(None)
+
+
+def get_history(
+    name: str, *, arms: Iterable[str] = (), timeout: float | None = None
+) -> Call[list[HistoryPoint]]:
+    """Cumulative counts and posteriors over time, oldest first, of `arms` or else of all."""
+    query = urlencode([("arm", arm) for arm in listed_arms("arms", arms)], errors="replace")
+    path = f"{_path(name)}/history?{query}".removesuffix("?")
+    return Call("GET", path, lambda answer: answer["points"], repeatable=True, timeout=timeout)
+
+
+def read_log(
+    name: str, *, cursor: str | None = None, limit: int = 10_000, timeout: float | None = None
+) -> Call[LogPage]:
+    """One whole page of decisions, from the oldest kept or from an earlier page's `next_cursor`."""
+    query = urlencode({"format": "jsonl", "cursor": cursor or "", "limit": limit}, errors="replace")
+    path = f"{_path(name)}/log?{query}"
+    return Call("GET", path, _log_page, repeatable=True, timeout=timeout, raw=True)
+
+
+def update_experiment(
+    name: str, /, *, timeout: float | None = None, **changes: Any
+) -> Call[Experiment]:
+    """Change the fields given and keep all counts. `None` clears a setting."""
+    # Not repeatable: a second copy could undo a change that someone made in between.
+    return Call("PATCH", _path(name), _experiment, changes, timeout=timeout)
+
+
+def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
+    """Delete an experiment and its counts. Its decision ids never work again."""
+    # Not repeatable: the name may have been used again in between.
+    return Call("DELETE", _path(name), lambda _: None, timeout=timeout)
+
+
+def backup_step(method: str, path: str, body: Any = None) -> Call[Any]:
+    """For `banditd backup` and `restore` alone. Every step is safe to repeat."""
+    return Call(method, f"/backup{path}", lambda answer: answer, body, repeatable=True)
+
+
+def _path(name: str) -> str:
+    # Even quoted, these would reach another route.
+    if "/" in name or name in ("", ".", ".."):
+        raise UnknownExperiment("unknown_experiment", f"no experiment can be named {name!r}")
+    return f"/experiments/{quote(name, errors='replace')}"
+
+
+def _log_page(response: Response) -> LogPage:
+    headers = response.headers
+    rows = [json.loads(line) for line in response.content.splitlines()]
+    # A proxy may pass a broken stream on as if it had ended.
+    if len(rows) != int(headers[b"log-rows"]) or (rows and "decision" not in rows[-1]):
+        raise NoAnswer("the agent's log broke off; ask for this page again")
+    return LogPage(
+        rows=rows,
+        next_cursor=headers[b"log-next-cursor"].decode(),
+        dropped=int(headers[b"log-dropped"]),
+        remaining=int(headers[b"log-remaining"]),
+    )
+
+
+def _experiment(document: Any) -> Experiment:
+    if "arms" not in document:
+        raise KeyError("arms")
+    state: Experiment = document
+    return state

@@ -1,15 +1,27 @@
 import re
 
 import pytest
+from typer.main import get_command
 
+from banditd.main import app
 from tests.pages import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/how-to/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "examples/README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 
 
 def links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     return {(page.parent / target).resolve() for target in targets}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
@@ -19,6 +31,7 @@ def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
     assert '"recorded"' in page.output
     assert '"error"' not in page.output
     assert site.totals("headline") == {"successes": 1, "pending": 1}
+    assert site.totals("button") == {"successes": 1}
     site.advance(620)
     assert site.totals("headline") == {"successes": 1, "failures": 1}
 
@@ -30,3 +43,11 @@ def test_the_readme_lists_every_page():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     assert [target for target in links(page) if not target.exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+        assert anchor in anchors(page.parent / target if target else page), target
+
+
+def test_every_flag_of_serve_has_a_row():
+    flags = {flag for option in get_command(app).commands["serve"].params for flag in option.opts}
+    rows = re.findall(r"^\| `(--[a-z-]+)`", (ROOT / "docs/serve.md").read_text(), re.MULTILINE)
+    assert set(rows) == flags

@@ -86,7 +86,7 @@ BAD_SETTINGS = [
     ("arms", [{"name": "a", "imported": {"successes": -1, "failures": 1}}]),
     ("arms", [{"name": "a", "imported": {"successes": 10**400, "failures": 1}}]),
     ("arms", [{"name": "a", "imported": {"successes": 1, "trials": 2}}]),
-    ("policy", "softmax"),
+    ("policy", "no_such_policy"),
     ("policy", {"name": "epsilon_greedy", "epsilon": 2}),
     ("policy", {"name": "thompson", "epsilon": 0.1}),
     ("window_seconds", 0),

@@ -14,11 +14,11 @@ demo: $(READY)
 	@exec $(BIN)/banditd demo $(ARGS)
 
 test: $(READY)
-	@scripts/install redis node curl chromium
+	@scripts/install redis node curl pgrep chromium
 	$(BIN)/pytest -n 2 $(ARGS)
 
 chaos: $(READY)
-	@scripts/install redis
+	@scripts/install redis pgrep
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: $(READY)

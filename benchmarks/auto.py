@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.markdown import print_header, print_row
 from policies.beliefs import Floats
 from policies.registry import parse_policy
 from simulator.means import FixedMeans, PastTests, PriorMeans
@@ -107,7 +108,7 @@ def main() -> int:
         upworthy = read_past_tests(options.upworthy)
     except (OSError, ValueError) as error:
         parser.error(str(error))
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    print_header(*COLUMNS)
     missed = 0
     for case in cases(upworthy):
         auto, thompson = (
@@ -115,7 +116,7 @@ def main() -> int:
             for name in ("auto", "thompson")
         )
         cells, met = compare(case, auto, thompson)
-        print("|", " | ".join(cells), "|", flush=True)
+        print_row(*cells)
         missed += not met
     print(f"\nPairs are auto / Thompson. † Fewer than {FEW_RUNS} runs lie above this percentile.")
     print(f"Problems that miss a target: {missed}.")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.auto import ratio_of_means
+from benchmarks.markdown import print_header, print_row
 from benchmarks.tally import Tally
 from policies.base import Policy
 from policies.beliefs import Beliefs, Floats, Ints
@@ -160,10 +161,10 @@ def main() -> int:
     }
     missed = 0
     for columns, rows in tables.items():
-        print("| policy |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+        print_header("policy", *columns)
         for name in ("thompson", "auto"):
             for cells, met in rows(parse_policy(name)):
-                print("|", " | ".join([name, *cells]), "|" if met else "MISSED |", flush=True)
+                print_row(name, *cells[:-1], cells[-1] + ("" if met else " MISSED"))
                 missed += not met
         print()
     print(f"Rows that miss a target: {missed}.")

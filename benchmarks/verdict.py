@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.markdown import print_header, print_row
 from policies import verdict
 from policies.beliefs import Beliefs, Floats, Ints
 from policies.registry import parse_policy
@@ -90,7 +91,8 @@ def ever(batches: Floats) -> float:
 
 
 def _errors(seed: int) -> Iterator[bool]:
-    _header(
+    print()
+    print_header(
         "traffic",
         "equal arms: ever a winner",
         "just beyond the margin: ever equivalent",
@@ -108,42 +110,38 @@ def _errors(seed: int) -> Iterator[bool]:
         ]
         right = ever(first_said(equal, WIDE_MARGIN, Status.EQUIVALENT))
         cells = (f"{share:.2%}" + " MISSED" * (share > MOST_ERRORS) for share in wrong)
-        _row(case.label, *cells, f"{right:.0%}")
+        print_row(case.label, *cells, f"{right:.0%}")
         yield max(wrong) <= MOST_ERRORS
 
 
 def _time_to_a_winner(seed: int) -> Iterator[bool]:
-    _header("0.10 against 0.12", "median decisions to the right winner", "named by 50,000")
+    print()
+    print_header("0.10 against 0.12", "median decisions to the right winner", "named by 50,000")
     even, auto = Case("random", APART, batch=100), Case("auto", APART, batch=100)
     floored = [replace(auto, min_share=share) for share in (0.1, 0.2)]
     held_out = [replace(auto, holdout=share) for share in (0.1, 0.2)]
     for case in (even, auto, *floored, *held_out):
         batches = first_said(play(case, RUNS, seed), DEFAULT_MARGIN, Status.WINNER, arm=1)
         met = case != even or bool(np.median(batches) * case.batch <= LONGEST_MEDIAN)
-        _row(case.label, _median(case, batches) + " MISSED" * (not met), f"{ever(batches):.1%}")
+        print_row(
+            case.label, _median(case, batches) + " MISSED" * (not met), f"{ever(batches):.1%}"
+        )
         yield met
 
 
 def _time_to_equivalent(seed: int) -> None:
-    _header("0.10 against 0.10", "`margin`", "median decisions to equivalent")
+    print()
+    print_header("0.10 against 0.10", "`margin`", "median decisions to equivalent")
     for margin, horizon in ((DEFAULT_MARGIN, 4_000_000), (0.05, 800_000), (0.1, 200_000)):
         for policy, min_share in (("random", 0.0), ("auto", 0.0), ("auto", 0.2)):
             case = Case(policy, min_share=min_share, horizon=horizon, batch=horizon // 200)
             batches = first_said(play(case, RUNS, seed), margin, Status.EQUIVALENT)
-            _row(case.label, str(margin), _median(case, batches))
+            print_row(case.label, str(margin), _median(case, batches))
 
 
 def _median(case: Case, batches: Floats) -> str:
     decisions = np.median(batches) * case.batch
     return f"{decisions:,.0f}" if np.isfinite(decisions) else f"over {case.horizon:,}"
-
-
-def _header(*cells: str) -> None:
-    print("\n|", " | ".join(cells), "|\n" + "|---" * len(cells) + "|")
-
-
-def _row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> int:

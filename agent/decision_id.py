@@ -5,12 +5,15 @@ that Redis need only keep a few bits for it. Redis writes the ticket's stamp (th
 position among the experiment's decisions); the worker writes its body.
 """
 
-import base64
 import hashlib
 import hmac
 import re
 import struct
+from binascii import a2b_base64, b2a_base64
+from functools import lru_cache
 from typing import NamedTuple
+
+from agent.schemas.fields import NAME_PATTERN
 
 VERSION = b"\x01"
 STAMP = struct.Struct(">6sI")
@@ -22,7 +25,9 @@ COMPARED = 0x2000  # it could have been the holdout's, so it counts in the lift
 HOLDOUT = 0x4000
 RESTRICTED = 0x8000
 
-_ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]{0,63})\.[\w-]{42}\.[0-9a-f]{32}", re.ASCII)
+_NAME = re.compile(NAME_PATTERN.strip("^$"))
+_TAIL = 76  # a dot, a token of 42 characters, a dot and a signature of 32
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
 
 
 class Pick(NamedTuple):
@@ -49,13 +54,19 @@ def issued_at(ticket: bytes) -> int:
 
 
 def unsigned(experiment: str, ticket: bytes) -> str:
-    return f"{experiment}.{base64.urlsafe_b64encode(VERSION + ticket)[:-2].decode()}"
+    return f"{experiment}.{b2a_base64(VERSION + ticket)[:42].translate(_TO_URL).decode()}"
 
 
 def experiment_of(decision_id: str) -> str | None:
     """The experiment that an id claims to be from, or None if it does not look like an id."""
-    match = _ID.fullmatch(decision_id)
-    return match[1] if match else None
+    if _TAIL < len(decision_id) <= _TAIL + 64 and decision_id.isascii():
+        return _checked_name(decision_id[: 1 - _TAIL])
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _checked_name(dotted: str) -> str | None:
+    return dotted[:-1] if dotted[-1] == "." and _NAME.fullmatch(dotted[:-1]) else None
 
 
 class Signer:
@@ -73,9 +84,9 @@ class Signer:
     def verify(self, decision_id: str) -> bytes | None:
         """The ticket in an id that `experiment_of` accepts, or None if we did not sign it."""
         text = decision_id[:-33]
-        if not hmac.compare_digest(self._signature(text), decision_id[-32:]):
+        if not hmac.compare_digest("." + self._signature(text), decision_id[-33:]):
             return None
-        return base64.urlsafe_b64decode(text[-42:] + "==")[1:]
+        return a2b_base64(text[-42:].encode().translate(_FROM_URL) + b"==")[1:]
 
     def digest(self, unit: str) -> bytes:
         """What stands for a unit in the store. It differs from one experiment to the next."""

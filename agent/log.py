@@ -1,18 +1,18 @@
-"""The decision log: reading a stretch of it with no gap, and wording its rows."""
+"""The decision log: reading a stretch of it with no gap."""
 
 import asyncio
-import json
 import re
 import time
 import zlib
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from agent.decision_id import HOLDOUT, RESTRICTED, TICKET_SIZE, issued_at, pick_of, unsigned
 from agent.errors import ApiError
 from agent.experiment import Experiment
+from agent.log_formats import Row
 from agent.service import Service
 from agent.store.replies import Outcome
 
@@ -23,46 +23,12 @@ SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
-_NEEDS_QUOTES = re.compile(r'[",;|\s]')
 _SETTLED: dict[int, tuple[int | None, str]] = {
     Outcome.SUCCESS: (1, "observed"),
     Outcome.FAILURE: (0, "observed"),
     Outcome.CANCELLED: (None, "cancelled"),
 }
 _ROLLED_BACK = "the store has rolled back during the download"
-_TRUTH = ("false", "true")
-
-
-class Row(NamedTuple):
-    decision: str
-    time: str
-    arm: str
-    propensity: float
-    reward: int | None
-    status: str
-    holdout: bool
-    restricted: bool
-
-
-CSV_HEADER = ",".join(Row._fields) + "\n"
-
-
-def as_csv(rows: Iterable[Row]) -> str:
-    return "".join(
-        f"{decision},{at},{_cell(arm)},{propensity!r},{'' if reward is None else reward},"
-        f"{status},{_TRUTH[holdout]},{_TRUTH[restricted]}\n"
-        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
-    )
-
-
-def as_json_lines(rows: Iterable[Row]) -> str:
-    # A template takes a quarter of the time of `json.dumps`, and only the arm needs quoting.
-    return "".join(
-        f'{{"decision":"{decision}","time":"{at}","arm":{_string(arm)},'
-        f'"propensity":{propensity!r},"reward":{"null" if reward is None else reward},'
-        f'"status":"{status}","holdout":{_TRUTH[holdout]},"restricted":{_TRUTH[restricted]}}}\n'
-        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
-    )
 
 
 class Cursor(NamedTuple):
@@ -239,16 +205,3 @@ def _mark(row: bytes) -> str:
 @lru_cache(maxsize=64)
 def _second(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
-
-
-@lru_cache(maxsize=2048)
-def _string(arm: str) -> str:
-    return json.dumps(arm)
-
-
-@lru_cache(maxsize=2048)
-def _cell(arm: str) -> str:
-    """Never a formula. An apostrophe is escaped too, so that one can always be taken off."""
-    if arm.startswith(tuple("=+-@\t\r'")):
-        arm = f"'{arm}"
-    return '"' + arm.replace('"', '""') + '"' if _NEEDS_QUOTES.search(arm) else arm

@@ -6,7 +6,8 @@ import signal
 import sys
 
 from agent.errors import ApiError
-from policies.planner.problem import Plan, PlanRequest, TooLarge
+from policies.planner.limits import TooLarge
+from policies.planner.problem import Plan, PlanRequest
 from policies.planner.solve import SERVER_LIMITS, check, plan
 
 MOST_PLANS = 8  # one is solved while the others wait

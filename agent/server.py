@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 KEEP_ALIVE_SECONDS = 650  # outlasts load balancers' idle timeouts, which reach 600
+YOUNG_OBJECTS = 30_000
 DRAIN_SECONDS = 10
 WORKER_START_SECONDS = 60
 
@@ -132,6 +133,8 @@ def create_worker(metrics: Path | None) -> "ASGIApp":
     # All that exists by now lives for good. Each full collection would stall requests to scan it.
     gc.collect()
     gc.freeze()
+    # Requests make few cycles, and at the default of 700 a batch is scanned many times over.
+    gc.set_threshold(YOUNG_OBJECTS)
     return app
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from agent.allowance import Allowance
 from agent.choosing import Chooser
 from agent.decision_id import experiment_of
-from agent.errors import ApiError
+from agent.errors import ApiError, unknown_experiment
 from agent.experiment import Record
 from agent.group_commit import MOST_WAITING, GroupCommit
 from agent.mirror import Mirror
@@ -43,14 +43,14 @@ class Service:
         self.room = Allowance(MOST_WAITING)
 
     def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
-        names = [request.experiment for request in requests]
-        return _scatter(names, requests, lambda name, part: self._desk(name).chooses.submit(part))
+        if len(requests) == 1:
+            return self._choose_in(requests[0].experiment, requests)
+        return _scatter([request.experiment for request in requests], requests, self._choose_in)
 
     def observe(self, requests: list[Observe]) -> Awaitable[Sequence[Observation | ApiError]]:
-        names = [
-            each.experiment or experiment_of(each.decision_id or "") or "" for each in requests
-        ]
-        return _scatter(names, requests, self._observe_in)
+        if len(requests) == 1:
+            return self._observe_in(_home(requests[0]), requests)
+        return _scatter(list(map(_home, requests)), requests, self._observe_in)
 
     async def create(self, settings: Settings) -> tuple[View, Records]:
         async with self.store.link.in_time():
@@ -85,8 +85,11 @@ class Service:
 
     async def delete(self, name: str) -> None:
         async with self.store.link.in_time():
-            view = await self._read(name)
-            await self.store.delete(name, view.experiment.record.incarnation)
+            view = await self._read_if_there(name)
+            # Also when it is gone: this may be a retry, and the replicas may not know yet.
+            await self.store.delete(name, view.experiment.record.incarnation if view else "")
+        if view is None:
+            raise unknown_experiment(name)
         self.desks.pop(name, None)
 
     async def page(self, prefix: str, after: str, limit: int) -> tuple[list[View], str | None]:
@@ -95,6 +98,11 @@ class Service:
             names = await self.store.names(prefix, after, limit + 1)
             views = await asyncio.gather(*map(self._read_if_there, names[:limit]))
         return [view for view in views if view], names[limit - 1] if len(names) > limit else None
+
+    def _choose_in(
+        self, name: str, requests: list[Choose]
+    ) -> Awaitable[Sequence[Decision | ApiError]]:
+        return self._desk(name).chooses.submit(requests)
 
     def _observe_in(
         self, name: str, requests: list[Observe]
@@ -149,6 +157,11 @@ class Service:
         desk = self.desks.get(name)
         if desk and desk.mirror.view is None:
             del self.desks[name]
+
+
+def _home(request: Observe) -> str:
+    """The experiment that an observe is for, or nothing if its id names none."""
+    return request.experiment or experiment_of(request.decision_id or "") or ""
 
 
 def _scatter(

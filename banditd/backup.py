@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from banditd.backup_file import Entry, writing
+from banditd.backup_file import Entry, may_replace, writing
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
 from banditd.terminal import BAD_INPUT, fail, notify, print_json, printable
 from banditd.transfer import Only, Prefixes, counted, pages, picked, stored_names, transfer
@@ -33,6 +33,8 @@ def backup(
         try:
             if file.exists() and not file.is_file():
                 fail(f"{file} is not a plain file; name one", BAD_INPUT)
+            if file.exists() and not may_replace(file):
+                fail(f"{file} exists and is not a backup; name another file", BAD_INPUT)
             with writing(file) as write:
                 saved = [name for name in names if _save(client, name, write)]
                 if not saved and file.exists() and file.stat().st_size > EMPTY_BYTES:

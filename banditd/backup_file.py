@@ -53,6 +53,13 @@ def writing(path: Path) -> Iterator[Callable[[Entry], None]]:
         os.close(folder)
 
 
+def may_replace(path: Path) -> bool:
+    """Whether a file is empty, as mktemp leaves one, or is itself a backup."""
+    with path.open("rb") as file:
+        start = file.read(64).removeprefix(BOM_UTF8)
+    return not start or start.startswith(b"banditd backup ")
+
+
 def names_in(file: BinaryIO) -> list[str]:
     """Check the whole file, and list its experiments."""
     names = [entry["name"] for entry in entries(file) if "name" in entry]

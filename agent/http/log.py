@@ -10,7 +10,8 @@ from starlette.types import Send
 
 from agent.errors import ApiError
 from agent.http.dependencies import KEYED, Name, TheService
-from agent.log import CSV_HEADER, Cursor, Export, Pace, Row, as_csv, as_json_lines
+from agent.log import Cursor, Export, Pace
+from agent.log_formats import CSV_HEADER, Row, as_csv, as_json_lines
 
 Format = Literal["csv", "jsonl"]
 

@@ -13,7 +13,8 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
-from agent.schemas.fields import MAX_ARMS, MAX_BATCH, ExperimentName, Strict
+from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
+from policies.beliefs import MAX_ARMS
 
 
 def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:

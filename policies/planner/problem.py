@@ -6,11 +6,8 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from policies.base import Frozen
 from policies.beliefs import MAX_ARMS
-from policies.planner.limits import TooLarge
 from policies.registry import AnyPolicy, with_horizon
 from policies.rules.optimal import Optimal
-
-__all__ = ["Move", "Plan", "PlanArm", "PlanRequest", "TooLarge"]
 
 _Count = Annotated[float, Field(ge=1e-3, le=1e12)]
 _Reward = Annotated[float, Field(ge=-1e12, le=1e12)]

@@ -245,8 +245,8 @@ def test_a_lost_reply_counts_once(redis_rig, redis_url, losses):
             (scripts.CHOOSE, "/choose", asking("u")),
             (scripts.OBSERVE, "/observe", telling("u")),
         ):
-            redis_rig.redis.script_load(script.source)
-            proxy.drop(script.sha, b"\r\nok\r\n", losses)
+            redis_rig.redis.script_load(script.plain.text)
+            proxy.drop(script.plain.sha, b"\r\nok\r\n", losses)
             assert unlucky.post(route, request).status_code == (200 if losses == 2 else 503)
         assert proxy.dropped >= 4
     assert redis_rig.choose(unit="u")["repeat"]

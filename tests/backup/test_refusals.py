@@ -168,3 +168,11 @@ def test_a_spoiled_body_is_refused_or_harmless(good, target, name):
             assert max(answer.status_code for answer in answers) < 500, change
         target.clear()
     assert statuses == {204, 422}
+
+
+def test_a_file_that_is_not_a_backup_is_never_replaced(source, file):
+    source.create()
+    file.write_text("my notes")
+    result = command(source, "backup", file)
+    assert (result.exit_code, file.read_text()) == (2, "my notes")
+    assert "is not a backup" in result.stderr

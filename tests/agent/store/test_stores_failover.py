@@ -99,8 +99,7 @@ def test_no_write_or_retry_is_acknowledged_without_the_replica(pair, kind, monke
         patch.setattr("agent.store.link.PAUSES", ())
         replica.process.send_signal(signal.SIGSTOP)
         # The retries come on new connections, which have written nothing that WAIT would cover.
-        retries = [] if kind == "delete" else [rig.worker(), rig.worker()]  # a delete's is a 404
-        for worker in (rig, *retries):
+        for worker in (rig, rig.worker(), rig.worker()):
             response = worker.request(*request)
             assert refusal(response) == UNAVAILABLE
             assert "replicas" in response.text

@@ -1,0 +1,55 @@
+"""The decision log's rows, as CSV and as JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+_NEEDS_QUOTES = re.compile(r'[",;|\s]')
+_TRUTH = ("false", "true")
+
+
+class Row(NamedTuple):
+    decision: str
+    time: str
+    arm: str
+    propensity: float
+    reward: int | None
+    status: str
+    holdout: bool
+    restricted: bool
+
+
+CSV_HEADER = ",".join(Row._fields) + "\n"
+
+
+def as_csv(rows: Iterable[Row]) -> str:
+    return "".join(
+        f"{decision},{at},{_cell(arm)},{propensity!r},{'' if reward is None else reward},"
+        f"{status},{_TRUTH[holdout]},{_TRUTH[restricted]}\n"
+        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
+    )
+
+
+def as_json_lines(rows: Iterable[Row]) -> str:
+    # A template takes a quarter of the time of `json.dumps`, and only the arm needs quoting.
+    return "".join(
+        f'{{"decision":"{decision}","time":"{at}","arm":{_string(arm)},'
+        f'"propensity":{propensity!r},"reward":{"null" if reward is None else reward},'
+        f'"status":"{status}","holdout":{_TRUTH[holdout]},"restricted":{_TRUTH[restricted]}}}\n'
+        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
+    )
+
+
+@lru_cache(maxsize=2048)
+def _string(arm: str) -> str:
+    return json.dumps(arm)
+
+
+@lru_cache(maxsize=2048)
+def _cell(arm: str) -> str:
+    """Never a formula. An apostrophe is escaped too, so that one can always be taken off."""
+    if arm.startswith(tuple("=+-@\t\r'")):
+        arm = f"'{arm}"
+    return '"' + arm.replace('"', '""') + '"' if _NEEDS_QUOTES.search(arm) else arm

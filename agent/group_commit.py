@@ -93,13 +93,16 @@ class GroupCommit(Generic[Request, Answer]):
     async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
         was_healthy, self._outage = self._outage is None, None
         try:
-            async with self._link.in_time(waited):
+            async with asyncio.timeout(self._link.patience - waited):
                 return await self._commit(group)
-        except ApiError as error:
-            timed_out = isinstance(error.__context__, TimeoutError)
-            if timed_out and was_healthy and waited > self._link.patience / 2:
+        except TimeoutError:
+            outage = self._link.timed_out()
+            if was_healthy and waited > self._link.patience / 2:
                 # The queue had more of its time than Redis did.
                 return [ApiError("overloaded", LATE)] * len(group)
+            self._outage = outage
+            return [outage] * len(group)
+        except ApiError as error:
             if error.code == "store_unavailable":
                 self._outage = error
             return [error.with_traceback(None)] * len(group)

@@ -1,4 +1,7 @@
-"""uvicorn's connection, with bounds on what one client can hold. It sets no timer of its own."""
+"""uvicorn's connection, with bounds on what one client can hold and a short way to answer.
+
+It sets no timer of its own.
+"""
 
 import asyncio
 from weakref import WeakSet
@@ -11,6 +14,10 @@ STALL_SECONDS = 30
 LONGEST_HEAD = 64 * 1024
 MOST_PIPELINED = 1024
 LAST_CALL_SECONDS = 0.25
+
+ANSWER = "banditd.answer"  # where a request's scope holds `Connection._answer`
+# uvicorn's one default header is the date.
+_PLAIN = b"HTTP/1.1 200 OK\r\n%b: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
 
 _swept: WeakSet[ServerState] = WeakSet()
 
@@ -37,7 +44,20 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: ASGI3Application) -> None:
         self._running = cycle
+        cycle.scope[ANSWER] = self._answer  # type: ignore[literal-required]
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
+
+    def _answer(self, body: bytes) -> bool:
+        """Send a plain 200 in one write, where ASGI takes two. False if this one is not plain."""
+        cycle = self._running
+        if cycle is None or not cycle.keep_alive or cycle.disconnected or self.flow.write_paused:
+            return False
+        if len(cycle.default_headers) != 1:
+            return False
+        self.transport.write(_PLAIN % (*cycle.default_headers[0], len(body), body))
+        cycle.response_started = cycle.response_complete = True
+        cycle.on_response()
+        return True
 
     def data_received(self, data: bytes) -> None:
         HttpToolsProtocol.data_received(self, data)

@@ -13,6 +13,7 @@ from agent.errors import ApiError
 from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
 from agent.http.body import MIB, MOST_ARRIVING, parse_json, read_body
+from agent.http.connection import ANSWER
 from agent.http.decisions import hot_routes
 from agent.http.keyless import keyless_routes
 from agent.http.refusals import internal_error
@@ -68,6 +69,9 @@ class Front:
             if handler:  # FastAPI has answered for its own routes
                 await self._answer(send, path, internal_error(), extra, start)
             raise
+        plain = type(answer) is dict and not extra and path in self._hot
+        if plain and ANSWER in scope and scope[ANSWER](to_json(answer)):
+            return self._meter.timed_request(path, 200, perf_counter() - start)
         return await self._answer(send, path, answer, extra, start)
 
     async def _pass_on(

@@ -9,7 +9,7 @@ from typing import Any
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
-from agent.errors import store_unavailable
+from agent.errors import ApiError, store_unavailable
 from agent.store.location import Location
 from agent.store.pipe import Argument, NotReplicated, Pipe
 from agent.store.scripts import Script
@@ -95,14 +95,17 @@ class Link:
         return await asyncio.gather(*(pipe.send(*command) for pipe in self._topology.masters()))
 
     @asynccontextmanager
-    async def in_time(self, waited: float = 0.0) -> AsyncIterator[None]:
-        """Give up on a block once its request, which has already `waited`, is out of time."""
+    async def in_time(self) -> AsyncIterator[None]:
+        """Give up on a block once its request is out of time."""
         try:
-            async with asyncio.timeout(self.patience - waited):
+            async with asyncio.timeout(self.patience):
                 yield
         except TimeoutError:
-            self._topology.suspect()
-            raise store_unavailable("Redis did not answer in time") from None
+            raise self.timed_out() from None
+
+    def timed_out(self) -> ApiError:
+        self._topology.suspect()
+        return store_unavailable("Redis did not answer in time")
 
     async def close(self) -> None:
         await self._topology.close()

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from hiredis import pack_command
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import RedisError, ResponseError
 
@@ -69,7 +70,8 @@ class Pipe:
         replies: list[Any] = []
         try:
             async with asyncio.timeout(self._timeout):
-                await connection.send_packed_command(connection.pack_commands(commands))
+                # Not `connection.pack_commands`, which takes each argument through Python first.
+                await connection.send_packed_command(b"".join(map(pack_command, commands)), False)
                 for _ in commands:
                     try:
                         replies.append(await connection.read_response())

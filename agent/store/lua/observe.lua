@@ -61,8 +61,8 @@ if #settled > 0 then
   learn_settled(settled)
   record_settled(settled)
   log_settled(settled)
-  set('evidence', digits(state.evidence + #settled))
-  set('evidence_at', digits(now))
+  state.evidence, state.evidence_at = digits(state.evidence + #settled), digits(now)
+  redis.call('HSET', state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
   keep_alive()
 end
 if late > 0 then redis.call('HINCRBY', state_key, 'late', late) end

@@ -23,6 +23,7 @@ chaos: $(READY)
 
 bench: $(READY)
 	@scripts/install redis wrk
+	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.serving $(ARGS)
 
 replay: $(READY)

@@ -1,4 +1,4 @@
-"""python -m benchmarks.serving [--seconds 3] [--rounds 5] [--only NAME]..."""
+"""python -m benchmarks.serving [--seconds 2] [--rounds 9] [--only NAME]..."""
 
 import argparse
 import os
@@ -8,7 +8,14 @@ from contextlib import ExitStack
 from functools import cache, partial
 
 from benchmarks.serving import report
-from benchmarks.serving.fixtures import HUNDRED, create, fill_cohorts, leave_pending, onlookers
+from benchmarks.serving.fixtures import (
+    HUNDRED,
+    create,
+    fill_cohorts,
+    leave_pending,
+    onlookers,
+    use_each,
+)
 from benchmarks.serving.servers import LOAD_CORE, Server, running
 from benchmarks.serving.turns import Load, miscounts
 
@@ -34,7 +41,10 @@ def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
         return Load(made("baseline", "", "one"), "one", 1, connections)
 
     def spread(kind: str, count: int) -> Load:
-        return Load(made(kind, f"{count} experiments", "many", count), "many", count)
+        agent = made(kind, f"{count} experiments", "many", count)
+        if kind == "banditd":  # the warm-up is too short to reach them all
+            use_each(agent, "many", count)
+        return Load(agent, "many", count)
 
     def wide() -> Load:
         create(server("banditd", ""), "wide", arms=HUNDRED)
@@ -55,15 +65,15 @@ def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
         load.beside = partial(onlookers, load.server, "auto1")
         return load
 
-    return {
-        "ceiling": lambda: Load(server("ceiling", ""), "constant"),
+    return {  # in the order of their turns, with those that are compared close together
+        "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline": baseline,
-        "auto": auto,
         "thompson": lambda: Load(made("banditd", "", "thompson", policy="thompson"), "thompson"),
+        "ceiling": lambda: Load(server("ceiling", ""), "constant"),
+        "auto": auto,
+        "with onlookers": watched,
         "100 arms": wide,
         "successes_only": silent,
-        "with onlookers": watched,
-        "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline, one connection": partial(baseline, connections=1),
         "one connection": partial(auto, connections=1),
         "baseline, 1,000 experiments": partial(spread, "baseline", 1000),
@@ -86,8 +96,8 @@ def memory_growth(load: Load) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=3, help="of each turn")
-    parser.add_argument("--rounds", type=int, default=5, help="after one to warm up")
+    parser.add_argument("--seconds", type=int, default=2, help="of each turn")
+    parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
     parser.add_argument("--only", action="append", help="a load's name; repeatable")
     options = parser.parse_args()
     os.sched_setaffinity(0, {LOAD_CORE})  # wrk and the onlookers inherit it

@@ -25,6 +25,12 @@ def create(
         list(pool.map(partial(server.call, "/experiments"), bodies))
 
 
+def use_each(server: Server, prefix: str, count: int) -> None:
+    for first in range(0, count, 250):
+        requests = [{"experiment": f"{prefix}{n + 1}"} for n in range(first, first + 250)]
+        server.call("/choose/batch", {"requests": requests})
+
+
 def leave_pending(server: Server, name: str, decisions: int) -> None:
     batch = {"requests": [{"experiment": name}] * 1000}
     with ThreadPoolExecutor(3) as pool:

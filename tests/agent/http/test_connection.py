@@ -1,9 +1,12 @@
-"""Clients that stall, on real sockets. The sweep is called by hand in place of the seconds."""
+"""Stalled clients and the one-write answer, on real sockets. The sweep is called by hand."""
 
 import asyncio
 import contextlib
+import json
 import signal
 import socket
+from http.client import parse_headers
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -13,7 +16,7 @@ from uvicorn.server import ServerState
 
 from agent.allowance import Allowance
 from agent.http.body import MIB, read_body
-from agent.http.connection import STALL_SECONDS, Connection, sweep
+from agent.http.connection import ANSWER, STALL_SECONDS, Connection, sweep
 from tests.processes import AgentProcess, wait_until
 
 GET = b"GET / HTTP/1.1\r\n\r\n"
@@ -119,3 +122,99 @@ def test_sigterm_finishes_what_was_accepted(redis_url):
             text = answer.read()
         assert all(part in text for part in (b" 200 ", b"connection: close", b"decision_id"))
         assert agent.process.wait(30) == 0
+
+
+@pytest.mark.parametrize(
+    ("version_and_headers", "meanwhile", "taken"),
+    [
+        pytest.param(b"1.1", lambda _: None, True, id="plain"),
+        pytest.param(b"1.0", lambda _: None, False, id="HTTP/1.0"),
+        pytest.param(b"1.1\r\nconnection: close", lambda _: None, False, id="the last"),
+        pytest.param(b"1.1", Connection.shutdown, False, id="shutting down"),
+        pytest.param(b"1.1", Connection.pause_writing, False, id="not reading"),
+        pytest.param(b"1.1", lambda c: c.connection_lost(None), False, id="gone"),
+        pytest.param(
+            b"1.1\r\n\r\nGET / HTTP/1.1",
+            lambda c: c.connection_lost(None),
+            False,
+            id="gone from a pipeline",
+        ),
+    ],
+)
+def test_only_a_plain_answer_takes_one_write(version_and_headers, meanwhile, taken):
+    state, results = ServerState(), []
+    state.default_headers = [(b"date", b"today")]
+    transport = Mock(**{"get_extra_info.return_value": None, "is_closing.return_value": False})
+
+    async def app(scope, receive, send):
+        results.append((scope[ANSWER](b"{}"), [c.args[0] for c in transport.write.call_args_list]))
+
+    async def run():
+        connection = Connection(uvicorn.Config(app, log_config=None, ws="none"), state, {})
+        connection.connection_made(transport)
+        connection.data_received(b"GET / HTTP/%b\r\n\r\n" % version_and_headers)
+        meanwhile(connection)
+        await until(lambda: results)
+        connection.resume_writing()
+        await until(lambda: not state.tasks)
+
+    uvloop.run(run())
+    head = b"HTTP/1.1 200 OK\r\ndate: today\r\ncontent-type: application/json\r\n"
+    assert results[0] == (taken, [head + b"content-length: 2\r\n\r\n{}"] if taken else [])
+
+
+@pytest.fixture(scope="module")
+def shop():
+    with AgentProcess("--memory", "--allow-origin", "https://shop.example") as agent:
+        for name in "ab":
+            httpx.post(f"{agent.url}/experiments", json={"name": name, "arms": ["caf\u00e9"]})
+        yield agent
+
+
+@contextlib.contextmanager
+def talking_to(agent):
+    address = ("127.0.0.1", agent.port)
+    with socket.create_connection(address, 10) as client, client.makefile("rb") as answers:
+        yield client.sendall, answers
+
+
+def choosing(name, header=b"", version=b"1.1"):
+    body = b'{"experiment": "%b"}' % name
+    head = b"POST /choose HTTP/%b\r\n%bcontent-length: %d\r\n\r\n" % (version, header, len(body))
+    return head + body
+
+
+def next_answer(answers):
+    status, headers = int(answers.readline().split()[1]), dict(parse_headers(answers))
+    return status, headers, json.loads(answers.read(int(headers["content-length"])))
+
+
+def test_a_pipeline_is_answered_in_order_whichever_way_each_answer_leaves(shop):
+    browser = b"origin: https://shop.example\r\n"
+    with talking_to(shop) as (send, answers):
+        send(choosing(b"a") + choosing(b"c") + choosing(b"b", browser) + choosing(b"b"))
+        statuses, headers, bodies = zip(*(next_answer(answers) for _ in range(4)), strict=True)
+    assert statuses == (200, 404, 200, 200)
+    assert [body.get("experiment") for body in bodies] == ["a", None, "b", "b"]
+    assert headers[2]["access-control-allow-origin"] == "https://shop.example"
+    assert list(headers[0]) == list(headers[1]) == list(headers[3])
+
+
+@pytest.mark.parametrize("last", [(b"connection: close\r\n", b"1.1"), (b"", b"1.0")])
+def test_the_last_request_is_answered_and_the_connection_closed(shop, last):
+    with talking_to(shop) as (send, answers):
+        send(choosing(b"a") + choosing(b"b", *last))
+        assert "connection" not in next_answer(answers)[1]
+        status, headers, body = next_answer(answers)
+        assert (status, headers["connection"], body["experiment"]) == (200, "close", "b")
+        assert answers.read() == b""
+
+
+def test_a_client_that_waits_to_send_its_body_keeps_its_connection(shop):
+    head, blank, body = choosing(b"a", b"expect: 100-continue\r\n").partition(b"\r\n\r\n")
+    with talking_to(shop) as (send, answers):
+        for _ in range(2):
+            send(head + blank)
+            assert answers.readline() + answers.readline() == b"HTTP/1.1 100 Continue" + blank
+            send(body)
+            assert next_answer(answers)[2]["arm"] == "caf\u00e9"

@@ -21,7 +21,7 @@ WIDEST = 4096  # more members than fit in a payload, so no valid request is wide
 
 async def read_body(receive: Receive, declared: bytes | None, limit: int, room: Allowance) -> bytes:
     """A body that comes in one piece, as nearly all do, needs none of the `room`."""
-    if declared and int(declared) > limit:
+    if declared and float(declared) > limit:  # `int` refuses thousands of leading zeros
         raise _too_large(limit)
     held: bytes | bytearray = b""
     try:

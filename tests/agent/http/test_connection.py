@@ -218,3 +218,9 @@ def test_a_client_that_waits_to_send_its_body_keeps_its_connection(shop):
             assert answers.readline() + answers.readline() == b"HTTP/1.1 100 Continue" + blank
             send(body)
             assert next_answer(answers)[2]["arm"] == "caf\u00e9"
+
+
+def test_a_length_may_have_any_number_of_leading_zeros(shop):
+    with talking_to(shop) as (send, answers):
+        send(choosing(b"a").replace(b"length: ", b"length: " + b"0" * 5000))
+        assert next_answer(answers)[0] == 200

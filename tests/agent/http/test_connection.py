@@ -224,3 +224,13 @@ def test_a_length_may_have_any_number_of_leading_zeros(shop):
     with talking_to(shop) as (send, answers):
         send(choosing(b"a").replace(b"length: ", b"length: " + b"0" * 5000))
         assert next_answer(answers)[0] == 200
+
+
+@pytest.mark.parametrize("path", [b"/choose", b"/experiments"])
+def test_a_body_lost_to_an_upgrade_is_not_blamed_on_its_json(shop, path):
+    upgrade = b"connection: Upgrade, HTTP2-Settings\r\nupgrade: h2c\r\n"
+    with talking_to(shop) as (send, answers):
+        send(choosing(b"a", upgrade).replace(b"/choose", path))
+        status, _, body = next_answer(answers)
+    assert status == 422
+    assert body["error"]["message"].startswith("Upgrade: ")

@@ -1,4 +1,4 @@
-"""Bare uvicorn answering a constant: no server built on it can be faster."""
+"""Bare uvicorn answering a constant: no plain ASGI application can be faster."""
 
 from starlette.types import Receive, Scope, Send
 

@@ -4,8 +4,10 @@ It sets no timer of its own.
 """
 
 import asyncio
+import sys
 from weakref import WeakSet
 
+from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn._types import ASGI3Application
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
@@ -17,7 +19,9 @@ LAST_CALL_SECONDS = 0.25
 
 ANSWER = "banditd.answer"  # where a request's scope holds `Connection._answer`
 # uvicorn's one default header is the date.
-_PLAIN = b"HTTP/1.1 200 OK\r\n%b: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+_PLAIN = (
+    b"HTTP/1.1 200 OK\r\n%b: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+)
 
 _swept: WeakSet[ServerState] = WeakSet()
 
@@ -28,6 +32,7 @@ class Connection(HttpToolsProtocol):
     _stalled_seconds = 0
     _head_of: object = None
     _head_bytes = 0
+    _upgrade_at: int | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -61,6 +66,11 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         HttpToolsProtocol.data_received(self, data)
+        while self._upgrade_at is not None:
+            data = self._plain_head() + data[self._upgrade_at :]
+            self._upgrade_at, self.parser = None, HttpRequestParser(self)
+            self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+            HttpToolsProtocol.data_received(self, data)
         if self.pipeline and len(self.pipeline) > MOST_PIPELINED:
             self._drop()
         elif self.cycle is None or self.cycle.scope is not self.scope:
@@ -70,6 +80,22 @@ class Connection(HttpToolsProtocol):
             self._head_bytes += len(data)
             if self._head_bytes > LONGEST_HEAD:
                 self._drop()
+
+    # Java's HttpClient offers an upgrade to HTTP/2 by default, and the parser then skips the body.
+    # We decline: uvicorn is told to leave such a request alone, and gets it again with no offer.
+    def _should_upgrade(self) -> bool:
+        return any(name == b"upgrade" for name, _ in self.headers)
+
+    def handle_websocket_upgrade(self) -> None:
+        stop = sys.exception()
+        assert isinstance(stop, HttpParserUpgrade)
+        self._upgrade_at = stop.args[0]
+
+    def _plain_head(self) -> bytes:
+        version = self.scope["http_version"].encode()
+        lines = [b"%b %b HTTP/%b" % (self.scope["method"].encode(), self.url, version)]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        return b"\r\n".join([*lines, b"", b""])
 
     def shutdown(self) -> None:
         """A request that is already on its way is answered, and told that it is the last."""

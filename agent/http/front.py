@@ -22,7 +22,6 @@ from agent.service import Service
 
 FLAG_ROUTE = ofrep.FLAGS + "{name}"
 UNROUTED = "other"  # a label must never come from a caller's path
-UPGRADE = "Upgrade: not supported on a request with a body; set the client to use HTTP/1.1"
 JSON = (b"content-type", b"application/json")
 ERROR_HEADERS: dict[int, Headers] = {
     401: [(b"www-authenticate", b"Bearer")],
@@ -59,8 +58,6 @@ class Front:
                 handler = partial(ofrep.evaluate, self._service, method, path)
             limit = MIB if handler else 16 * MIB
             body = await read_body(receive, headers.get(b"content-length"), limit, self._room)
-            if not body and b"upgrade" in headers and headers.get(b"content-length", b"0") != b"0":
-                raise ApiError("invalid_request", UPGRADE)  # uvicorn's parser has dropped the body
             if handler is None:
                 return await self._pass_on(scope, body, receive, send, extra)
             answer = await handler(body)

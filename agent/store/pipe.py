@@ -71,7 +71,8 @@ class Pipe:
         try:
             async with asyncio.timeout(self._timeout):
                 # Not `connection.pack_commands`, which takes each argument through Python first.
-                await connection.send_packed_command(b"".join(map(pack_command, commands)), False)
+                packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]
+                await connection.send_packed_command(packed, check_health=False)
                 for _ in commands:
                     try:
                         replies.append(await connection.read_response())

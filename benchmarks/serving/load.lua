@@ -8,7 +8,10 @@ decisions, rewards, refusals = 0, 0, 0
 
 function setup(thread) threads[#threads + 1] = thread end
 
-function init(args) prefix, experiments, batch = args[1], tonumber(args[2]), tonumber(args[3]) end
+function init(args)
+  prefix, experiments, batch = args[1], tonumber(args[2]), tonumber(args[3])
+  math.randomseed(os.time()) -- or every turn would visit the same few experiments
+end
 
 local function post(path, items)
   if batch == 1 then return wrk.format('POST', path, headers, items[1]) end

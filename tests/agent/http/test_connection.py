@@ -226,11 +226,14 @@ def test_a_length_may_have_any_number_of_leading_zeros(shop):
         assert next_answer(answers)[0] == 200
 
 
-@pytest.mark.parametrize("path", [b"/choose", b"/experiments"])
-def test_a_body_lost_to_an_upgrade_is_not_blamed_on_its_json(shop, path):
+@pytest.mark.parametrize("body_comes_later", [False, True])
+def test_an_offer_to_upgrade_is_declined_and_the_request_served(shop, body_comes_later):
     upgrade = b"connection: Upgrade, HTTP2-Settings\r\nupgrade: h2c\r\n"
+    requests = choosing(b"a", upgrade) + choosing(b"b", upgrade) + choosing(b"a")
+    cut = requests.index(b"{") if body_comes_later else 0
     with talking_to(shop) as (send, answers):
-        send(choosing(b"a", upgrade).replace(b"/choose", path))
-        status, _, body = next_answer(answers)
-    assert status == 422
-    assert body["error"]["message"].startswith("Upgrade: ")
+        send(requests[:cut])
+        httpx.get(f"{shop.url}/healthz")  # by its answer, the agent has read the first part
+        send(requests[cut:])
+        served = [next_answer(answers) for _ in range(3)]
+    assert [(status, body["experiment"]) for status, _, body in served] == [(200, n) for n in "aba"]

@@ -1,5 +1,6 @@
 """Where every request enters: check access, read the body, then answer it or pass it on."""
 
+import gc
 from collections.abc import Awaitable
 from functools import partial
 from time import perf_counter
@@ -21,6 +22,7 @@ from agent.metrics import Meter
 from agent.service import Service
 
 FLAG_ROUTE = ofrep.FLAGS + "{name}"
+LARGE_BODY = MIB // 4
 UNROUTED = "other"  # a label must never come from a caller's path
 JSON = (b"content-type", b"application/json")
 ERROR_HEADERS: dict[int, Headers] = {
@@ -62,7 +64,7 @@ class Front:
                 return await self._pass_on(scope, body, receive, send, extra)
             answer = await handler(body)
         except ApiError as error:
-            answer = error
+            answer = error.with_traceback(None)  # whose frames would keep the parsed body alive
         except ClientDisconnect:
             return None
         except Exception:
@@ -101,6 +103,8 @@ class Front:
             await send(message)
 
         await self._rest(scope, receive_again, send_with_extra)
+        if len(body) > LARGE_BODY:  # the collector counts objects, not bytes, and runs seldom
+            gc.collect(1)
 
     def _answer(
         self, send: Send, path: str, answer: object, extra: Headers, start: float

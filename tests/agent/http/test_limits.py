@@ -97,3 +97,9 @@ def test_brackets_in_text_are_not_arrays(http):
     arms = [{"name": str(n), "payload": '\\"' + "[{" * 4000 + "\\"} for n in range(40)]
     assert http.post("/experiments", json={"name": "text", "arms": arms}).status_code == 201
     http.delete("/experiments/text")
+
+
+def test_refused_bodies_do_not_pile_up(http):
+    unknown_field = b'{"name": "new", "arms": ["a"], "more": "' + b"x" * 15 * MIB + b'"}'
+    for _ in range(20):
+        assert refusal(http.post("/experiments", content=unknown_field)) == INVALID

@@ -80,7 +80,7 @@ class Writer:
         self.cursor, self.rows, self.dropped, self.has_gap = cursor, 0, 0, False
 
     def begin(self, header: bool) -> None:
-        from agent.log_formats import CSV_HEADER
+        from agent.reports.log_formats import CSV_HEADER
 
         if self._form is None:
             self._write('{"rows": [')
@@ -88,7 +88,7 @@ class Writer:
             self._write(CSV_HEADER)
 
     def add(self, page: "LogPage") -> None:
-        from agent.log_formats import Row, as_csv, as_json_lines
+        from agent.reports.log_formats import Row, as_csv, as_json_lines
 
         if page.dropped:
             self.has_gap |= self.rows > 0

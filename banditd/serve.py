@@ -10,7 +10,7 @@ import typer
 from banditd.terminal import BAD_INPUT, fail
 
 if TYPE_CHECKING:
-    from agent.config import Config
+    from agent.process.config import Config
 
 DEFAULT_DATA_DIR = Path("banditd-data")
 GET_REDIS = "install Redis (apt install redis-server, brew install redis) or give --redis-url"
@@ -87,9 +87,10 @@ def serve(
     import asyncio
     import logging
 
-    from agent import logs, server
-    from agent.errors import StoreUnusable
-    from agent.local_redis import find_redis, holds_data, local_redis
+    from agent.model.errors import StoreUnusable
+    from agent.process import logging as agent_logging
+    from agent.process import server
+    from agent.process.local_redis import find_redis, holds_data, local_redis
 
     store = _chosen_store(
         context, redis_url=redis_url is not None, data_dir=data_dir is not None, memory=memory
@@ -126,8 +127,8 @@ def serve(
         fail(f"in memory the agent has one worker and serves loopback only: {remedy}", BAD_INPUT)
 
     server.exit_on_signals()
-    from agent.store.health import inspect_store
-    from agent.store.location import Location
+    from agent.process.preflight import inspect_store
+    from agent.store.redis.location import Location
 
     with ExitStack() as stack:
         try:
@@ -135,7 +136,7 @@ def serve(
                 config.redis_url = stack.enter_context(local_redis(program, directory))
             if not in_memory:
                 warnings = asyncio.run(inspect_store(config))
-                logs.configure(config)
+                agent_logging.configure(config)
                 for warning in warnings:
                     logging.getLogger("banditd").warning("%s", warning)
             if program:
@@ -167,7 +168,7 @@ def _chosen_store(context: typer.Context, **given: bool) -> str | None:
 def _configure(**given: str | None) -> "Config":
     from pydantic import ValidationError
 
-    from agent.config import Config
+    from agent.process.config import Config
 
     try:
         config = Config(**given)  # type: ignore[arg-type]  # it splits the list itself

@@ -47,10 +47,10 @@ def _report(url: str) -> None:
 
 
 def _serve(port: int) -> None:
-    from agent import server
-    from agent.config import Config
-    from agent.errors import StoreUnusable
-    from agent.local_redis import find_redis, local_redis
+    from agent.model.errors import StoreUnusable
+    from agent.process import server
+    from agent.process.config import Config
+    from agent.process.local_redis import find_redis, local_redis
 
     server.exit_on_signals()
     threading.Thread(target=_stop_at_end_of_input, daemon=True).start()

@@ -7,9 +7,9 @@ from enum import Flag, auto
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from agent.config import Config
-from agent.errors import ApiError
 from agent.http import dashboard, log, ofrep
+from agent.model.errors import ApiError
+from agent.process.config import Config
 
 Headers = list[tuple[bytes, bytes]]
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from agent.http.dependencies import Name, TheService
 from agent.schemas.backup import Head, Names, Page, Pieces
-from agent.soundness import checked_command, checked_head
+from agent.store.checks import checked_command, checked_head
 from agent.store.transfer import Copy, Stage, unsound
 
 PAGE_NAMES = 1000

@@ -8,8 +8,8 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from agent.allowance import Allowance
-from agent.errors import ApiError
+from agent.model.capacity import Allowance
+from agent.model.errors import ApiError
 
 MIB = 1024 * 1024
 MOST_ARRIVING = 64 * MIB  # of all the bodies that a worker has begun to read

@@ -10,7 +10,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from starlette.staticfiles import StaticFiles
 
-from agent.errors import ApiError
+from agent.model.errors import ApiError
 
 PREFIX = "/dashboard/"
 PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import APIRouter
 from pydantic import Field, ValidationError
 
-from agent.errors import ApiError, invalid_request
+from agent.decisions.dispatcher import Service
 from agent.http.body import parse_json
 from agent.http.dependencies import KEYED
+from agent.model.errors import ApiError, invalid_request
 from agent.schemas.decisions import (
     Choose,
     ChooseBatch,
@@ -23,7 +24,6 @@ from agent.schemas.decisions import (
     ObserveBatch,
 )
 from agent.schemas.fields import MAX_BATCH, Strict
-from agent.service import Service
 
 Request = TypeVar("Request", bound=Strict)
 Handler = Callable[[bytes], Awaitable[object]]

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import APIKeyHeader, HTTPBearer
 
+from agent.decisions.dispatcher import Service
 from agent.schemas.fields import NAME_PATTERN
-from agent.service import Service
 
 
 async def _service(request: Request) -> Service:

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from agent import history, inspection
+from agent.decisions.dispatcher import Service
 from agent.http.dependencies import KEYED, Name, TheService
+from agent.model.statistics import Records
+from agent.model.view import View
+from agent.reports import history
+from agent.reports import state as inspection
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import History, Listing, State
-from agent.service import Service
-from agent.store.records import Records
-from agent.view import View
 
 router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEYED)
 

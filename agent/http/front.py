@@ -9,17 +9,17 @@ from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent.allowance import Allowance
-from agent.errors import ApiError
+from agent.decisions.dispatcher import Service
 from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
 from agent.http.body import MIB, MOST_ARRIVING, parse_json, read_body
 from agent.http.connection import ANSWER
 from agent.http.decisions import hot_routes
 from agent.http.keyless import keyless_routes
+from agent.http.meter import Meter
 from agent.http.refusals import internal_error
-from agent.metrics import Meter
-from agent.service import Service
+from agent.model.capacity import Allowance
+from agent.model.errors import ApiError
 
 FLAG_ROUTE = ofrep.FLAGS + "{name}"
 LARGE_BODY = MIB // 4

@@ -5,13 +5,13 @@ The service decides whether the id's experiment has `public_observe`.
 
 from typing import Any
 
-from agent.decision_id import experiment_of
-from agent.errors import ApiError
+from agent.decisions.dispatcher import Service
 from agent.http.access import no_valid_key
 from agent.http.body import parse_json
 from agent.http.decisions import AnyBatch, Handler, results, serve_the_valid, validated
+from agent.model.decision_id import experiment_of
+from agent.model.errors import ApiError
 from agent.schemas.decisions import KeylessObserve, Observe
-from agent.service import Service
 
 
 def keyless_routes(service: Service) -> dict[str, Handler]:

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
-from agent.errors import ApiError
 from agent.http.dependencies import KEYED, Name, TheService
-from agent.log import Cursor, Export, Pace
-from agent.log_formats import CSV_HEADER, Row, as_csv, as_json_lines
+from agent.model.errors import ApiError
+from agent.reports.log import Cursor, Export, Pace
+from agent.reports.log_formats import CSV_HEADER, Row, as_csv, as_json_lines
 
 Format = Literal["csv", "jsonl"]
 

@@ -14,12 +14,12 @@ from prometheus_client.core import (
     Metric,
 )
 
-from agent.errors import ApiError
+from agent.decisions.dispatcher import Service
 from agent.http.dependencies import KEYED, TheService
-from agent.metrics import BUCKETS, Meter, Totals
-from agent.service import Service
-from agent.store.replies import COUNTS
-from agent.view import View
+from agent.http.meter import BUCKETS, Meter, Totals
+from agent.model.errors import ApiError
+from agent.model.snapshot import COUNTS
+from agent.model.view import View
 
 MOST_EXPERIMENTS = 200
 MOST_ARMS = 2000

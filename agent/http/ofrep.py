@@ -6,11 +6,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, ValidationError
 from typing_extensions import TypedDict
 
-from agent.errors import ApiError, unknown_experiment
+from agent.decisions.dispatcher import Service
 from agent.http.body import parse_json
 from agent.http.dependencies import KEYED, Name
+from agent.model.errors import ApiError, unknown_experiment
 from agent.schemas.decisions import Choose
-from agent.service import Service
 
 PREFIX = "/ofrep/"
 FLAGS = "/ofrep/v1/evaluate/flags/"

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from agent.http.dependencies import KEYED
-from agent.planning import Planner
+from agent.reports.planning import Planner
 from policies.planner.problem import Plan, PlanRequest
 from policies.registry import DEFAULT_POLICY, POLICIES
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from agent.http.dependencies import TheService
-from agent.store.health import durable
+from agent.process.preflight import durable
 
 router = APIRouter(tags=["probes"])
 

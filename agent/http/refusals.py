@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from agent.errors import ApiError, invalid_request
+from agent.model.errors import ApiError, invalid_request
 
 
 def install(api: FastAPI) -> None:

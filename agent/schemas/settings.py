@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from agent.errors import ApiError, invalid_request
+from agent.model.errors import ApiError, invalid_request
 from agent.schemas.arm import Arm, named
 from agent.schemas.fields import ExperimentName, Strict
 from policies.beliefs import MAX_ARMS

@@ -23,7 +23,11 @@ class Script:
 
     def __init__(self, *parts: str, writes: bool = False) -> None:
         folder = files("agent.store") / "lua"
-        self.plain = Source(b"\n".join((folder / f"{part}.lua").read_bytes() for part in parts))
+        paths = [
+            *(folder / "lib" / f"{part}.lua" for part in parts[:-1]),
+            folder / f"{parts[-1]}.lua",
+        ]
+        self.plain = Source(b"\n".join(path.read_bytes() for path in paths))
         self.confirmable = Source(_CONFIRMABLE % self.plain.text) if writes else None
 
 

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Mapping
 from itertools import chain
 
-from agent.errors import ApiError, unknown_experiment
+from agent.model.errors import ApiError, unknown_experiment
+from agent.model.snapshot import Guard, Issue, Reply
 from agent.store import scripts
-from agent.store.link import Link
-from agent.store.pipe import Argument
-from agent.store.replies import Guard, Issue, Reply
+from agent.store.redis.link import Link
+from agent.store.redis.pipe import Argument
 from agent.store.scripts import Script
 
 # Experiments are dealt over this many hash tags, each with its own list of names, so that

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
-from agent.errors import ApiError, unknown_experiment
+from agent.model.errors import ApiError, unknown_experiment
 from agent.schemas.backup import MOST_ITEMS, Head, Page, Piece
-from agent.store.pipe import Argument
+from agent.store.redis.pipe import Argument
 from agent.store.scripts import Script
 from agent.store.store import NewerFormat, Store
 

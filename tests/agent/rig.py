@@ -8,10 +8,10 @@ import httpx
 import redis
 from fakeredis import FakeAsyncRedis, FakeRedis, FakeServer
 
-from agent.app import create_app
-from agent.config import Config
-from agent.service import Service
-from agent.store.link import Link
+from agent.decisions.dispatcher import Service
+from agent.process.app import create_app
+from agent.process.config import Config
+from agent.store.redis.link import Link
 from agent.store.store import Store
 
 NAME = "test"
@@ -31,7 +31,7 @@ class InMemory:
     def link(self, url, wait_replicas=0):
         # Left alone, each link would make a store of its own.
         pool = FakeAsyncRedis(server=self._server, protocol=2).connection_pool
-        with mock.patch("agent.store.link.memory_connection", pool.make_connection):
+        with mock.patch("agent.store.redis.link.memory_connection", pool.make_connection):
             return Link(url)
 
 

@@ -20,7 +20,7 @@ def small_pages(monkeypatch):
 
 def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, file):
     decisions = fill(source)
-    lifetime = (files("agent.store") / "lua/lifetime.lua").read_text()
+    lifetime = (files("agent.store") / "lua/lib/lifetime.lua").read_text()
     kinds = re.findall(r"'(\w+)'", re.search(r"FIXED_KEYS = \{(.*?)\}", lifetime, re.S)[1])
     assert {key.split(":")[3] for key in source.keys("*}:*:*")} == {*kinds, "cohort", "lane"}
     for old, new in ((source, memory), (memory, target)):

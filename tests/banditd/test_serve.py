@@ -20,7 +20,9 @@ def refusal(tmp_path, monkeypatch):
     """Runs serve in this process, with no Redis on PATH; gives the status and its only line."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("agent.server.exit_on_signals", lambda: pytest.fail("it did not refuse"))
+    monkeypatch.setattr(
+        "agent.process.server.exit_on_signals", lambda: pytest.fail("it did not refuse")
+    )
 
     def run(*args, **env):
         result = CliRunner().invoke(app, ["serve", *args], env=env)

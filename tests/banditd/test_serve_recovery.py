@@ -11,8 +11,8 @@ import httpx
 import pytest
 import redis
 
-from agent.errors import StoreUnusable
-from agent.local_redis import find_redis, local_redis
+from agent.model.errors import StoreUnusable
+from agent.process.local_redis import find_redis, local_redis
 from tests.processes import AgentProcess, wait_until
 
 
@@ -121,7 +121,7 @@ def test_a_directory_in_use_is_refused_and_a_copy_of_it_leaves_it_alone(tmp_path
 
 
 def test_a_redis_that_dies_is_started_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.local_redis.RESTART_SECONDS", 0)
+    monkeypatch.setattr("agent.process.local_redis.RESTART_SECONDS", 0)
     with local_redis(find_redis(), tmp_path) as url, redis.from_url(url) as client:
         client.set("k", "v")
         first = client.info()["process_id"]

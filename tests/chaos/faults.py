@@ -6,7 +6,7 @@ import signal
 import time
 
 from agent.store import scripts
-from agent.store.link import PAUSES
+from agent.store.redis.link import PAUSES
 from tests.chaos.clients import PROMISED_SECONDS
 from tests.clusters import ask, info
 

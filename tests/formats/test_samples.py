@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.soundness import FORMAT
+from agent.store.checks import FORMAT
 from banditd.backup_file import VERSION
 from tests.agent.rig import OneServer, Rig, body
 from tests.backup.bench import DAY, succeed

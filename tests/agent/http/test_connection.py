@@ -14,9 +14,9 @@ import uvicorn
 import uvloop
 from uvicorn.server import ServerState
 
-from agent.allowance import Allowance
 from agent.http.body import MIB, read_body
 from agent.http.connection import ANSWER, STALL_SECONDS, Connection, sweep
+from agent.model.capacity import Allowance
 from tests.processes import AgentProcess, wait_until
 
 GET = b"GET / HTTP/1.1\r\n\r\n"

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from agent import planning
+from agent.reports import planning
 from policies import warm_start
 from policies.beliefs import Beliefs
 from policies.randomness import PythonRng

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from agent.lane import NUMBERS_PER_LANE
+from agent.decisions.lane import NUMBERS_PER_LANE
 
 LONGEST_WINDOW = 90 * 86_400
 
@@ -33,7 +33,9 @@ def test_a_full_lane_rolls_over(redis_rig):
 def test_two_workers_that_draw_the_same_lane_part_ways(rig, monkeypatch):
     start_of_a_cohort(rig)
     draws = iter([7, 7, 7, 7, 8])  # each worker starts with a lane that it never uses
-    monkeypatch.setattr("agent.lane.secrets", SimpleNamespace(randbits=lambda _: next(draws)))
+    monkeypatch.setattr(
+        "agent.decisions.lane.secrets", SimpleNamespace(randbits=lambda _: next(draws))
+    )
     rig.service.desks.clear()
     first = rig.choose_many(3)
     rig.observe(first[0])

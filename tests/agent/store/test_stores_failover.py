@@ -95,8 +95,8 @@ def test_no_write_or_retry_is_acknowledged_without_the_replica(pair, kind, monke
     rig, replica = pair
     request = REQUESTS[kind](rig.choose(unit="u"))
     with monkeypatch.context() as patch:
-        patch.setattr("agent.store.pipe.REPLICA_WAIT_MS", 1)
-        patch.setattr("agent.store.link.PAUSES", ())
+        patch.setattr("agent.store.redis.pipe.REPLICA_WAIT_MS", 1)
+        patch.setattr("agent.store.redis.link.PAUSES", ())
         replica.process.send_signal(signal.SIGSTOP)
         # The retries come on new connections, which have written nothing that WAIT would cover.
         for worker in (rig, rig.worker(), rig.worker()):

@@ -1,0 +1,1 @@
+"""Choose and observe: from a valid request to the store, a group at a time."""

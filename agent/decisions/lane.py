@@ -1,0 +1,27 @@
+"""A worker's own run of decision numbers."""
+
+import secrets
+
+from agent.model.decision_id import BODY, Pick
+
+NUMBERS_PER_LANE = 2**16
+
+
+class Lane:
+    """A number that Redis may have seen is never used again."""
+
+    def __init__(self, cohort: int) -> None:
+        self.cohort = cohort
+        self.id = secrets.randbits(32)
+        self.next = 0
+
+    def has_room(self, cohort: int, count: int) -> bool:
+        return cohort == self.cohort and self.next + count <= NUMBERS_PER_LANE
+
+    def number(self, picks: list[Pick]) -> list[bytes]:
+        first, lane, pack = self.next, self.id, BODY.pack
+        self.next += len(picks) + len(picks) % 2  # two decisions share a byte of the bit field
+        return [
+            pack(lane, number, arm | flags, weight, propensity)
+            for number, (arm, flags, weight, propensity) in enumerate(picks, first)
+        ]

@@ -1,0 +1,87 @@
+"""Drawing arms from a view. Nothing is consumed until the store accepts the group."""
+
+import random
+import struct
+from dataclasses import replace
+
+from agent.model.decision_id import COMPARED, HOLDOUT, RESTRICTED, Pick
+from agent.model.view import View
+from policies import verdict
+from policies.randomness import PythonRng
+from policies.steering import Odds
+
+_STREAM = struct.Struct(">625I")  # the Mersenne Twister's words and its position
+_UNSEEDED = random.Random()
+
+
+class Drawer:
+    """Makes one group's draws, each in the light of those before it."""
+
+    def __init__(self, view: View) -> None:
+        self.picks: list[Pick] = []
+        self._view = view
+        seed = view.experiment.settings.seed
+        self._seeded = self._in_turn = seed is not None
+        self._generator = random.Random(seed) if self._seeded else _UNSEEDED
+        if view.snapshot.stream:
+            self._generator.setstate((3, _STREAM.unpack(view.snapshot.stream), None))
+        self._issued = view.beliefs.issued
+        self._counted = 0
+
+    @property
+    def turn(self) -> bytes:
+        """Set if the picks hold only while nobody else has chosen."""
+        return self._view.snapshot.turn if self._in_turn else b""
+
+    @property
+    def stream(self) -> bytes:
+        """A seeded generator's state after the picks."""
+        return _STREAM.pack(*self._generator.getstate()[1]) if self._seeded else b""
+
+    def draw(self, arms: tuple[int, ...], count: int = 1) -> None:
+        odds = self._view.odds(arms)
+        while count and odds.reads_issued:
+            self._in_turn = True
+            self._count_picks()
+            beliefs = replace(self._view.beliefs, issued=self._issued)
+            odds = self._view.experiment.steering.odds(beliefs, arms)
+            self._sample(odds, 1)
+            count -= 1
+        self._sample(odds, count)
+
+    def _count_picks(self) -> None:
+        self._issued = self._issued.copy()
+        for pick in self.picks[self._counted :]:
+            self._issued[pick.arm] += 1
+        self._counted = len(self.picks)
+
+    def _sample(self, odds: Odds, count: int) -> None:
+        steering, generator = self._view.experiment.steering, self._generator
+        if self._seeded and steering.leaves_policy_alone:
+            beliefs, rng = replace(self._view.beliefs, issued=self._issued), PythonRng(generator)
+            positions = [steering.draw(beliefs, odds, rng) for _ in range(count)]
+        elif self._seeded and count > 1:  # the stream may not depend on how requests are grouped
+            for _ in range(count):
+                self._sample(odds, 1)
+            return
+        else:
+            positions = generator.choices(range(len(odds.arms)), odds.propensities, k=count)
+        smallest = min(odds.propensities)
+        known = {position: self._pick(odds, position, smallest) for position in set(positions)}
+        picks = [known[position] for position in positions]
+        if even := odds.holdout / len(odds.arms):
+            # That much of each arm's propensity is the holdout's.
+            picks = [
+                pick._replace(flags=pick.flags | HOLDOUT)
+                if generator.random() * pick.propensity < even
+                else pick
+                for pick in picks
+            ]
+        self.picks += picks
+
+    def _pick(self, odds: Odds, position: int, smallest: float) -> Pick:
+        arm, propensity = odds.arms[position], odds.propensities[position]
+        flags = COMPARED if odds.holdout else 0
+        if odds.warming or self._view.experiment.restricts(odds.arms):
+            return Pick(arm, flags | RESTRICTED, 0.0, propensity)
+        return Pick(arm, flags, verdict.weight(propensity, smallest), propensity)

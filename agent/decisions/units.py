@@ -1,0 +1,43 @@
+"""Units: which decisions a visitor already has. Redis sees only a keyed hash of the id."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agent.model.decision_id import STAMP, TICKET_SIZE
+from agent.model.view import View
+from agent.store.experiment import Mirror
+
+_NO_STAMP = bytes(STAMP.size)
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    """One unit's decisions, oldest first: each one's ticket and its `Outcome`."""
+
+    digest: bytes
+    decisions: list[tuple[bytes, int]]
+
+    def claim(self, index: int = 0) -> bytes:
+        """Asks a script to go on only if the unit has no newer decision, and to give it one."""
+        latest = self.decisions[-1][0][: STAMP.size] if self.decisions else _NO_STAMP
+        return self.digest + latest + index.to_bytes(2)
+
+
+async def recall(
+    mirror: Mirror, view: View, units: Iterable[str], *, choosing: bool
+) -> tuple[View, dict[str, Holding]]:
+    """Each unit's decisions (for `choosing`, only its latest), and a view that is up to date."""
+    while True:
+        digests = {unit: view.experiment.signer.digest(unit) for unit in units}
+        call = mirror.store.recall(mirror.name, view.guard, b"".join(digests.values()), choosing)
+        reply, view = await mirror.ask(call, view)
+        if reply.status == b"ok":
+            return view, {
+                unit: Holding(digest, _decisions(packed))
+                for (unit, digest), packed in zip(digests.items(), reply.result, strict=True)
+            }
+
+
+def _decisions(packed: bytes) -> list[tuple[bytes, int]]:
+    starts = range(0, len(packed), TICKET_SIZE + 1)
+    return [(packed[at : at + TICKET_SIZE], packed[at + TICKET_SIZE]) for at in starts]

@@ -1,0 +1,1 @@
+"""Creating, changing, listing, deleting and restoring experiments."""

@@ -1,0 +1,1 @@
+"""What the rest of the agent talks about. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Reward models, one for each `reward_type`."""

@@ -1,0 +1,60 @@
+"""One worker, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from agent.decisions.dispatcher import Service
+from agent.http import dashboard, decisions, experiments, ofrep, policies, probes, refusals
+from agent.http.access import Access
+from agent.http.backup import router as backup_router
+from agent.http.front import Front
+from agent.http.log import router as log_router
+from agent.http.meter import Meter
+from agent.http.metrics import router as metrics_router
+from agent.process.config import Config
+from agent.reports.planning import Planner
+from agent.schemas.decisions import Refusal
+from agent.store.redis.link import Link
+from agent.store.store import Store
+
+
+def create_app(
+    config: Config | None = None, service: Service | None = None, meter: Meter | None = None
+) -> Front:
+    config, meter = config or Config(), meter or Meter()
+    service = service or Service(
+        Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with meter.publishing():
+            yield
+        await service.store.link.close()
+
+    api = FastAPI(
+        title="banditd",
+        version=version("banditd"),
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        redirect_slashes=False,
+        responses={
+            "4XX": {"model": Refusal, "description": "Refused. Nothing has changed."},
+            503: {"model": Refusal, "description": "Applied wholly or not at all. Try again."},
+        },
+    )
+    api.state.config, api.state.service, api.state.planner = config, service, Planner()
+    for router in (decisions.declarations, experiments.router, policies.router, probes.router):
+        api.include_router(router)
+    api.include_router(ofrep.declarations)
+    api.include_router(log_router)
+    api.include_router(backup_router)
+    api.state.meter = meter
+    api.include_router(metrics_router)
+    api.include_router(dashboard.router)
+    refusals.install(api)
+    return Front(Access(config), service, api, meter)

@@ -1,0 +1,1 @@
+"""What people read: the state, the history, the log and plans."""

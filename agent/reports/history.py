@@ -1,0 +1,71 @@
+"""An experiment's counts and posteriors over time, as JSON."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from pydantic_core import to_json
+
+from agent.model.errors import ApiError
+from agent.model.snapshot import COUNTS
+from agent.model.statistics import Records
+from agent.model.view import View
+from agent.reports.timeline import Timeline, by_period
+from policies.beliefs import Floats
+from policies.fading import mean_weight
+
+MOST_ENTRIES = 20_000  # points × arms in one answer
+
+
+def render(view: View, records: Records, names: list[str]) -> bytes:
+    """A `History` of the named arms, or of all."""
+    arms = _select(view, names)
+    timeline = Timeline(view, records)
+    alpha, beta = _posteriors(view, timeline, arms)
+    rows = len(timeline.times)
+    kept = np.linspace(0, rows - 1, min(rows, MOST_ENTRIES // len(arms))).round().astype(int)
+    labels = [view.experiment.arms[arm].name for arm in arms]
+
+    def point(row: int) -> bytes:
+        columns = (alpha[row].tolist(), beta[row].tolist(), *timeline.counts[row, arms].T.tolist())
+        # Lazily: thousands of live dicts would set off a full collection, which stops every thread.
+        entries = (
+            {
+                "name": name,
+                **dict(zip(COUNTS, counts, strict=True)),
+                "pending": counts[0] - sum(counts[1:]),
+                "posterior": {"alpha": a, "beta": b, "mean": a / (a + b)},
+            }
+            for name, a, b, *counts in zip(labels, *columns, strict=True)
+        )
+        time = datetime.fromtimestamp(round(timeline.times[row], 3), UTC)
+        decisions = int(timeline.counts[row, :, 0].sum())
+        return to_json({"time": time, "decisions": decisions, "arms": entries})
+
+    # A point at a time, since one long call would keep the interpreter's lock from the event loop.
+    return b'{"points":[%b]}' % b",".join(map(point, kept))
+
+
+def _select(view: View, names: list[str]) -> list[int]:
+    index = {arm.name: k for k, arm in enumerate(view.experiment.arms)}
+    if unknown := [name for name in names if name not in index]:
+        message = f"arm: there is no arm '{unknown[0][:200]}'; the state lists their names"
+        raise ApiError("invalid_request", message)
+    return sorted({index[name] for name in names or index})
+
+
+def _posteriors(view: View, timeline: Timeline, arms: list[int]) -> tuple[Floats, Floats]:
+    """Past evidence is replayed under today's settings. The last row is the state's own."""
+    experiment = view.experiment
+    successes, trials = timeline.successes[:, arms], timeline.trials[:, arms]
+    imported = np.zeros((2, 1, 1))
+    if experiment.imported is not None:
+        imported = experiment.imported[:, None, arms]
+    if half_life := experiment.settings.half_life_seconds:
+        oldest, youngest = (np.maximum(timeline.times[:, None] - at, 0) for at in timeline.spans)
+        weights = np.tril(mean_weight(oldest, youngest, half_life))
+        successes, trials = weights @ by_period(successes), weights @ by_period(trials)
+        imported = imported * np.exp2((timeline.times[0] - timeline.times[:, None]) / half_life)
+    alpha = experiment.prior_alpha[arms] + imported[0] + successes
+    beta = experiment.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)
+    alpha[-1], beta[-1] = view.beliefs.alpha[arms], view.beliefs.beta[arms]
+    return alpha, beta

@@ -1,0 +1,207 @@
+"""The decision log: reading a stretch of it with no gap."""
+
+import asyncio
+import re
+import time
+import zlib
+from collections import deque
+from collections.abc import AsyncIterator
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from agent.decisions.dispatcher import Service
+from agent.model.decision_id import HOLDOUT, RESTRICTED, TICKET_SIZE, issued_at, pick_of, unsigned
+from agent.model.errors import ApiError
+from agent.model.experiment import Experiment
+from agent.model.snapshot import Outcome
+from agent.reports.log_formats import Row
+
+ROW_SIZE = TICKET_SIZE + 1
+READ_ROWS = 500  # copied from the store at a time
+AHEAD_ROWS = 128_000  # 4 MB. Copying is quick, so the cap seldom catches a reader this far ahead
+SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
+REST_SECONDS = 0.003
+
+_CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
+_SETTLED: dict[int, tuple[int | None, str]] = {
+    Outcome.SUCCESS: (1, "observed"),
+    Outcome.FAILURE: (0, "observed"),
+    Outcome.CANCELLED: (None, "cancelled"),
+}
+_ROLLED_BACK = "the store has rolled back during the download"
+
+
+class Cursor(NamedTuple):
+    """A place between two rows. The mark of the row before it exposes a store that rolled back."""
+
+    incarnation: str
+    position: int
+    mark: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if match := _CURSOR.fullmatch(text):
+            return cls(match[1], int(match[2]), match[3] or "")
+        raise _bad_cursor("it is not one that the log gave")
+
+    def after(self, count: int, last_row: bytes) -> "Cursor":
+        return Cursor(self.incarnation, self.position + count, _mark(last_row))
+
+    def __str__(self) -> str:
+        return f"{self.incarnation}.{self.position}.{self.mark}".removesuffix(".")
+
+
+class Pace:
+    """Turns for all of a worker's exports, so that together they take no more than one does."""
+
+    def __init__(self) -> None:
+        self._turn = 0.0
+
+    async def rest(self) -> None:
+        now = time.monotonic()
+        self._turn = max(self._turn, now) + REST_SECONDS
+        await asyncio.sleep(self._turn - now)
+
+
+class Stretch(NamedTuple):
+    """Consecutive stored rows, as they stood at one instant."""
+
+    experiment: Experiment
+    now: int
+    start: Cursor
+    packed: bytes
+    log_end: int
+
+    @property
+    def size(self) -> int:
+        return len(self.packed) // ROW_SIZE
+
+    @property
+    def stop(self) -> Cursor:
+        return self.start.after(self.size, self.packed[-ROW_SIZE:]) if self.packed else self.start
+
+    def row(self, index: int) -> Row:
+        experiment, at = self.experiment, index * ROW_SIZE
+        ticket, outcome = self.packed[at : at + TICKET_SIZE], self.packed[at + TICKET_SIZE]
+        arm, flags, _, propensity = pick_of(ticket)
+        issued = issued_at(ticket)
+        return Row(
+            unsigned(experiment.name, ticket),
+            f"{_second(issued // 1000)}.{issued % 1000:03}Z",
+            experiment.arms[arm].name,
+            propensity,
+            *(_SETTLED.get(outcome) or self._unsettled(issued)),
+            bool(flags & HOLDOUT),
+            bool(flags & RESTRICTED),
+        )
+
+    def _unsettled(self, issued: int) -> tuple[int | None, str]:
+        span, settings = self.experiment.span_ms, self.experiment.settings
+        if (issued // span + 1) * span + 1000 * settings.window_seconds > self.now:
+            return None, "pending"
+        return 0 if settings.feedback == "successes_only" else None, "expired"
+
+
+class Export:
+    """The rows from `start` to `stop`, both fixed by `open`: all of them, or an `ApiError`."""
+
+    start: Cursor
+    stop: Cursor
+    dropped: int  # between the place asked for and `start`
+    remaining: int  # after `stop`
+
+    def __init__(self, service: Service, name: str, pace: Pace) -> None:
+        self._service, self._name, self._pace = service, name, pace
+        self._ahead: deque[Stretch] = deque()
+
+    @property
+    def size(self) -> int:
+        return self.stop.position - self.start.position
+
+    async def open(self, cursor: Cursor | None, limit: int | None) -> None:
+        """Copy ahead before anything is promised, while a failure can still be a plain refusal."""
+        last = await self._read(cursor, min(READ_ROWS, limit or READ_ROWS))
+        self._ahead.append(last)
+        end = last.log_end
+        while True:
+            self.start = self._ahead[0].start
+            stop = max(self.start.position, min(end, self.start.position + (limit or end)))
+            if last.stop.position >= min(stop, self.start.position + AHEAD_ROWS):
+                break
+            await self._pace.rest()
+            expected = last.stop
+            last = await self._read(expected, min(READ_ROWS, stop - expected.position))
+            if last.start != expected:  # the cap got there first, so start again after the gap
+                self._ahead.clear()
+            elif not last.packed:
+                raise _bad_cursor(_ROLLED_BACK)
+            self._ahead.append(last)
+        if last.stop.position < stop:
+            last = await self._read(Cursor(self.start.incarnation, stop - 1), 1)
+        self.stop = last.stop
+        self.dropped = self.start.position - (cursor.position if cursor else 0)
+        self.remaining = last.log_end - self.stop.position
+
+    async def slices(self) -> AsyncIterator[list[Row]]:
+        """When it fails, `reached` is the cursor after the rows given so far."""
+        self.reached = self.start
+        copied, failure = self._ahead[-1].stop, None
+        while self._ahead:
+            stretch = self._ahead.popleft()
+            if not failure and (left := self.stop.position - copied.position):
+                try:
+                    self._ahead.append(await self._follow(copied, min(READ_ROWS, left)))
+                    copied = self._ahead[-1].stop
+                except ApiError as error:
+                    failure = error  # the rows in hand may be the only copy left
+            for first in range(0, stretch.size, SLICE_ROWS):
+                await self._pace.rest()
+                yield [stretch.row(i) for i in range(first, min(first + SLICE_ROWS, stretch.size))]
+            self.reached = stretch.stop
+        if failure:
+            raise failure
+        if self.reached != self.stop:
+            raise _bad_cursor(_ROLLED_BACK)
+
+    async def _follow(self, cursor: Cursor, count: int) -> Stretch:
+        stretch = await self._read(cursor, count)
+        if stretch.start != cursor:
+            raise ApiError("overloaded", "log_size: the next rows were dropped unread; raise it")
+        if not stretch.packed:
+            raise _bad_cursor(_ROLLED_BACK)
+        return stretch
+
+    async def _read(self, cursor: Cursor | None, count: int) -> Stretch:
+        """Up to `count` rows from the cursor on, or from the oldest if that is later."""
+        position = cursor.position if cursor else 0
+        overlap = 1 if cursor and cursor.mark and position else 0
+        view, page = await self._service.read_log(self._name, position - overlap, count + overlap)
+        start, rows = Cursor(view.experiment.record.incarnation, page.start), page.rows
+        if cursor:
+            if cursor.incarnation != start.incarnation:
+                raise _bad_cursor(f"it is from another experiment, or a deleted '{self._name}'")
+            if position > page.end:
+                raise _bad_cursor("it is past the end of the log, as after a rollback of the store")
+            if page.start < position:
+                if _mark(rows[0]) != cursor.mark:
+                    raise _bad_cursor("the store has rolled back, and rows before it have changed")
+                rows = rows[1:]
+            if page.start <= position:
+                start = cursor
+        # A view is kept for as long as it holds, so its own time can be long past.
+        desk = self._service.desks.get(self._name)
+        now = desk.mirror.now() if desk else view.snapshot.now
+        return Stretch(view.experiment, now, start, b"".join(rows[:count]), page.end)
+
+
+def _bad_cursor(cause: str) -> ApiError:
+    return ApiError("invalid_request", f"cursor: {cause}; leave it out to start at the oldest row")
+
+
+def _mark(row: bytes) -> str:
+    return f"{zlib.crc32(row[:TICKET_SIZE]):08x}"
+
+
+@lru_cache(maxsize=64)
+def _second(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))

@@ -1,0 +1,77 @@
+"""The stored history as periods: what each arm had tried and won by the end of each."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from agent.model.snapshot import Waiting
+from agent.model.statistics import Records
+from agent.model.view import View
+from policies import delay
+from policies.beliefs import Floats, Ints
+
+AGES = 200  # at which the delays' distribution is worked out; the rest is interpolated
+
+
+class Timeline:
+    """Arrays have a row for each stored point and a last row for now. Times are seconds."""
+
+    def __init__(self, view: View, records: Records) -> None:
+        self._view = view
+        self.times: Floats = np.append(records.times, view.snapshot.now) / 1000
+        stored = records.history.reshape(-1, *view.counts.shape).astype(np.int64, copy=False)
+        self.counts: Ints = np.concatenate([stored, view.counts[None]])
+        self.successes: Floats = self.counts[..., 1].astype(float)
+        self.shown: Floats = (self.counts[..., 0] - self.counts[..., 4]).astype(float)
+
+    @cached_property
+    def spans(self) -> tuple[Floats, Floats]:
+        """Between which times each row's additions were made.
+
+        Traffic that goes on for longer than the store's spacing starts a new point, and that
+        spacing only doubles once the points fill `history_size`.
+        """
+        starts = np.append(self.times[0], self.times[:-1])
+        size = int(self._view.experiment.record.rules()["history_size"])
+        spacing = max(1.0, 2 * (starts[-1] - starts[0]) / (size - 1))
+        return starts, np.minimum(self.times, starts + spacing)
+
+    @cached_property
+    def trials(self) -> Floats:
+        """Under `successes_only`, a decision becomes a trial as its success would have arrived."""
+        view = self._view
+        reported = self.successes + self.counts[..., 2]
+        waiting = Waiting.parse(view.snapshot.waiting)
+        if not waiting:
+            return reported
+        window, shown = view.experiment.settings.window_seconds, self.shown[-1]
+        buckets = waiting.buckets(shown, view.snapshot.now)
+        # Empty buckets read off the distribution at their ages without changing its estimate.
+        ages = np.append(0.0, np.geomspace(delay.FIRST_EDGE / 8, window, AGES))
+        probed = replace(
+            buckets,
+            oldest=np.append(ages[1:], buckets.oldest),
+            youngest=np.append(ages[:-1], buckets.youngest),
+            counts=np.vstack([np.zeros((AGES, len(shown))), buckets.counts]),
+        )
+        unripe = delay.unripe(probed, shown, waiting.delays, window)
+        area = np.append(0.0, np.cumsum(unripe[:AGES] * np.diff(ages)))
+
+        starts, ends = self.spans
+        oldest = np.maximum(self.times[:, None] - starts, 0)
+        youngest = np.maximum(self.times[:, None] - ends, 0)
+        oldest = np.maximum(oldest, youngest + 0.001)
+        left = np.interp(oldest, ages, area) - np.interp(youngest, ages, area)
+        trials = np.tril(1 - left / (oldest - youngest)) @ by_period(self.shown)
+        trials[-1] = delay.trials(shown, buckets, unripe[AGES:])
+        return np.asarray(np.maximum(trials, reported))
+
+    def shown_before(self, age: float) -> int:
+        """The decisions that are surely this old, net of cancels."""
+        old = self.shown[self.spans[1] <= self.times[-1] - age].sum(axis=1)
+        return int(min(old[-1], self.shown[-1].sum())) if len(old) else 0
+
+
+def by_period(cumulative: Floats) -> Floats:
+    return np.diff(cumulative, axis=0, prepend=0.0)

@@ -1,0 +1,74 @@
+"""Signs that an integration is broken, or that a figure misleads."""
+
+from collections.abc import Iterator
+
+from agent.model.view import View
+from agent.reports.timeline import Timeline
+from agent.schemas.decisions import Problem
+
+SUSPICIOUS_SUCCESSES = 20
+# So many decisions, unanswered for this part of the window. Where only successes are reported,
+# silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
+SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
+LEAST_WAIT_SECONDS = 60
+SUSPICIOUS_LATE, SUSPICIOUS_LATE_SHARE = 10, 0.05
+
+
+def warnings(
+    view: View,
+    timeline: Timeline,
+    *,
+    late: int,
+    reversed_arms: tuple[str, str] | None,
+    keeps_nothing: bool,
+) -> list[Problem]:
+    found = dict(_about_rewards(view, timeline, late))
+    if reversed_arms:
+        pooled, weighted = reversed_arms
+        found["rates_disagree"] = (
+            f"'{pooled}' has the higher pooled rate, but '{weighted}' does better period by "
+            "period: the base rate moved while the traffic did. Go by the verdict and the "
+            "period-weighted rates; half_life_seconds helps the policy to follow."
+        )
+    settings = view.experiment.settings
+    if settings.seed is not None and settings.reads_clock:
+        found["seed_reads_clock"] = (
+            "The evidence depends on the clock, so the seed cannot make the arms repeat."
+        )
+    if keeps_nothing:
+        found["not_durable"] = (
+            "The store is in memory, so everything is lost when the agent stops. To keep it, "
+            "install redis-server and serve with --data-dir, or give --redis-url."
+        )
+    return [Problem(code=code, message=message) for code, message in found.items()]
+
+
+def _about_rewards(view: View, timeline: Timeline, late: int) -> Iterator[tuple[str, str]]:
+    settings = view.experiment.settings
+    explicit, window = settings.feedback == "explicit", settings.window_seconds
+    _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
+    if explicit and successes >= SUSPICIOUS_SUCCESSES and not failures:
+        message = (
+            f"{successes:,} rewards of 1 and none of 0: every arm looks perfect, so none can win. "
+            "Report a 0 for each decision that fails, or use the feedback successes_only."
+        )
+        yield "no_failures", message
+
+    rewards = successes + failures if explicit else successes
+    enough, part = SUSPICIOUS_SILENCE[settings.feedback]
+    wait = min(window, max(LEAST_WAIT_SECONDS, part * window))
+    if not rewards and (silent := timeline.shown_before(wait)) >= enough:
+        message = (
+            f"No {'reward' if explicit else 'success'} has been recorded, though {silent:,} "
+            f"decisions are over {wait:,.0f} s old, so the arms cannot be told apart. "
+            "Unless rewards are that slow or rare, check that the application calls /observe."
+        )
+        yield "no_rewards", message
+
+    if late >= max(SUSPICIOUS_LATE, SUSPICIOUS_LATE_SHARE * (late + rewards)):
+        message = (
+            f"{late:,} observes came after the window of {window:,} s and were refused, against "
+            f"{rewards:,} rewards in time. Report sooner, or create an experiment with a longer "
+            "window_seconds."
+        )
+        yield "late_rewards", message

@@ -1,0 +1,1 @@
+"""Reaching Redis: where it is, and getting a command there and back."""

@@ -1,0 +1,111 @@
+"""Getting a script to Redis and its reply back, in time or not at all."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection
+
+from agent.model.errors import ApiError, store_unavailable
+from agent.store.redis.location import Location
+from agent.store.redis.pipe import Argument, NotReplicated, Pipe
+from agent.store.redis.topology import Moving, Topology
+from agent.store.scripts import Script
+
+log = logging.getLogger("banditd")
+
+PATIENCE_SECONDS = 1.7  # leaves time to answer 503 within 2 s
+PATIENCE_IN_MEMORY = 60.0  # this store may be slow, but it cannot be away
+PAUSES = (0.0, 0.0, 0.02, 0.1, 0.2)  # between attempts
+# Any other refusal is final. A script that failed halfway would pass for a duplicate if resent.
+PASSING = (
+    OSError,
+    NotReplicated,
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+    exceptions.AskError,  # and MovedError
+    exceptions.TryAgainError,
+    exceptions.ClusterDownError,
+)
+CAUSES = {
+    exceptions.OutOfMemoryError: "Redis is full",
+    NotReplicated: "too few of Redis's replicas confirmed the write",
+}
+
+
+def memory_connection() -> AbstractConnection:
+    from fakeredis import FakeAsyncRedis, FakeServer
+
+    pool = FakeAsyncRedis(server=FakeServer(), protocol=2).connection_pool
+    connection: AbstractConnection = pool.make_connection()  # type: ignore[no-untyped-call]
+    return connection
+
+
+class Link:
+    def __init__(self, url: str | None, wait_replicas: int = 0) -> None:
+        self.in_memory = url is None
+        self.patience = PATIENCE_SECONDS if url else PATIENCE_IN_MEMORY
+        if url is None:
+            self._topology = Topology(Pipe(memory_connection(), self.patience))
+        else:
+            self._topology = Moving(Location.parse(url), self.patience, wait_replicas)
+        self._confirms = wait_replicas > 0
+        self._failing = False
+
+    async def run(self, script: Script, key: str, *arguments: Argument) -> list[Any]:
+        """Every script is safe to run twice, so one whose reply was lost is simply sent again."""
+        topology = self._topology
+        source = (self._confirms and script.confirmable) or script.plain
+        confirm = source is not script.plain
+        for pause in (*PAUSES, None):
+            reply: Any = None if topology.located else await topology.locate()
+            if reply is None:
+                # Scripts use keys that they do not declare. While a slot moves, Redis refuses a
+                # command with a missing key, so declaring one keeps them off half-moved state.
+                keys = (b"2", key, f"{key}:absent") if topology.clustered else (b"1", key)
+                pipe = topology.pipe(key)
+                reply = await pipe.send(b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm)
+                if isinstance(reply, exceptions.NoScriptError):
+                    reply = await pipe.send(
+                        b"EVAL", source.text, *keys, *arguments, confirm=confirm
+                    )
+            if isinstance(reply, list):
+                if self._failing:
+                    self._failing = False
+                    log.warning("Redis is taking requests again")
+                return reply
+            if pause is None or not isinstance(reply, PASSING):
+                break
+            await asyncio.sleep(pause)
+            if topology.located:
+                await topology.locate(reply)
+        if not self._failing:
+            self._failing = True
+            log.error("Redis failed: %s: %s", type(reply).__name__, reply)
+        raise store_unavailable(CAUSES.get(type(reply), "Redis is not taking requests"))
+
+    async def ask_masters(self, *command: Argument) -> list[Any]:
+        """One plain command to each master, tried once. An error comes back as a value."""
+        if not self._topology.located and (failure := await self._topology.locate()):
+            return [failure]
+        return await asyncio.gather(*(pipe.send(*command) for pipe in self._topology.masters()))
+
+    @asynccontextmanager
+    async def in_time(self) -> AsyncIterator[None]:
+        """Give up on a block once its request is out of time."""
+        try:
+            async with asyncio.timeout(self.patience):
+                yield
+        except TimeoutError:
+            raise self.timed_out() from None
+
+    def timed_out(self) -> ApiError:
+        self._topology.suspect()
+        return store_unavailable("Redis did not answer in time")
+
+    async def close(self) -> None:
+        await self._topology.close()

@@ -11,7 +11,7 @@ from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
 
 if TYPE_CHECKING:
-    from policies.planner.problem import Move, Plan, PlanRequest
+    from policies.planner.request import Move, Plan, PlanRequest
 
 ARM_FIELDS = ("alpha", "beta", "reward_success", "reward_failure")
 ARM_FORM = "ALPHA,BETA[,REWARD_SUCCESS,REWARD_FAILURE]"
@@ -49,7 +49,7 @@ def plan(
     from pydantic import ValidationError
 
     from policies.planner import limits, solve
-    from policies.planner.problem import PlanRequest
+    from policies.planner.request import PlanRequest
     from policies.registry import parse_policy
 
     if bool(arm) == (experiment is not None):

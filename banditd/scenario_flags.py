@@ -5,7 +5,7 @@ from pathlib import Path
 
 from banditd.number_flags import numbers
 from policies.base import Policy
-from policies.beliefs import MAX_ARMS
+from policies.evidence.counts import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
 from simulator import reference
 from simulator.means import FixedMeans, Means, PriorMeans, TableMeans

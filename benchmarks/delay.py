@@ -14,7 +14,7 @@ from benchmarks.auto import ratio_of_means
 from benchmarks.markdown import print_header, print_row
 from benchmarks.tally import Tally
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import NumpyRng
 from policies.registry import parse_policy
 from policies.rules.thompson import Thompson

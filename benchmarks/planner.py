@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 
 from policies.planner.limits import states
-from policies.planner.problem import PlanArm, PlanRequest
+from policies.planner.request import PlanArm, PlanRequest
 from policies.planner.solve import COMMAND_LIMITS, plan
 
 TARGET = 50

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies import delay
-from policies.beliefs import Beliefs, Floats, Ints
-from policies.fading import mean_weight
+from policies.evidence import delay
+from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.fading import mean_weight
 
 
 @dataclass

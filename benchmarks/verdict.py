@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.markdown import print_header, print_row
-from policies import verdict
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.analysis import verdict
+from policies.analysis.verdict import Status
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.registry import parse_policy
 from policies.steering import Steering
-from policies.verdict import Status
 
 RUNS = 2_000
 CONFIDENCE, MOST_ERRORS = 0.95, 0.05

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import Rng
 
 

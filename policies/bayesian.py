@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from policies.base import Policy, certainly
-from policies.beliefs import Beliefs, Floats
+from policies.evidence.counts import Beliefs, Floats
 
 
 class PosteriorIndexPolicy(Policy):

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 
 
 class EmpiricalPolicy(Policy):

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from policies import warm_start
 from policies.base import Policy
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import Rng
 
 

@@ -6,7 +6,7 @@ It counts decisions, not rewards, so late rewards cannot hold it on the first ar
 import numpy as np
 
 from policies.base import Policy, certainly
-from policies.beliefs import Beliefs, Bools, Floats, Ints
+from policies.evidence.counts import Beliefs, Bools, Floats, Ints
 from policies.randomness import Rng
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from policies import warm_start as opening
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import NumpyRng
 from policies.rules.thompson import Thompson
 from simulator.ledger import Ledger

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from policies.beliefs import Beliefs, Bools, Floats, Ints
+from policies.evidence.counts import Beliefs, Bools, Floats, Ints
 from simulator.means import PriorMeans
 from simulator.scenario import Scenario
 

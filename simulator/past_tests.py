@@ -3,7 +3,7 @@
 from pathlib import Path
 from unicodedata import normalize
 
-from policies.beliefs import MAX_ARMS
+from policies.evidence.counts import MAX_ARMS
 from simulator.means import PastTests
 from simulator.spreadsheet import open_sheet, shown
 

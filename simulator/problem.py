@@ -6,7 +6,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from policies.beliefs import MAX_ARMS
+from policies.evidence.counts import MAX_ARMS
 
 Table = list[list[int]]  # the reward that each arm would give, by round and then by arm
 

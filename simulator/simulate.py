@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Beliefs, Bools, Floats, Ints
+from policies.evidence.counts import Beliefs, Bools, Floats, Ints
 from simulator.block import Block, batch_cost
 from simulator.means import Group
 from simulator.scenario import Scenario

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from policies.beliefs import Bools, Floats
+from policies.evidence.counts import Bools, Floats
 from simulator.metrics import Figures, rounded
 from simulator.simulate import Result
 

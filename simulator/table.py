@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from policies.beliefs import MAX_ARMS
+from policies.evidence.counts import MAX_ARMS
 from simulator.problem import MAX_CELLS, Problem, Table
 from simulator.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent.model.decision_id import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
-from policies import verdict
+from policies.analysis import verdict
 from policies.randomness import PythonRng
 from policies.steering import Odds
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from agent.http.dependencies import KEYED
 from agent.reports.planning import Planner
-from policies.planner.problem import Plan, PlanRequest
+from policies.planner.request import Plan, PlanRequest
 from policies.registry import DEFAULT_POLICY, POLICIES
 
 router = APIRouter(tags=["policies"], dependencies=KEYED)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from policies.beliefs import Floats, Ints
-from policies.delay import BINS, Buckets
+from policies.evidence.counts import Floats, Ints
+from policies.evidence.delay import BINS, Buckets
 
 COUNTS = ("decisions", "successes", "failures", "expired", "cancelled")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from agent.model.experiment import Experiment
 from agent.model.rewards.binary import Evidence, weigh
 from agent.model.snapshot import COUNTS, Guard, Snapshot, table
-from policies.beliefs import Beliefs, Ints
+from policies.evidence.counts import Beliefs, Ints
 from policies.steering import Odds
 
 REUSE_MS = 1000

@@ -10,8 +10,8 @@ from agent.model.snapshot import COUNTS
 from agent.model.statistics import Records
 from agent.model.view import View
 from agent.reports.timeline import Timeline, by_period
-from policies.beliefs import Floats
-from policies.fading import mean_weight
+from policies.evidence.counts import Floats
+from policies.evidence.fading import mean_weight
 
 MOST_ENTRIES = 20_000  # points × arms in one answer
 

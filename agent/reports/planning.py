@@ -7,7 +7,7 @@ import sys
 
 from agent.model.errors import ApiError
 from policies.planner.limits import TooLarge
-from policies.planner.problem import Plan, PlanRequest
+from policies.planner.request import Plan, PlanRequest
 from policies.planner.solve import SERVER_LIMITS, check, plan
 
 MOST_PLANS = 8  # one is solved while the others wait

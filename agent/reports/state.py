@@ -11,9 +11,9 @@ from agent.reports.timeline import Timeline, by_period
 from agent.reports.verdict import lift, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.state import ArmCounts, ArmState, Posterior, State, Summary
-from policies import periods
-from policies.beliefs import Floats
-from policies.posterior import expected_loss, interval, probability_best
+from policies.analysis import periods
+from policies.beta.posterior import expected_loss, interval, probability_best
+from policies.evidence.counts import Floats
 
 
 def summary(view: View) -> Summary:

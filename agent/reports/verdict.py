@@ -3,9 +3,9 @@
 from agent.model.experiment import Experiment
 from agent.model.statistics import Records
 from agent.schemas.state import Group, Lift, Verdict
-from policies.lift import lift as measure
+from policies.analysis.lift import lift as measure
+from policies.analysis.verdict import Status, judge
 from policies.rules.random import Random
-from policies.verdict import Status, judge
 
 
 def verdict(experiment: Experiment, records: Records) -> Verdict:

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 from scipy.special import betainc
 
-from policies.planner.problem import PlanRequest
-from policies.posterior import quantile
+from policies.beta.posterior import quantile
+from policies.planner.request import PlanRequest
 
 _TAIL = 1e-13
 

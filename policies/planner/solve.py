@@ -7,7 +7,7 @@ import numpy as np
 
 from policies import warm_start
 from policies.base import Policy, certainly
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.planner.induction import Values, best_arms, column, posterior_means
 from policies.planner.lattice import Lattice, rank
 from policies.planner.limits import (
@@ -19,7 +19,7 @@ from policies.planner.limits import (
     states,
 )
 from policies.planner.oracle import best_reward
-from policies.planner.problem import Move, Plan, PlanRequest
+from policies.planner.request import Move, Plan, PlanRequest
 from policies.rules.optimal import Optimal
 
 __all__ = ["COMMAND_LIMITS", "SERVER_LIMITS", "Limits", "check", "plan"]

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats
-from policies.pooling import pooled_posteriors
+from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.pooling import pooled_posteriors
 
 # An arm is tried until DECAY × x nears 3 ln(the leader's evidence / its own). Lai and Robbins'
 # bound corresponds to 3; staying a little under it buys a thinner tail for slightly more regret.

@@ -1,7 +1,7 @@
 from typing import ClassVar, Literal
 
 from policies.bayesian import PosteriorIndexPolicy
-from policies.beliefs import Beliefs, Floats
+from policies.evidence.counts import Beliefs, Floats
 
 
 class BayesGreedy(PosteriorIndexPolicy):

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from policies.bayesian import PosteriorIndexPolicy
-from policies.beliefs import Beliefs, Floats
-from policies.posterior import quantile
+from policies.beta.posterior import quantile
+from policies.evidence.counts import Beliefs, Floats
 
 
 class BayesUcb(PosteriorIndexPolicy):

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from policies.base import certainly
-from policies.beliefs import Beliefs, Floats, Ints
 from policies.empirical import EmpiricalPolicy
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import Rng
 
 

@@ -1,8 +1,8 @@
 from typing import ClassVar, Literal
 
 from policies.base import certainly
-from policies.beliefs import Beliefs, Floats
 from policies.empirical import EmpiricalPolicy
+from policies.evidence.counts import Beliefs, Floats
 
 
 class Greedy(EmpiricalPolicy):

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from policies.bayesian import PosteriorIndexPolicy
-from policies.beliefs import Beliefs, Floats
+from policies.evidence.counts import Beliefs, Floats
 
 
 class MeanStd(PosteriorIndexPolicy):

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from policies.base import Policy, certainly
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.planner.table import Tables, check_size
 
 _TABLES = Tables()

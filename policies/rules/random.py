@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats, Ints
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import Rng
 
 

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Beliefs, Floats, Ints
-from policies.posterior import probability_best
+from policies.beta.posterior import probability_best
+from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import Rng
 
 

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from policies.base import certainly
-from policies.beliefs import Beliefs, Floats
 from policies.empirical import EmpiricalPolicy
+from policies.evidence.counts import Beliefs, Floats
 
 
 class Ucb1(EmpiricalPolicy):

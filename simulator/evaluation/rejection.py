@@ -12,7 +12,7 @@ import numpy as np
 
 from policies import warm_start
 from policies.base import Policy
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import NumpyRng
 from simulator.evaluation.estimates import Interval, proportion
 from simulator.evaluation.log import Log

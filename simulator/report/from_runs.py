@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.beliefs import Floats, Ints
+from policies.evidence.counts import Floats, Ints
 from policies.registry import parse_policy
 from simulator.problem import Problem
 from simulator.report.story import BAND, PolicyStory, Story, checkpoints

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from policies.beliefs import Beliefs, Floats
 from policies.empirical import EmpiricalPolicy
+from policies.evidence.counts import Beliefs, Floats
 from simulator.report.story import BAND, PolicyStory, Priors, Story
 
 DIGITS = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.base import Policy
-from policies.beliefs import Floats, Ints
+from policies.evidence.counts import Floats, Ints
 
 MAX_CHECKPOINTS = 200
 BAND = (10, 90)  # the percentiles, over runs, that bound a regret band

@@ -13,7 +13,7 @@ from scipy import stats
 import policies
 from policies import rules
 from policies.base import Policy
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import NumpyRng, PythonRng
 from policies.registry import POLICIES, parse_policy
 

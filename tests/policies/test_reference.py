@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 
 from policies import warm_start
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import PythonRng
 from policies.registry import parse_policy
 

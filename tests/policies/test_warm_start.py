@@ -3,7 +3,7 @@ import random
 import pytest
 
 from policies import warm_start
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import PythonRng
 from policies.registry import POLICIES, parse_policy
 

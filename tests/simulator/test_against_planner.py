@@ -2,7 +2,7 @@
 
 import pytest
 
-from policies.planner.problem import PlanRequest
+from policies.planner.request import PlanRequest
 from policies.planner.solve import SERVER_LIMITS, plan
 from policies.registry import POLICIES, parse_policy
 from simulator.means import FixedMeans, PriorMeans

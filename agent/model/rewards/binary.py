@@ -6,9 +6,9 @@ import numpy as np
 
 from agent.model.experiment import Experiment
 from agent.model.snapshot import Fading, Snapshot, Waiting
-from policies import delay
-from policies.beliefs import Floats, Ints
-from policies.fading import mean_weight
+from policies.evidence import delay
+from policies.evidence.counts import Floats, Ints
+from policies.evidence.fading import mean_weight
 
 
 class Evidence(NamedTuple):

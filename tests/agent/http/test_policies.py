@@ -5,7 +5,7 @@ import pytest
 
 from agent.reports import planning
 from policies import warm_start
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.randomness import PythonRng
 from policies.registry import POLICIES, parse_policy
 from tests.agent.rig import body, refusal

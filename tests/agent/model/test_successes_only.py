@@ -4,8 +4,8 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from policies import delay
-from policies.posterior import probability_best
+from policies.beta.posterior import probability_best
+from policies.evidence import delay
 from tests.agent.rig import NAME, refusal, report
 
 

@@ -8,9 +8,9 @@ import pytest
 from pydantic import ValidationError
 
 from policies import warm_start
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.planner.limits import TooLarge, states
-from policies.planner.problem import PlanRequest
+from policies.planner.request import PlanRequest
 from policies.planner.solve import COMMAND_LIMITS, SERVER_LIMITS, Limits, check, plan
 from policies.registry import POLICIES, parse_policy
 

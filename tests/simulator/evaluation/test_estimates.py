@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import betaincinv
 
-from policies.beliefs import Beliefs
+from policies.evidence.counts import Beliefs
 from policies.registry import parse_policy
 from simulator.evaluation.estimates import Estimator, Sums
 

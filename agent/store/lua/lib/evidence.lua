@@ -1,5 +1,5 @@
 -- What the posterior needs beyond the counts: faded totals and, when only successes are reported,
--- the ages of the decisions and the delays of the successes. policies/delay.py has the maths.
+-- the ages of the decisions and the delays of the successes. policies/evidence/delay.py has the maths.
 --
 -- `shown` is each arm's decisions less its cancels. A bucket is stored as a copy of `shown` from
 -- just before its first decision, after the time of the decision before that. Its counts are the

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policies.fading import mean_weight
+from policies.evidence.fading import mean_weight
 
 
 @pytest.mark.parametrize(("oldest", "youngest"), [(7, 7), (7 + 1e-12, 7), (1, 0), (900, 20)])

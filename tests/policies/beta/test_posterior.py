@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
-from policies.posterior import expected_loss, interval, probability_best
+from policies.beta.posterior import expected_loss, interval, probability_best
 
 EXTREMES = [1e-3, 0.05, 0.5, 1.0, 3.7, 1e3, 1e6, 1e9, 1e12]
 

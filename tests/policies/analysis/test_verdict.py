@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.verdict import APART, JUST_BEYOND, Case, ever, first_said, play
-from policies import verdict
-from policies.verdict import NO_ARM, Status, judge, weight
+from policies.analysis import verdict
+from policies.analysis.verdict import NO_ARM, Status, judge, weight
 
 RUNNING, EQUIVALENT = (Status.RUNNING, NO_ARM), (Status.EQUIVALENT, NO_ARM)
 

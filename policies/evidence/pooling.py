@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from policies.beliefs import Beliefs, Floats
+from policies.evidence.counts import Beliefs, Floats
 
 # Sizes are in counts of the rarer outcome, so that they mean the same at 0.5% as at 50%.
 ANCHOR = 1.5  # successes, and as many failures, that hold the centre off 0 and 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from policies.gamma import gamma_pairs
+from policies.beta.gamma import gamma_pairs
 from policies.randomness import BULK, NumpyRng
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from policies import shared_mesh
-from policies.posterior import probability_best
+from policies.beta import shared_mesh
+from policies.beta.posterior import probability_best
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from policies.beliefs import Beliefs
-from policies.pooling import pooled_posteriors
+from policies.evidence.counts import Beliefs
+from policies.evidence.pooling import pooled_posteriors
 from policies.registry import DEFAULT_POLICY, parse_policy
 from policies.rules.auto import Auto
 from simulator.means import FixedMeans, PriorMeans

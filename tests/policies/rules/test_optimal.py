@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from policies.beliefs import Beliefs
-from policies.planner.problem import PlanRequest
+from policies.evidence.counts import Beliefs
+from policies.planner.request import PlanRequest
 from policies.planner.solve import SERVER_LIMITS, plan
 from policies.planner.table import Tables
 from policies.registry import parse_policy

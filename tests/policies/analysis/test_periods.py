@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from policies.beliefs import Beliefs
-from policies.periods import reversal, weighted_rates
+from policies.analysis.periods import reversal, weighted_rates
+from policies.evidence.counts import Beliefs
 from policies.rules.auto import Auto
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.delay import DAY, DELAYS, Problem, play, regret
 from benchmarks.tally import Tally
-from policies.delay import BINS, Buckets, bin_of, spare_buckets, trials, unripe
+from policies.evidence.delay import BINS, Buckets, bin_of, spare_buckets, trials, unripe
 from policies.rules.auto import Auto
 from policies.rules.thompson import Thompson
 

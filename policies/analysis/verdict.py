@@ -13,7 +13,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from policies.beliefs import Floats, Ints
+from policies.evidence.counts import Floats, Ints
 
 NO_ARM = -1
 

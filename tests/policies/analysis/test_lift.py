@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from policies.beliefs import Beliefs
-from policies.lift import lift
+from policies.analysis.lift import lift
+from policies.evidence.counts import Beliefs
 from policies.rules.auto import Auto
 
 RUNS = 2000

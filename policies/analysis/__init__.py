@@ -1,0 +1,1 @@
+"""What an experiment has shown. No policy reads any of it."""

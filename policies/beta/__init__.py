@@ -1,0 +1,1 @@
+"""The Beta posterior and its numerics."""

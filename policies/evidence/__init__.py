@@ -1,0 +1,1 @@
+"""What a policy is told, and how late, old and pooled rewards count in it."""

@@ -25,7 +25,7 @@ def demo(
 def _run(port: int, seconds: float) -> None:
     from banditd.temporary import temporary_agent
     from banditd_client import BanditdError, Client
-    from simulator.traffic import AUDIENCES, Traffic
+    from simulator.replay.traffic import AUDIENCES, Traffic
 
     with temporary_agent(port) as url, Client(url, timeout=30) as client:
         try:

@@ -17,10 +17,10 @@ from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, print
 
 if TYPE_CHECKING:
     from banditd_client import Client
-    from simulator.metrics import Figures
-    from simulator.problem import Problem
-    from simulator.reference import Comparison
-    from simulator.runs import Run
+    from simulator.inputs.problem import Problem
+    from simulator.replay.metrics import Figures
+    from simulator.replay.reference import Comparison
+    from simulator.replay.runs import Run
 
 MEANS_LISTED = 10
 CAUTION = "A replay checks reproduction. A few seeds of one problem do not rank policies."
@@ -63,10 +63,10 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Play reward tables against an agent, and check the reference figures."""
-    from simulator import metrics, reference
+    from simulator.replay import metrics, reference
+    from simulator.replay.runs import contestants, plan_runs
     from simulator.report.from_runs import replay_story
     from simulator.report.page import check_report_path, write_report
-    from simulator.runs import contestants, plan_runs
 
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
@@ -112,9 +112,9 @@ def replay(
 def choose_problem(
     means: str | None, table_file: Path | None, horizon: int | None, seeds: int
 ) -> "Problem":
-    from simulator.problem import Problem
-    from simulator.reference import PROBLEM
-    from simulator.table import TableProblem, read_table
+    from simulator.inputs.problem import Problem
+    from simulator.inputs.table import TableProblem, read_table
+    from simulator.replay.reference import PROBLEM
 
     if table_file is None:
         rates = PROBLEM.means if means is None else tuple(numbers("--means", means, "0.2,0.5"))
@@ -150,7 +150,7 @@ def play(
     client: "Client", runs: Sequence["Run"], *, stepwise: bool, keep: bool, temporary: bool
 ) -> None:
     from banditd_client import BanditdError
-    from simulator.replay import Replay, ReplayFailed
+    from simulator.replay.play import Replay, ReplayFailed
 
     game = Replay(client, runs, stepwise=stepwise, notify=notify)
     # Only an agent that has answered once is worth waiting for: a wrong --url fails here, at once.

@@ -7,11 +7,11 @@ from banditd.number_flags import numbers
 from policies.base import Policy
 from policies.evidence.counts import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
-from simulator import reference
-from simulator.means import FixedMeans, Means, PriorMeans, TableMeans
-from simulator.past_tests import read_past_tests
-from simulator.scenario import Change
-from simulator.table import read_table
+from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
+from simulator.inputs.past_tests import read_past_tests
+from simulator.inputs.table import read_table
+from simulator.replay import reference
+from simulator.simulation.scenario import Change
 
 MAX_POLICIES = 50
 

@@ -12,9 +12,9 @@ from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
 
 if TYPE_CHECKING:
     from policies.base import Policy
-    from simulator.metrics import Figures
-    from simulator.scenario import Scenario
-    from simulator.simulate import Result
+    from simulator.replay.metrics import Figures
+    from simulator.simulation.scenario import Scenario
+    from simulator.simulation.simulate import Result
 
 DEFAULT_RUNS = 2_000
 BASELINE = "thompson_beta"
@@ -82,12 +82,12 @@ def simulate(
 ) -> None:
     """Compare policies over many simulated runs of your own problem."""
     from banditd import scenario_flags as flags
-    from simulator import narration
-    from simulator.means import PastTests
+    from simulator.inputs.means import PastTests
     from simulator.report.page import check_report_path, write_report
-    from simulator.scenario import Scenario
-    from simulator.simulate import check
-    from simulator.summary import summarise
+    from simulator.simulation import narration
+    from simulator.simulation.scenario import Scenario
+    from simulator.simulation.simulate import check
+    from simulator.simulation.summary import summarise
 
     try:
         source, arm_names = flags.source(means, prior, arms, tell_prior, problems, table_file)
@@ -131,7 +131,7 @@ def play(
     warm_start: bool | None,
     history: bool,
 ) -> dict["Policy", "Result"]:
-    from simulator import simulate as engine
+    from simulator.simulation import simulate as engine
 
     results: dict[Policy, Result] = {}
     decisions = runs * scenario.horizon

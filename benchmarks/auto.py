@@ -13,11 +13,11 @@ import numpy as np
 from benchmarks.markdown import print_header, print_row
 from policies.evidence.counts import Floats
 from policies.registry import parse_policy
-from simulator.means import FixedMeans, PastTests, PriorMeans
-from simulator.past_tests import read_past_tests
-from simulator.reference import PROBLEM
-from simulator.scenario import Change, Scenario
-from simulator.simulate import Result, simulate
+from simulator.inputs.means import FixedMeans, PastTests, PriorMeans
+from simulator.inputs.past_tests import read_past_tests
+from simulator.replay.reference import PROBLEM
+from simulator.simulation.scenario import Change, Scenario
+from simulator.simulation.simulate import Result, simulate
 
 TAIL_TARGET = 1.2
 FEW_RUNS = 10  # a percentile with fewer runs than this above it is marked

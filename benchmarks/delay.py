@@ -18,9 +18,9 @@ from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import NumpyRng
 from policies.registry import parse_policy
 from policies.rules.thompson import Thompson
-from simulator.means import FixedMeans
-from simulator.scenario import Change, Scenario
-from simulator.simulate import simulate
+from simulator.inputs.means import FixedMeans
+from simulator.simulation.scenario import Change, Scenario
+from simulator.simulation.simulate import simulate
 
 Delays = Callable[[np.random.Generator, int], Floats]
 Row = tuple[list[str], bool]  # its cells, and whether it meets its target

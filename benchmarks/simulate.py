@@ -11,10 +11,10 @@ import tracemalloc
 from collections.abc import Callable
 
 from policies.registry import parse_policy
-from simulator.means import FixedMeans
-from simulator.reference import PROBLEM
-from simulator.scenario import Scenario
-from simulator.simulate import simulate
+from simulator.inputs.means import FixedMeans
+from simulator.replay.reference import PROBLEM
+from simulator.simulation.scenario import Scenario
+from simulator.simulation.simulate import simulate
 
 SPEED_TARGET = 30
 GROWTH_LIMIT = 1.05

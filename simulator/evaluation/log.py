@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.evaluation.rows import Columns, Logged, read_rows
-from simulator.spreadsheet import SheetError, open_lines
+from simulator.inputs.spreadsheet import SheetError, open_lines
 
 MAX_ARMS = 10_000
 MAX_NAME = 1_000

@@ -11,7 +11,7 @@ from simulator.evaluation import support
 from simulator.evaluation.estimates import CONFIDENCE, Estimate, Estimator, Sums
 from simulator.evaluation.log import Log
 from simulator.evaluation.rejection import Replay
-from simulator.spreadsheet import parse_number, shown
+from simulator.inputs.spreadsheet import parse_number, shown
 
 
 @dataclass(frozen=True, slots=True)

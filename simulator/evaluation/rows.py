@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from simulator.spreadsheet import HEAD_LINES, Sheet, SheetError, parse_number, shown
+from simulator.inputs.spreadsheet import HEAD_LINES, Sheet, SheetError, parse_number, shown
 
 STATUSES = ("pending", "observed", "expired", "cancelled")
 LEAST_PROPENSITY = 1e-50  # squared weights must stay well within a float

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from simulator.evaluation.estimates import TINY_PROPENSITY, Estimate, Sums
 from simulator.evaluation.log import Log
 from simulator.evaluation.rejection import Replay
-from simulator.spreadsheet import shown
+from simulator.inputs.spreadsheet import shown
 
 FEW_ROWS = 30
 FEW_EFFECTIVE = 100

@@ -7,9 +7,9 @@ import numpy as np
 
 from policies.evidence.counts import Floats, Ints
 from policies.registry import parse_policy
-from simulator.problem import Problem
+from simulator.inputs.problem import Problem
+from simulator.replay.runs import Run
 from simulator.report.story import BAND, PolicyStory, Story, checkpoints
-from simulator.runs import Run
 
 
 def replay_story(problem: Problem, runs: Sequence[Run], description: str, note: str) -> Story:

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from simulator.traffic import AUDIENCES
+from simulator.replay.traffic import AUDIENCES
 from tests.processes import BANDITD, free_port, wait_until
 
 

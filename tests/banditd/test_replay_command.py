@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from banditd.main import app
 from banditd_client import Client
-from simulator import reference
+from simulator.replay import reference
 from tests.processes import BANDITD, wait_until
 
 

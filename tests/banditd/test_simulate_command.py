@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from banditd.main import app
-from simulator.reference import expected_figures
+from simulator.replay.reference import expected_figures
 
 HEADER = "test_id,arm,impressions,clicks\n"
 

@@ -7,9 +7,9 @@ from policies.evidence.counts import Beliefs
 from policies.evidence.pooling import pooled_posteriors
 from policies.registry import DEFAULT_POLICY, parse_policy
 from policies.rules.auto import Auto
-from simulator.means import FixedMeans, PriorMeans
-from simulator.scenario import Scenario
-from simulator.simulate import simulate
+from simulator.inputs.means import FixedMeans, PriorMeans
+from simulator.simulation.scenario import Scenario
+from simulator.simulation.simulate import simulate
 
 AUTO = Auto()
 

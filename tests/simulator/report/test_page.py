@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulator.problem import Problem
+from simulator.inputs.problem import Problem
+from simulator.replay.runs import contestants, plan_runs
 from simulator.report.from_runs import replay_story
 from simulator.report.page import check_report_path, write_report
 from simulator.report.story import MAX_CHECKPOINTS, checkpoints
-from simulator.runs import contestants, plan_runs
 
 
 def story_of(policy, *actions):

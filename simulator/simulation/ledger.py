@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 
 from policies.evidence.counts import Beliefs, Bools, Floats, Ints
-from simulator.means import PriorMeans
-from simulator.scenario import Scenario
+from simulator.inputs.means import PriorMeans
+from simulator.simulation.scenario import Scenario
 
 
 class Ledger:

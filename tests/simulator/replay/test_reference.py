@@ -2,9 +2,9 @@
 
 import pytest
 
-from simulator import metrics, reference
-from simulator.problem import Problem, table_hash
-from simulator.runs import contestants, plan_runs
+from simulator.inputs.problem import Problem, table_hash
+from simulator.replay import metrics, reference
+from simulator.replay.runs import contestants, plan_runs
 
 FIVE = contestants(reference.POLICIES)
 TRACES = "seed_zero_full_chosen_feedback_traces"

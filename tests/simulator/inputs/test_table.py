@@ -1,9 +1,9 @@
 import pytest
 
-from simulator import reference
-from simulator.runs import contestants
-from simulator.spreadsheet import SheetError
-from simulator.table import RewardTable, TableProblem, read_table
+from simulator.inputs.spreadsheet import SheetError
+from simulator.inputs.table import RewardTable, TableProblem, read_table
+from simulator.replay import reference
+from simulator.replay.runs import contestants
 
 CLEAN = RewardTable(("short", "café b"), [[0, 1], [1, 1], [0, 0]])
 

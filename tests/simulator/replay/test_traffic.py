@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from banditd_client import Client
-from simulator.traffic import AUDIENCES, TICK_SECONDS, Audience, Traffic
+from simulator.replay.traffic import AUDIENCES, TICK_SECONDS, Audience, Traffic
 
 CERTAIN = Audience("", "", {"yes": 1.0, "no": 0.0}, {"policy": "random"}, visitors_per_tick=100)
 

@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from banditd_client import Client, NoAnswer, Unreachable
-from simulator import metrics, reference
-from simulator.problem import Problem
-from simulator.replay import Replay, ReplayFailed
-from simulator.runs import contestants, plan_runs
+from simulator.inputs.problem import Problem
+from simulator.replay import metrics, reference
+from simulator.replay.play import Replay, ReplayFailed
+from simulator.replay.runs import contestants, plan_runs
 from tests.processes import AgentProcess, RedisProcess, free_port
 
 FIVE = contestants(reference.POLICIES)
@@ -78,14 +78,14 @@ def test_a_lost_answer_changes_no_figure(agent_url, undisturbed, method):
 
 
 def test_runs_past_the_batch_limit_go_in_chunks(agent_url, undisturbed, monkeypatch):
-    monkeypatch.setattr("simulator.replay.BATCH_LIMIT", 2)
+    monkeypatch.setattr("simulator.replay.play.BATCH_LIMIT", 2)
     client = Lossy(agent_url, "choose_batch", lost=())
     assert play(client) == undisturbed
     assert client.calls["choose_batch"] == 3 * SMALL.horizon
 
 
 def test_chooses_that_are_never_answered_end_the_replay(agent_url, monkeypatch):
-    monkeypatch.setattr("simulator.replay.MAX_SETBACKS", 1)
+    monkeypatch.setattr("simulator.replay.play.MAX_SETBACKS", 1)
     with pytest.raises(ReplayFailed, match="keep going unanswered"):
         play(Lossy(agent_url, "choose_batch", lost=range(100)))
 

@@ -22,7 +22,7 @@ from banditd_client import (
     UnknownExperiment,
     Unreachable,
 )
-from simulator.runs import Run
+from simulator.replay.runs import Run
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@ import tracemalloc
 
 import pytest
 
-from simulator.spreadsheet import MAX_LINE, SheetError, open_sheet
+from simulator.inputs.spreadsheet import MAX_LINE, SheetError, open_sheet
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from policies.evidence.counts import MAX_ARMS
-from simulator.problem import MAX_CELLS, Problem, Table
-from simulator.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
+from simulator.inputs.problem import MAX_CELLS, Problem, Table
+from simulator.inputs.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
 
 MAX_NAME = 200
 ROUND_COLUMN = "round"

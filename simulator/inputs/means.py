@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.evidence.counts import MAX_ARMS, Floats, Ints
-from simulator.problem import Table, check_means
+from simulator.inputs.problem import Table, check_means
 
 Group = tuple[Ints, Floats]
 """The numbers of some runs with equally many arms, and their means, shaped [runs, K]."""

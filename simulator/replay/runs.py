@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from policies.registry import parse_policy
-from simulator.problem import Problem, Table
+from simulator.inputs.problem import Problem, Table
 
 
 @dataclass(frozen=True)

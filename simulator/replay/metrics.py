@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from math import fsum
 from typing import Any, SupportsFloat
 
-from simulator.problem import Problem, table_hash
-from simulator.runs import Run
+from simulator.inputs.problem import Problem, table_hash
+from simulator.replay.runs import Run
 
 Figures = dict[str, Any]
 

@@ -3,9 +3,9 @@ import pytest
 
 from benchmarks.delay import SWAPS, late_arm_row, swap_row
 from policies.registry import parse_policy
-from simulator.means import FixedMeans
-from simulator.scenario import Scenario
-from simulator.simulate import simulate
+from simulator.inputs.means import FixedMeans
+from simulator.simulation.scenario import Scenario
+from simulator.simulation.simulate import simulate
 
 
 @pytest.mark.parametrize(("batch", "delay"), [(1, 0), (1, 3), (10, 0), (10, 4)])

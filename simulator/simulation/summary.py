@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from policies.evidence.counts import Bools, Floats
-from simulator.metrics import Figures, rounded
-from simulator.simulate import Result
+from simulator.replay.metrics import Figures, rounded
+from simulator.simulation.simulate import Result
 
 PERCENTILES = (10, 50, 90, 99, 99.9)
 

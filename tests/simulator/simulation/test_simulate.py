@@ -4,15 +4,15 @@ import tracemalloc
 import numpy as np
 import pytest
 
-import simulator.block
-import simulator.simulate
+import simulator.simulation.block
+import simulator.simulation.simulate
 from policies.registry import parse_policy
-from simulator.means import FixedMeans, PastTests, PriorMeans, TableMeans
-from simulator.narration import tell
-from simulator.reference import PROBLEM, expected_figures
-from simulator.scenario import Change, Scenario
-from simulator.simulate import simulate
-from simulator.summary import standard_error, summarise
+from simulator.inputs.means import FixedMeans, PastTests, PriorMeans, TableMeans
+from simulator.replay.reference import PROBLEM, expected_figures
+from simulator.simulation.narration import tell
+from simulator.simulation.scenario import Change, Scenario
+from simulator.simulation.simulate import simulate
+from simulator.simulation.summary import standard_error, summarise
 
 GREEDY, RANDOM, THOMPSON = map(parse_policy, ["greedy", "random", "thompson"])
 SURE = FixedMeans((0.0, 1.0))
@@ -23,7 +23,7 @@ def near(values, expected):
 
 
 def test_the_documented_example():
-    assert doctest.testmod(simulator.simulate) == (0, 5)
+    assert doctest.testmod(simulator.simulation.simulate) == (0, 5)
 
 
 @pytest.mark.parametrize("name", ["greedy", "ucb1"])
@@ -67,7 +67,7 @@ def test_greedy_takes_turns_until_its_first_batch_arrives():
 def test_dealing_a_batch_matches_drawing_it(name, monkeypatch):
     scenario = Scenario(FixedMeans((0.1, 0.15)), 800, batch=200, delay=20)
     dealt = simulate(scenario, parse_policy(name), 500)
-    monkeypatch.setattr(simulator.block, "batch_cost", lambda *_: np.inf)
+    monkeypatch.setattr(simulator.simulation.block, "batch_cost", lambda *_: np.inf)
     drawn = simulate(scenario, parse_policy(name), 500)
     assert dealt.regret.tolist() != drawn.regret.tolist()
     assert near(dealt.regret - drawn.regret, 0)
@@ -114,7 +114,7 @@ def test_policies_meet_the_same_means_and_luck():
 
 
 def test_every_block_has_its_own_luck(monkeypatch):
-    monkeypatch.setattr(simulator.simulate, "BLOCK_CELLS", 10)
+    monkeypatch.setattr(simulator.simulation.simulate, "BLOCK_CELLS", 10)
     reward = simulate(Scenario(FixedMeans((0.5,)), 50), RANDOM, 20).reward
     assert reward[:10].tolist() != reward[10:].tolist()
 

@@ -5,9 +5,9 @@ import pytest
 from policies.planner.request import PlanRequest
 from policies.planner.solve import SERVER_LIMITS, plan
 from policies.registry import POLICIES, parse_policy
-from simulator.means import FixedMeans, PriorMeans
-from simulator.scenario import Scenario
-from simulator.simulate import simulate
+from simulator.inputs.means import FixedMeans, PriorMeans
+from simulator.simulation.scenario import Scenario
+from simulator.simulation.simulate import simulate
 
 HORIZON, RUNS = 12, 10_000
 

@@ -7,9 +7,9 @@ from policies.base import Policy
 from policies.evidence.counts import Beliefs, Floats, Ints
 from policies.randomness import NumpyRng
 from policies.rules.thompson import Thompson
-from simulator.ledger import Ledger
-from simulator.means import TableMeans
-from simulator.scenario import Scenario
+from simulator.inputs.means import TableMeans
+from simulator.simulation.ledger import Ledger
+from simulator.simulation.scenario import Scenario
 
 
 def batch_cost(scenario: Scenario, policy: Policy) -> float:

@@ -1,7 +1,7 @@
 """Many runs of a policy in process, side by side in arrays.
 
 >>> from policies.registry import parse_policy
->>> from simulator.means import FixedMeans
+>>> from simulator.inputs.means import FixedMeans
 >>> scenario = Scenario(FixedMeans((0.0, 1.0)), horizon=50)
 >>> result = simulate(scenario, parse_policy("greedy"), runs=3)
 >>> result.regret.tolist(), result.final_arm.tolist()
@@ -18,9 +18,9 @@ import numpy as np
 
 from policies.base import Policy
 from policies.evidence.counts import Beliefs, Bools, Floats, Ints
-from simulator.block import Block, batch_cost
-from simulator.means import Group
-from simulator.scenario import Scenario
+from simulator.inputs.means import Group
+from simulator.simulation.block import Block, batch_cost
+from simulator.simulation.scenario import Scenario
 
 MAX_RUNS = 1_000_000
 MAX_MEANS = 20_000_000

@@ -4,8 +4,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from policies.evidence.counts import MAX_ARMS
-from simulator.means import PastTests
-from simulator.spreadsheet import open_sheet, shown
+from simulator.inputs.means import PastTests
+from simulator.inputs.spreadsheet import open_sheet, shown
 
 COLUMNS = ("test_id", "arm", "impressions", "clicks")
 MAX_ROWS = 1_000_000

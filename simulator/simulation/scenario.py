@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from simulator.means import Means, TableMeans
-from simulator.problem import check_means
+from simulator.inputs.means import Means, TableMeans
+from simulator.inputs.problem import check_means
 from simulator.report.story import checkpoints
 
 MAX_HORIZON = 10**12

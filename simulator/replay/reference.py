@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from simulator.metrics import Figures
-from simulator.problem import Problem
-from simulator.runs import Contestant, contestants
-from simulator.table import TableProblem
+from simulator.inputs.problem import Problem
+from simulator.inputs.table import TableProblem
+from simulator.replay.metrics import Figures
+from simulator.replay.runs import Contestant, contestants
 
 PROBLEM = Problem(means=(0.2, 0.5, 0.65), horizon=200, seeds=20)
 POLICIES = ("random", "greedy", "epsilon_0_1", "ucb1", "thompson_beta")

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from policies.base import Policy
-from simulator.means import FixedMeans, Means, PriorMeans, TableMeans
+from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
 from simulator.report.story import BAND, PolicyStory, Story
-from simulator.scenario import Scenario
-from simulator.simulate import CURVE_RUNS, Result
+from simulator.simulation.scenario import Scenario
+from simulator.simulation.simulate import CURVE_RUNS, Result
 
 LISTED_MEANS = 10
 

@@ -1,0 +1,1 @@
+"""The problems that are played: given means, reward tables and users' files."""

@@ -1,0 +1,1 @@
+"""Playing against a live agent, over HTTP."""

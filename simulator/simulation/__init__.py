@@ -1,0 +1,1 @@
+"""Many runs of a policy in process, with no agent."""

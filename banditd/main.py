@@ -6,20 +6,20 @@ from typing import Annotated
 
 import typer
 
-from banditd.backup import backup
-from banditd.create import create
-from banditd.delete import delete
-from banditd.demo import demo
-from banditd.evaluate import evaluate
-from banditd.list import list_experiments
-from banditd.log import log
-from banditd.plan import plan
-from banditd.replay import replay
-from banditd.restore import restore
-from banditd.serve import serve
-from banditd.show import show
-from banditd.simulate import simulate
-from banditd.update import update
+from banditd.commands.backup import backup
+from banditd.commands.create import create
+from banditd.commands.delete import delete
+from banditd.commands.demo import demo
+from banditd.commands.evaluate import evaluate
+from banditd.commands.list import list_experiments
+from banditd.commands.log import log
+from banditd.commands.plan import plan
+from banditd.commands.replay import replay
+from banditd.commands.restore import restore
+from banditd.commands.serve import serve
+from banditd.commands.show import show
+from banditd.commands.simulate import simulate
+from banditd.commands.update import update
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)

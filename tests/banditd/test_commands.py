@@ -69,7 +69,7 @@ def test_watch_prints_each_new_state_until_interrupted(agent_url, monkeypatch):
                 raise KeyboardInterrupt
             between_refreshes.pop()()
 
-        monkeypatch.setattr("banditd.show.time.sleep", pause)
+        monkeypatch.setattr("banditd.commands.show.time.sleep", pause)
         result = run(agent_url, "show", "cli-watch", "--watch")
     assert (result.exit_code, result.stdout.count("cli-watch:")) == (0, 2)
 

@@ -149,7 +149,7 @@ def test_bad_input_is_named(run, text, flags, cause):
 
 
 def test_a_long_log_shows_progress_and_is_not_held_in_memory(tmp_path, run, monkeypatch):
-    monkeypatch.setattr("banditd.evaluate.QUIET_ROWS", 100)
+    monkeypatch.setattr("banditd.commands.evaluate.QUIET_ROWS", 100)
     monkeypatch.setattr("simulator.evaluation.log.CHUNK", 100)
     peaks = []
     for rows in (2_000, 12_000):

@@ -4,7 +4,7 @@ import secrets
 import httpx
 import pytest
 
-from banditd import log
+from banditd.commands import log
 from banditd_client import Choose, Client, NoAnswer
 from tests.banditd.test_commands import run
 

@@ -10,7 +10,7 @@ import typer
 
 from agent.process.config import Config
 from agent.process.server import DRAIN_SECONDS
-from banditd.serve import serve
+from banditd.commands.serve import serve
 from tests.processes import AgentProcess, RedisProcess
 from tests.scrapes import samples
 

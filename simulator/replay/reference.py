@@ -22,7 +22,9 @@ class Comparison:
 
 
 def expected_figures() -> Figures:
-    expected: Figures = json.loads(files("simulator").joinpath("reference.json").read_bytes())
+    expected: Figures = json.loads(
+        files("simulator.replay").joinpath("reference.json").read_bytes()
+    )
     return expected
 
 

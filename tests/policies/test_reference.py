@@ -11,7 +11,7 @@ from policies.evidence.counts import Beliefs
 from policies.randomness import PythonRng
 from policies.registry import parse_policy
 
-REFERENCE = json.loads(files("simulator").joinpath("reference.json").read_text())
+REFERENCE = json.loads(files("simulator.replay").joinpath("reference.json").read_text())
 NAMES = ["random", "greedy", "epsilon_0_1", "ucb1", "thompson_beta"]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from banditd.number_flags import numbers
+from policies.arrays import MAX_ARMS
 from policies.base import Policy
-from policies.evidence.counts import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
 from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
 from simulator.inputs.past_tests import read_past_tests

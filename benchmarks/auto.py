@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.markdown import print_header, print_row
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 from policies.registry import parse_policy
 from simulator.inputs.means import FixedMeans, PastTests, PriorMeans
 from simulator.inputs.past_tests import read_past_tests

@@ -13,8 +13,9 @@ import numpy as np
 from benchmarks.auto import ratio_of_means
 from benchmarks.markdown import print_header, print_row
 from benchmarks.tally import Tally
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
 from policies.registry import parse_policy
 from policies.rules.thompson import Thompson
@@ -70,11 +71,11 @@ def play(problem: Problem, policy: Policy, runs: int, seed: int = 0) -> Ints:
         due = issued + delay <= tick
         tally.succeed(*np.divmod(cell[due], len(rates)), issued[due], delay[due])
         if problem.delays and problem.corrected:
-            beliefs = tally.beliefs(tick)
+            evidence = tally.evidence(tick)
         else:
-            beliefs = Beliefs.from_counts(tally.successes, tally.shown - tally.successes)
+            evidence = Evidence.from_counts(tally.successes, tally.shown - tally.successes)
         arms = len(rates) - (tick < problem.last_arm_at)
-        pulls[tick, :, :arms] = _deal(policy, beliefs.take(range(arms)), generator)
+        pulls[tick, :, :arms] = _deal(policy, evidence.take(range(arms)), generator)
         tally.issue(tick, pulls[tick])
         won = cells.repeat(generator.binomial(pulls[tick], rates).ravel())
         waits = problem.delays(generator, len(won)) if problem.delays else np.zeros(len(won))
@@ -91,13 +92,13 @@ def regret(problem: Problem, policy: Policy, runs: int, seed: int = 0) -> Floats
     return np.asarray(PER_TICK * best.sum() - pulls.sum(axis=0) @ rates)
 
 
-def _deal(policy: Policy, beliefs: Beliefs, generator: np.random.Generator) -> Ints:
+def _deal(policy: Policy, evidence: Evidence, generator: np.random.Generator) -> Ints:
     if not isinstance(policy, Thompson):
-        return generator.multinomial(PER_TICK, policy.probabilities(beliefs))
+        return generator.multinomial(PER_TICK, policy.probabilities(evidence))
     # Its draws cost less than the quadrature behind its probabilities.
     rng = NumpyRng(generator)
-    chosen = np.array([policy.draw(beliefs, rng) for _ in range(PER_TICK)])
-    return np.asarray((chosen[..., None] == np.arange(beliefs.arms)).sum(axis=0))
+    chosen = np.array([policy.draw(evidence, rng) for _ in range(PER_TICK)])
+    return np.asarray((chosen[..., None] == np.arange(evidence.arms)).sum(axis=0))
 
 
 def delay_rows(policy: Policy, runs: int, seed: int, shapes: list[str]) -> Iterator[Row]:

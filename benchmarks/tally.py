@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.evidence import delay
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.evidence.fading import mean_weight
 
 
@@ -47,7 +48,7 @@ class Tally:
         np.add.at(self.successes, (run, arm), 1.0)
         np.add.at(self._faded[1], (run, arm), self._weight(self._faded_at - issued))
 
-    def beliefs(self, now: float) -> Beliefs:
+    def evidence(self, now: float) -> Evidence:
         oldest, youngest = self._ages(now)
         counts = np.array([each.counts for each in self.buckets]).reshape(-1, *self.shown.shape)
         buckets = delay.Buckets(oldest, youngest, counts.swapaxes(0, 1))
@@ -55,7 +56,7 @@ class Tally:
         shown, successes = self._faded * self._weight(now - self._faded_at)
         weights = mean_weight(oldest, youngest, self._half_life)
         trials = delay.trials(shown, buckets, unripe, weights)
-        return Beliefs.from_counts(successes, np.maximum(trials - successes, 0), self.shown)
+        return Evidence.from_counts(successes, np.maximum(trials - successes, 0), self.shown)
 
     def _weight(self, age: float | Floats) -> Floats:
         return np.asarray(np.exp2(-age / self._half_life))

@@ -14,7 +14,8 @@ import numpy as np
 from benchmarks.markdown import print_header, print_row
 from policies.analysis import verdict
 from policies.analysis.verdict import Status
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.arrays import Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.registry import parse_policy
 from policies.steering import Steering
 
@@ -64,8 +65,10 @@ def play(case: Case, runs: int, seed: int) -> Floats:
         return np.moveaxis(rng.multinomial(counts, np.full(lags, 1 / lags)), -1, 0)
 
     for batch in range(batches):
-        odds = steering.odds(Beliefs.from_counts(successes, failures, issued), range(arms))
-        propensities = np.array(odds.propensities)
+        following = steering.propensities(
+            Evidence.from_counts(successes, failures, issued), range(arms)
+        )
+        propensities = np.array(following.values)
         base = 1 + case.drifts * SWING * math.sin(math.tau * batch * case.batch / PERIOD)
         served = rng.multinomial(case.batch, propensities)
         won = rng.binomial(served, base * np.array(case.rates))

@@ -1,4 +1,4 @@
-"""What every policy is: frozen parameters, and a rule from beliefs to probabilities."""
+"""What every policy is: frozen parameters, and a rule from evidence to probabilities."""
 
 from abc import abstractmethod
 from typing import ClassVar
@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.arrays import Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
 
@@ -32,23 +33,23 @@ class Policy(Frozen):
     """Whether one choice can take long enough that a server should make it in a thread."""
 
     @abstractmethod
-    def probabilities(self, beliefs: Beliefs) -> Floats:
+    def probabilities(self, evidence: Evidence) -> Floats:
         """The chance that each arm is chosen next, shaped [..., K]."""
 
-    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
+    def draw(self, evidence: Evidence, rng: Rng) -> Ints:
         """The index of the next arm, shaped [...]."""
-        probabilities = self.probabilities(beliefs)
+        probabilities = self.probabilities(evidence)
         if not self.randomised:
             return np.asarray(probabilities.argmax(axis=-1))
         cumulative = probabilities.cumsum(axis=-1)
         # Scaled by the total, so that rounding cannot land on an arm of probability 0.
-        point = rng.uniform(beliefs.leading_shape)[..., None] * cumulative[..., -1:]
+        point = rng.uniform(evidence.leading_shape)[..., None] * cumulative[..., -1:]
         return np.asarray((cumulative <= point).sum(axis=-1))
 
     def check_arms(self, arms: int, fractional: bool) -> None:
         """Raise ValueError if it cannot serve this many arms, or evidence in fractions."""
 
-    def reads_issued(self, beliefs: Beliefs) -> bool:
+    def reads_issued(self, evidence: Evidence) -> bool:
         """Whether the next choice depends on `issued`, and so on the choices just before it."""
         return False
 

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from policies.arrays import Floats
 from policies.base import Policy, certainly
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class PosteriorIndexPolicy(Policy):
@@ -15,8 +16,8 @@ class PosteriorIndexPolicy(Policy):
     randomised: ClassVar[bool] = False
 
     @abstractmethod
-    def index(self, beliefs: Beliefs) -> Floats:
+    def index(self, evidence: Evidence) -> Floats:
         """Each arm's score."""
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        return certainly(np.asarray(self.index(beliefs).argmax(axis=-1)), beliefs.arms)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return certainly(np.asarray(self.index(evidence).argmax(axis=-1)), evidence.arms)

@@ -4,8 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 
 
 class EmpiricalPolicy(Policy):
@@ -13,20 +14,20 @@ class EmpiricalPolicy(Policy):
 
     warm_start: ClassVar[bool] = True
 
-    def index(self, beliefs: Beliefs) -> Floats:
+    def index(self, evidence: Evidence) -> Floats:
         """Each arm's score. The score of an arm with no trials is never read."""
-        return beliefs.successes / beliefs.trials
+        return evidence.successes / evidence.trials
 
-    def leader(self, beliefs: Beliefs) -> Ints:
+    def leader(self, evidence: Evidence) -> Ints:
         """The least-issued arm that has no trials, or else the first with the highest index."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            index = self.index(beliefs)
-        untried = beliefs.trials == 0
+            index = self.index(evidence)
+        untried = evidence.trials == 0
         if untried.any():
-            turn = np.where(untried, -beliefs.issued, -np.inf)
+            turn = np.where(untried, -evidence.issued, -np.inf)
             index = np.where(untried.any(axis=-1, keepdims=True), turn, index)
         return np.asarray(index.argmax(axis=-1))
 
-    def reads_issued(self, beliefs: Beliefs) -> bool:
+    def reads_issued(self, evidence: Evidence) -> bool:
         # A lone untried arm leads however often it was issued.
-        return bool(((beliefs.trials == 0).sum(axis=-1) > 1).any())
+        return bool(((evidence.trials == 0).sum(axis=-1) > 1).any())

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.beta.gamma import gamma_pairs
-from policies.evidence.counts import Floats, Ints
 
 BULK = 1_000  # draws, from which on whole-array arithmetic repays its overhead
 

@@ -49,7 +49,7 @@ class Chooser:
                 self._lane.cohort,
                 b"".join(bodies),
                 drafted.claims,
-                view.evidence.spare_buckets,
+                view.weighed.spare_buckets,
             )
             reply, view = await mirror.ask(
                 mirror.store.choose(mirror.name, view.guard, issue), view

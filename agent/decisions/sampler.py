@@ -8,7 +8,7 @@ from agent.model.decision_id import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
 from policies.analysis import verdict
 from policies.randomness import PythonRng
-from policies.steering import Odds
+from policies.steering import Propensities
 
 _STREAM = struct.Struct(">625I")  # the Mersenne Twister's words and its position
 _UNSEEDED = random.Random()
@@ -25,7 +25,7 @@ class Drawer:
         self._generator = random.Random(seed) if self._seeded else _UNSEEDED
         if view.snapshot.stream:
             self._generator.setstate((3, _STREAM.unpack(view.snapshot.stream), None))
-        self._issued = view.beliefs.issued
+        self._issued = view.evidence.issued
         self._counted = 0
 
     @property
@@ -39,15 +39,15 @@ class Drawer:
         return _STREAM.pack(*self._generator.getstate()[1]) if self._seeded else b""
 
     def draw(self, arms: tuple[int, ...], count: int = 1) -> None:
-        odds = self._view.odds(arms)
-        while count and odds.reads_issued:
+        propensities = self._view.propensities(arms)
+        while count and propensities.reads_issued:
             self._in_turn = True
             self._count_picks()
-            beliefs = replace(self._view.beliefs, issued=self._issued)
-            odds = self._view.experiment.steering.odds(beliefs, arms)
-            self._sample(odds, 1)
+            evidence = replace(self._view.evidence, issued=self._issued)
+            propensities = self._view.experiment.steering.propensities(evidence, arms)
+            self._sample(propensities, 1)
             count -= 1
-        self._sample(odds, count)
+        self._sample(propensities, count)
 
     def _count_picks(self) -> None:
         self._issued = self._issued.copy()
@@ -55,21 +55,25 @@ class Drawer:
             self._issued[pick.arm] += 1
         self._counted = len(self.picks)
 
-    def _sample(self, odds: Odds, count: int) -> None:
+    def _sample(self, propensities: Propensities, count: int) -> None:
         steering, generator = self._view.experiment.steering, self._generator
         if self._seeded and steering.leaves_policy_alone:
-            beliefs, rng = replace(self._view.beliefs, issued=self._issued), PythonRng(generator)
-            positions = [steering.draw(beliefs, odds, rng) for _ in range(count)]
+            evidence, rng = replace(self._view.evidence, issued=self._issued), PythonRng(generator)
+            positions = [steering.draw(evidence, propensities, rng) for _ in range(count)]
         elif self._seeded and count > 1:  # the stream may not depend on how requests are grouped
             for _ in range(count):
-                self._sample(odds, 1)
+                self._sample(propensities, 1)
             return
         else:
-            positions = generator.choices(range(len(odds.arms)), odds.propensities, k=count)
-        smallest = min(odds.propensities)
-        known = {position: self._pick(odds, position, smallest) for position in set(positions)}
+            positions = generator.choices(
+                range(len(propensities.arms)), propensities.values, k=count
+            )
+        smallest = min(propensities.values)
+        known = {
+            position: self._pick(propensities, position, smallest) for position in set(positions)
+        }
         picks = [known[position] for position in positions]
-        if even := odds.holdout / len(odds.arms):
+        if even := propensities.holdout / len(propensities.arms):
             # That much of each arm's propensity is the holdout's.
             picks = [
                 pick._replace(flags=pick.flags | HOLDOUT)
@@ -79,9 +83,9 @@ class Drawer:
             ]
         self.picks += picks
 
-    def _pick(self, odds: Odds, position: int, smallest: float) -> Pick:
-        arm, propensity = odds.arms[position], odds.propensities[position]
-        flags = COMPARED if odds.holdout else 0
-        if odds.warming or self._view.experiment.restricts(odds.arms):
+    def _pick(self, propensities: Propensities, position: int, smallest: float) -> Pick:
+        arm, propensity = propensities.arms[position], propensities.values[position]
+        flags = COMPARED if propensities.holdout else 0
+        if propensities.warming or self._view.experiment.restricts(propensities.arms):
             return Pick(arm, flags | RESTRICTED, 0.0, propensity)
         return Pick(arm, flags, verdict.weight(propensity, smallest), propensity)

@@ -18,7 +18,7 @@ from agent.model.snapshot import Fading
 from agent.schemas.arm import Imported
 from agent.schemas.settings import Settings
 from agent.store.redis.pipe import Argument
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 from policies.steering import Steering
 
 COHORTS_PER_WINDOW = 50

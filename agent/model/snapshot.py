@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 from policies.evidence.delay import BINS, Buckets
 
 COUNTS = ("decisions", "successes", "failures", "expired", "cancelled")

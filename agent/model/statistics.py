@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from agent.model.snapshot import COUNTS, table
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from agent.model.experiment import Experiment
-from agent.model.rewards.binary import Evidence, weigh
+from agent.model.rewards.binary import Weighed, weigh
 from agent.model.snapshot import COUNTS, Guard, Snapshot, table
-from policies.evidence.counts import Beliefs, Ints
-from policies.steering import Odds
+from policies.arrays import Ints
+from policies.evidence.counts import Evidence
+from policies.steering import Propensities
 
 REUSE_MS = 1000
 REUSE_SHARE = 0.01
@@ -18,7 +19,7 @@ class View:
     def __init__(self, experiment: Experiment, snapshot: Snapshot) -> None:
         self.experiment = experiment
         self.snapshot = replace(snapshot, record=b"") if snapshot.record else snapshot
-        self._odds: dict[tuple[int, ...], Odds] = {}
+        self._propensities: dict[tuple[int, ...], Propensities] = {}
 
     @cached_property
     def counts(self) -> Ints:
@@ -26,29 +27,29 @@ class View:
         return table(self.snapshot.counts, len(self.experiment.arms), len(COUNTS))
 
     @cached_property
-    def evidence(self) -> Evidence:
+    def weighed(self) -> Weighed:
         return weigh(self.experiment, self.snapshot, self.counts)
 
     @cached_property
-    def beliefs(self) -> Beliefs:
+    def evidence(self) -> Evidence:
         experiment = self.experiment
-        return Beliefs(
-            self.evidence.successes,
-            self.evidence.failures,
+        return Evidence(
+            self.weighed.successes,
+            self.weighed.failures,
             self.counts[:, 0].astype(float),
             experiment.prior_alpha,
             experiment.prior_beta,
             experiment.has_prior,
         )
 
-    def odds(self, arms: tuple[int, ...]) -> Odds:
+    def propensities(self, arms: tuple[int, ...]) -> Propensities:
         """For the next decision among these arms."""
-        odds = self._odds.get(arms)
-        if odds is None:
-            odds = self.experiment.steering.odds(self.beliefs, arms)
-            if len(self._odds) < ODDS_KEPT:
-                self._odds[arms] = odds
-        return odds
+        propensities = self._propensities.get(arms)
+        if propensities is None:
+            propensities = self.experiment.steering.propensities(self.evidence, arms)
+            if len(self._propensities) < ODDS_KEPT:
+                self._propensities[arms] = propensities
+        return propensities
 
     @cached_property
     def guard(self) -> Guard:
@@ -56,7 +57,7 @@ class View:
         settings, snapshot = self.experiment.settings, self.snapshot
         rewards = 0.0
         if settings.seed is None and settings.policy.randomised:
-            rewards = float(self.beliefs.trials.sum())
+            rewards = float(self.evidence.trials.sum())
             if settings.feedback == "successes_only":  # most trials are silence, not rewards
                 rewards *= snapshot.evidence / max(1, snapshot.issued)
         # In a hundredth of a half-life, under 1% of the evidence fades.
@@ -67,7 +68,7 @@ class View:
             snapshot.evidence + _allowance(rewards),
             snapshot.now + int(min(REUSE_MS, REUSE_SHARE * half_life_ms)),
             snapshot.now,
-            snapshot.issued + _allowance(self.evidence.shown),
+            snapshot.issued + _allowance(self.weighed.shown),
         )
 
 

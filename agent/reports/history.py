@@ -10,7 +10,7 @@ from agent.model.snapshot import COUNTS
 from agent.model.statistics import Records
 from agent.model.view import View
 from agent.reports.timeline import Timeline, by_period
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 from policies.evidence.fading import mean_weight
 
 MOST_ENTRIES = 20_000  # points × arms in one answer
@@ -67,5 +67,5 @@ def _posteriors(view: View, timeline: Timeline, arms: list[int]) -> tuple[Floats
         imported = imported * np.exp2((timeline.times[0] - timeline.times[:, None]) / half_life)
     alpha = experiment.prior_alpha[arms] + imported[0] + successes
     beta = experiment.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)
-    alpha[-1], beta[-1] = view.beliefs.alpha[arms], view.beliefs.beta[arms]
+    alpha[-1], beta[-1] = view.evidence.posterior.alpha[arms], view.evidence.posterior.beta[arms]
     return alpha, beta

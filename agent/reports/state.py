@@ -12,8 +12,7 @@ from agent.reports.verdict import lift, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.state import ArmCounts, ArmState, Posterior, State, Summary
 from policies.analysis import periods
-from policies.beta.posterior import expected_loss, interval, probability_best
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 
 def summary(view: View) -> Summary:
@@ -30,12 +29,12 @@ def summary(view: View) -> Summary:
 
 def state(view: View, records: Records, keeps_nothing: bool) -> State:
     experiment, counts = view.experiment, _counts(view)
-    alpha, beta = view.beliefs.alpha, view.beliefs.beta
-    low, high = interval(alpha, beta)
-    best, loss = probability_best(alpha, beta), expected_loss(alpha, beta)
+    belief, posterior = view.evidence.belief, view.evidence.posterior
+    mean, (low, high) = posterior.mean, posterior.interval()
+    best, loss = belief.probability_best(), belief.expected_loss()
     share = np.zeros(len(counts))
     if experiment.served:
-        share[list(experiment.served)] = view.odds(experiment.served).propensities
+        share[list(experiment.served)] = view.propensities(experiment.served).values
     timeline = Timeline(view, records)
     tried = timeline.trials[-1]
     successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
@@ -44,9 +43,9 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
         ArmState(
             **dict(arm) | counts[k],
             posterior=Posterior(
-                alpha=alpha[k],
-                beta=beta[k],
-                mean=alpha[k] / (alpha[k] + beta[k]),
+                alpha=posterior.alpha[k],
+                beta=posterior.beta[k],
+                mean=mean[k],
                 low=low[k],
                 high=high[k],
             ),

@@ -8,8 +8,8 @@ import numpy as np
 from agent.model.snapshot import Waiting
 from agent.model.statistics import Records
 from agent.model.view import View
+from policies.arrays import Floats, Ints
 from policies.evidence import delay
-from policies.evidence.counts import Floats, Ints
 
 AGES = 200  # at which the delays' distribution is worked out; the rest is interpolated
 

@@ -14,7 +14,7 @@ from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
-from policies.evidence.counts import MAX_ARMS
+from policies.arrays import MAX_ARMS
 
 
 def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:

@@ -16,7 +16,7 @@ from pydantic import (
 from agent.model.errors import ApiError, invalid_request
 from agent.schemas.arm import Arm, named
 from agent.schemas.fields import ExperimentName, Strict
-from policies.evidence.counts import MAX_ARMS
+from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, AnyPolicy, parse_policy
 
 MAX_WINDOW_SECONDS = 90 * 86_400

@@ -17,7 +17,7 @@ from agent.model.experiment import Record
 from agent.model.snapshot import COUNTS, Outcome, table
 from agent.schemas.backup import Head, Piece
 from agent.store.redis.pipe import Argument
-from policies.evidence.counts import Ints
+from policies.arrays import Ints
 
 FORMAT = "1"
 LIMIT = 10**14  # for counts and times: Lua prints smaller numbers whole, and dates hold them

@@ -17,7 +17,7 @@ from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, print
 
 if TYPE_CHECKING:
     from banditd_client import Client
-    from simulator.inputs.problem import Problem
+    from simulator.inputs.problem import ReplayProblem
     from simulator.replay.metrics import Figures
     from simulator.replay.reference import Comparison
     from simulator.replay.runs import Run
@@ -111,20 +111,20 @@ def replay(
 
 def choose_problem(
     means: str | None, table_file: Path | None, horizon: int | None, seeds: int
-) -> "Problem":
-    from simulator.inputs.problem import Problem
+) -> "ReplayProblem":
+    from simulator.inputs.problem import ReplayProblem
     from simulator.inputs.table import TableProblem, read_table
     from simulator.replay.reference import PROBLEM
 
     if table_file is None:
         rates = PROBLEM.means if means is None else tuple(numbers("--means", means, "0.2,0.5"))
-        return Problem(rates, PROBLEM.horizon if horizon is None else horizon, seeds)
+        return ReplayProblem(rates, PROBLEM.horizon if horizon is None else horizon, seeds)
     if means is not None:
         raise ValueError("give --table or --means, not both: a table already holds every reward")
     return TableProblem.of(read_table(table_file), horizon, seeds)
 
 
-def describe(problem: "Problem", table_file: Path | None) -> str:
+def describe(problem: "ReplayProblem", table_file: Path | None) -> str:
     means = [f"{mean:g}" for mean in problem.means]
     if len(means) > MEANS_LISTED:
         arms = f"{len(means):,} arms, means {min(problem.means):g} to {max(problem.means):g}"

@@ -16,7 +16,7 @@ The second arm is better on both days, but had its traffic on the bad one:
 
 import numpy as np
 
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 # Pulls a period's level towards the usual one. That settles arms that never shared a period.
 PRIOR_SUCCESSES = 0.1

@@ -13,7 +13,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 
 NO_ARM = -1
 

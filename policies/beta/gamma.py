@@ -9,7 +9,7 @@ arithmetic, and a bound settles nearly all of them without that logarithm.
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 Singles = NDArray[np.float32]
 

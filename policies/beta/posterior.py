@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, betaincinv, expit
 
+from policies.arrays import Floats
 from policies.beta import shared_mesh
 from policies.beta.quadrature import maximum
-from policies.evidence.counts import Floats
 
 _Arms = list[tuple[float, float]]
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy.special import log_expit
 
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 _ORDER = 24
 # An arm's tails are cut where its density is e^-20 of its peak, which leaves about that mass.

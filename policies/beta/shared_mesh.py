@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from policies.arrays import Floats
 from policies.beta.quadrature import NODES, PANEL, PARTIAL, TAIL, WEIGHTS, describe, log_densities
-from policies.evidence.counts import Floats
 
 # Past these, a mesh for each experiment is quicker or smaller.
 _FEWEST_ROWS = 256

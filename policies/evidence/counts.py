@@ -1,30 +1,28 @@
-"""All that a policy may know: evidence and priors, with the arms on the last axis."""
+"""All that a policy may know: counts and priors, with the arms on the last axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-MAX_ARMS = 1_000
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+from policies.arrays import Bools, Floats, Ints
+from policies.belief import Belief
+from policies.beta.belief import BetaBelief
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Beliefs:
+class Evidence:
     """The evidence of one experiment, shaped [K], or of many at once, shaped [..., K].
 
     `successes` and `failures` may be fractions. `issued` counts decisions, rewarded or not.
     The priors and `has_prior` need only broadcast against the counts; an unset prior is 1.0.
 
-    >>> beliefs = Beliefs.from_counts([3, 0, 1], [1, 2, 1])
-    >>> beliefs.alpha.tolist(), beliefs.beta.tolist()
+    >>> evidence = Evidence.from_counts([3, 0, 1], [1, 2, 1])
+    >>> evidence.posterior.alpha.tolist(), evidence.posterior.beta.tolist()
     ([4.0, 1.0, 2.0], [2.0, 3.0, 2.0])
-    >>> beliefs.take([2, 0]).trials.tolist()
+    >>> evidence.take([2, 0]).trials.tolist()
     [2.0, 4.0]
     """
 
@@ -62,12 +60,13 @@ class Beliefs:
         )
 
     @property
-    def alpha(self) -> Floats:
-        return self.prior_alpha + self.successes
+    def posterior(self) -> BetaBelief:
+        """Of the rate of success, for what is particular to the Beta. The rest ask `belief`."""
+        return BetaBelief(self.prior_alpha + self.successes, self.prior_beta + self.failures)
 
     @property
-    def beta(self) -> Floats:
-        return self.prior_beta + self.failures
+    def belief(self) -> Belief:
+        return self.posterior
 
     @property
     def trials(self) -> Floats:

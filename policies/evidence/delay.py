@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 FIRST_EDGE = 0.125
 _BINS_PER_DOUBLING = 4

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import exprel
 
-from policies.evidence.counts import Floats
+from policies.arrays import Floats
 
 
 def mean_weight(oldest: Floats, youngest: Floats, half_life: float) -> Floats:

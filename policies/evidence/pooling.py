@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from policies.evidence.counts import Beliefs, Floats
+from policies.arrays import Floats
+from policies.evidence.counts import Evidence
 
 # Sizes are in counts of the rarer outcome, so that they mean the same at 0.5% as at 50%.
 ANCHOR = 1.5  # successes, and as many failures, that hold the centre off 0 and 1
@@ -12,22 +13,23 @@ EXTRA_STRENGTH = 1.6  # added in full while the arms look alike
 SENSITIVITY = 2.0  # how fast the extra goes as they spread
 
 
-def pooled_posteriors(beliefs: Beliefs) -> tuple[Floats, Floats]:
+def pooled_posteriors(evidence: Evidence) -> tuple[Floats, Floats]:
     """Each arm's alpha and beta. An arm with its own prior keeps it, and stays out of the pool.
 
     An untried arm is expected to do about as well as the others:
 
-    >>> alpha, beta = pooled_posteriors(Beliefs.from_counts([98, 105, 0], [9900, 9900, 0]))
+    >>> alpha, beta = pooled_posteriors(Evidence.from_counts([98, 105, 0], [9900, 9900, 0]))
     >>> (alpha / (alpha + beta)).round(2).tolist()
     [0.01, 0.01, 0.01]
     """
-    own = beliefs.has_prior
+    own = evidence.has_prior
     if not np.count_nonzero(own):
-        return _pool(beliefs.successes, beliefs.failures, beliefs.arms)
-    shared = ~np.broadcast_to(own, beliefs.successes.shape)
+        return _pool(evidence.successes, evidence.failures, evidence.arms)
+    shared = ~np.broadcast_to(own, evidence.successes.shape)
     members = np.maximum(shared.sum(axis=-1), 1)
-    alpha, beta = _pool(beliefs.successes * shared, beliefs.failures * shared, members[..., None])
-    return np.where(own, beliefs.alpha, alpha), np.where(own, beliefs.beta, beta)
+    alpha, beta = _pool(evidence.successes * shared, evidence.failures * shared, members[..., None])
+    alone = evidence.posterior
+    return np.where(own, alone.alpha, alpha), np.where(own, alone.beta, beta)
 
 
 def _pool(won: Floats, lost: Floats, members: int | Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.evidence.counts import Bools, Floats
+from policies.arrays import Bools, Floats
 from policies.planner.lattice import Lattice
 
 TIE = 1e-12

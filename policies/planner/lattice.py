@@ -13,7 +13,7 @@ from math import comb
 
 import numpy as np
 
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 
 # Arrays of this many numbers stay in the processor's cache.
 _CELLS = 24_000

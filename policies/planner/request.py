@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from policies.arrays import MAX_ARMS
 from policies.base import Frozen
-from policies.evidence.counts import MAX_ARMS
 from policies.registry import AnyPolicy, with_horizon
 from policies.rules.optimal import Optimal
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from policies import warm_start
+from policies.arrays import Floats, Ints
 from policies.base import Policy, certainly
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.planner.induction import Values, best_arms, column, posterior_means
 from policies.planner.lattice import Lattice, rank
 from policies.planner.limits import (
@@ -126,8 +127,8 @@ class _Solver:
             worths = self._optimise(self._expected, decisions, part)
             chances = self._plan_chances(worths, decisions, part)
         else:
-            beliefs = self._beliefs(decisions, part)
-            chances = warm_start.probabilities(self.policy, beliefs, self.warm_start).T
+            evidence = self._beliefs(decisions, part)
+            chances = warm_start.probabilities(self.policy, evidence, self.warm_start).T
         means = self._believed(decisions, part) if self._truth is None else self._truth
         if self._earned is not self._expected:
             worths = self._earned.worths(decisions, part, means)
@@ -156,12 +157,12 @@ class _Solver:
             chances[:, cold] = certainly(owed[cold].argmax(axis=-1), len(best)).T
         return chances
 
-    def _beliefs(self, decisions: int, part: slice) -> Beliefs:
+    def _beliefs(self, decisions: int, part: slice) -> Evidence:
         successes, failures = (counts.T for counts in self.lattice.counts(decisions, part))
         alpha, beta = self._alpha[:, 0], self._beta[:, 0]
         # A request cannot leave a prior unset, so Beta(1,1) stands for that.
         has_prior = (alpha != 1) | (beta != 1)
-        return Beliefs(successes, failures, successes + failures, alpha, beta, has_prior)
+        return Evidence(successes, failures, successes + failures, alpha, beta, has_prior)
 
 
 def _tree(opening: dict[int, _Step], counts: Ints) -> Move:

@@ -5,7 +5,7 @@ from threading import Lock
 
 import numpy as np
 
-from policies.evidence.counts import Ints
+from policies.arrays import Ints
 from policies.planner.induction import Values, best_arms, column, posterior_means
 from policies.planner.lattice import Lattice, rank
 from policies.planner.limits import SERVER_LIMITS, largest_horizon, require_fit, states

@@ -2,8 +2,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from policies.arrays import Floats
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 from policies.evidence.pooling import pooled_posteriors
 
 # An arm is tried until DECAY × x nears 3 ln(the leader's evidence / its own). Lai and Robbins'
@@ -21,8 +22,8 @@ class Auto(Policy):
     trails. Its weight is exp(−2.75 x) × ((1 + 0.4 x) / (1 + 4 x))³ / N². Of two arms that
     trail at the same rate, the less known one is tried more:
 
-    >>> beliefs = Beliefs.from_counts([60, 50, 10], [940, 950, 190])
-    >>> Auto().probabilities(beliefs).round(3).tolist()
+    >>> evidence = Evidence.from_counts([60, 50, 10], [940, 950, 190])
+    >>> Auto().probabilities(evidence).round(3).tolist()
     [0.183, 0.0, 0.816]
 
     A tuned heuristic with no regret bound, which may change between releases. It is kin to IMED
@@ -34,8 +35,8 @@ class Auto(Policy):
     number: ClassVar[int] = 9
     randomised: ClassVar[bool] = True
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        alpha, beta = pooled_posteriors(beliefs)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        alpha, beta = pooled_posteriors(evidence)
         wide = alpha.ndim > 1
         size = alpha + beta
         # Both outcomes' rates are kept, as 1 − mean would round to 0 for a near-perfect arm.

@@ -1,7 +1,8 @@
 from typing import ClassVar, Literal
 
+from policies.arrays import Floats
 from policies.bayesian import PosteriorIndexPolicy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class BayesGreedy(PosteriorIndexPolicy):
@@ -10,7 +11,7 @@ class BayesGreedy(PosteriorIndexPolicy):
     It is the best last decision, and gives no thought to learning. The prior tempers small
     samples, so 1 of 1 (a mean of 2/3) loses to 80 of 100:
 
-    >>> BayesGreedy().probabilities(Beliefs.from_counts([1, 80], [0, 20])).tolist()
+    >>> BayesGreedy().probabilities(Evidence.from_counts([1, 80], [0, 20])).tolist()
     [0.0, 1.0]
 
     The myopic rule of Berry and Fristedt (1985), "Bandit problems".
@@ -20,6 +21,5 @@ class BayesGreedy(PosteriorIndexPolicy):
 
     number: ClassVar[int] = 5
 
-    def index(self, beliefs: Beliefs) -> Floats:
-        alpha = beliefs.alpha
-        return alpha / (alpha + beliefs.beta)
+    def index(self, evidence: Evidence) -> Floats:
+        return evidence.belief.mean

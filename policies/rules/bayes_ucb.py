@@ -2,9 +2,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from policies.arrays import Floats
 from policies.bayesian import PosteriorIndexPolicy
-from policies.beta.posterior import quantile
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class BayesUcb(PosteriorIndexPolicy):
@@ -13,10 +13,10 @@ class BayesUcb(PosteriorIndexPolicy):
     Unset, delta is 1/(t + 2) after t trials in all, so doubt counts for more as time passes.
     Here 1 of 2 beats 60 of 100, but not by the median:
 
-    >>> beliefs = Beliefs.from_counts([60, 1], [40, 1])
-    >>> BayesUcb().probabilities(beliefs).tolist()
+    >>> evidence = Evidence.from_counts([60, 1], [40, 1])
+    >>> BayesUcb().probabilities(evidence).tolist()
     [0.0, 1.0]
-    >>> BayesUcb(delta=0.5).probabilities(beliefs).tolist()
+    >>> BayesUcb(delta=0.5).probabilities(evidence).tolist()
     [1.0, 0.0]
 
     Kaufmann, Cappé and Garivier (2012), "On Bayesian upper confidence bounds for bandit
@@ -28,6 +28,6 @@ class BayesUcb(PosteriorIndexPolicy):
 
     number: ClassVar[int] = 6
 
-    def index(self, beliefs: Beliefs) -> Floats:
-        delta = self.delta or 1 / (beliefs.trials.sum(axis=-1, keepdims=True) + 2)
-        return quantile(beliefs.alpha, beliefs.beta, 1 - delta)
+    def index(self, evidence: Evidence) -> Floats:
+        delta = self.delta or 1 / (evidence.trials.sum(axis=-1, keepdims=True) + 2)
+        return evidence.belief.quantile(1 - delta)

@@ -2,9 +2,10 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from policies.arrays import Floats, Ints
 from policies.base import certainly
 from policies.empirical import EmpiricalPolicy
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
 
@@ -14,7 +15,7 @@ class EpsilonGreedy(EmpiricalPolicy):
     The even share includes the leader and never shrinks, so no arm is shut out and regret
     grows in step with traffic.
 
-    >>> EpsilonGreedy(epsilon=0.5).probabilities(Beliefs.from_counts([1, 3], [3, 1])).tolist()
+    >>> EpsilonGreedy(epsilon=0.5).probabilities(Evidence.from_counts([1, 3], [3, 1])).tolist()
     [0.25, 0.75]
 
     Sutton and Barto (2018), "Reinforcement Learning: An Introduction", section 2.2.
@@ -27,13 +28,13 @@ class EpsilonGreedy(EmpiricalPolicy):
     randomised: ClassVar[bool] = True
     report_name: ClassVar[str | None] = "epsilon_0_1"
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        greedy = certainly(self.leader(beliefs), beliefs.arms)
-        return (1 - self.epsilon) * greedy + self.epsilon / beliefs.arms
+    def probabilities(self, evidence: Evidence) -> Floats:
+        greedy = certainly(self.leader(evidence), evidence.arms)
+        return (1 - self.epsilon) * greedy + self.epsilon / evidence.arms
 
-    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
-        arm = self.leader(beliefs)
-        explores = rng.uniform(beliefs.leading_shape) < self.epsilon
+    def draw(self, evidence: Evidence, rng: Rng) -> Ints:
+        arm = self.leader(evidence)
+        explores = rng.uniform(evidence.leading_shape) < self.epsilon
         # A seeded stream gives up an integer only for a decision that explores.
-        arm[explores] = rng.integers(beliefs.arms, (int(explores.sum()),))
+        arm[explores] = rng.integers(evidence.arms, (int(explores.sum()),))
         return arm

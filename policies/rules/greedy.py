@@ -1,8 +1,9 @@
 from typing import ClassVar, Literal
 
+from policies.arrays import Floats
 from policies.base import certainly
 from policies.empirical import EmpiricalPolicy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class Greedy(EmpiricalPolicy):
@@ -10,7 +11,7 @@ class Greedy(EmpiricalPolicy):
 
     It never explores, so one early failure can shut out the best arm for good.
 
-    >>> Greedy().probabilities(Beliefs.from_counts([0, 1], [1, 99])).tolist()
+    >>> Greedy().probabilities(Evidence.from_counts([0, 1], [1, 99])).tolist()
     [0.0, 1.0]
 
     Sutton and Barto (2018), "Reinforcement Learning: An Introduction", section 2.2.
@@ -21,5 +22,5 @@ class Greedy(EmpiricalPolicy):
     number: ClassVar[int] = 1
     randomised: ClassVar[bool] = False
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        return certainly(self.leader(beliefs), beliefs.arms)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return certainly(self.leader(evidence), evidence.arms)

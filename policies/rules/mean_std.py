@@ -1,10 +1,10 @@
 from typing import ClassVar, Literal
 
-import numpy as np
 from pydantic import Field
 
+from policies.arrays import Floats
 from policies.bayesian import PosteriorIndexPolicy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class MeanStd(PosteriorIndexPolicy):
@@ -13,8 +13,8 @@ class MeanStd(PosteriorIndexPolicy):
     A heuristic with no paper behind it. Unlike Bayes-UCB's, its bonus does not grow with time,
     so an unlucky best arm can be dropped for good.
 
-    >>> beliefs = Beliefs.from_counts([60, 1], [40, 1])
-    >>> MeanStd().index(beliefs).round(3).tolist()
+    >>> evidence = Evidence.from_counts([60, 1], [40, 1])
+    >>> MeanStd().index(evidence).round(3).tolist()
     [0.695, 0.947]
     """
 
@@ -23,8 +23,6 @@ class MeanStd(PosteriorIndexPolicy):
 
     number: ClassVar[int] = 7
 
-    def index(self, beliefs: Beliefs) -> Floats:
-        alpha, beta = beliefs.alpha, beliefs.beta
-        total = alpha + beta
-        deviation: Floats = np.sqrt(alpha * beta / (total + 1)) / total
-        return alpha / total + self.c * deviation
+    def index(self, evidence: Evidence) -> Floats:
+        belief = evidence.belief
+        return belief.mean + self.c * belief.spread

@@ -3,8 +3,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from policies.arrays import Floats, Ints
 from policies.base import Policy, certainly
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.planner.table import Tables, check_size
 
 _TABLES = Tables()
@@ -16,8 +17,8 @@ class Optimal(Policy):
     No policy earns more over those decisions, on average under the priors, if each reward
     comes before the next decision. It explores only while there is time to profit:
 
-    >>> beliefs = Beliefs.from_counts([5, 0], [4, 0])
-    >>> [Optimal(horizon=horizon).probabilities(beliefs).tolist() for horizon in (10, 30)]
+    >>> evidence = Evidence.from_counts([5, 0], [4, 0])
+    >>> [Optimal(horizon=horizon).probabilities(evidence).tolist() for horizon in (10, 30)]
     [[1.0, 0.0], [0.0, 1.0]]
 
     Bellman (1956), "A problem in the sequential design of experiments".
@@ -38,18 +39,20 @@ class Optimal(Policy):
             )
         check_size(arms, self.horizon)
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        alpha = beliefs.alpha
-        arm = np.asarray((alpha / (alpha + beliefs.beta)).argmax(axis=-1))
-        whole = (beliefs.successes % 1 == 0) & (beliefs.failures % 1 == 0)
-        planned = np.asarray(whole.all(axis=-1) & (beliefs.trials.sum(axis=-1) < self.horizon))
-        if beliefs.arms > 1 and planned.any():
-            arm[planned] = self._moves(beliefs.rows(planned))
-        return certainly(arm, beliefs.arms)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        arm = np.asarray(evidence.belief.mean.argmax(axis=-1))
+        whole = (evidence.successes % 1 == 0) & (evidence.failures % 1 == 0)
+        planned = np.asarray(whole.all(axis=-1) & (evidence.trials.sum(axis=-1) < self.horizon))
+        if evidence.arms > 1 and planned.any():
+            arm[planned] = self._moves(evidence.rows(planned))
+        return certainly(arm, evidence.arms)
 
-    def _moves(self, beliefs: Beliefs) -> Ints:
-        successes, failures = beliefs.successes.astype(np.int64), beliefs.failures.astype(np.int64)
-        alpha, beta = beliefs.prior_alpha, beliefs.prior_beta
+    def _moves(self, evidence: Evidence) -> Ints:
+        successes, failures = (
+            evidence.successes.astype(np.int64),
+            evidence.failures.astype(np.int64),
+        )
+        alpha, beta = evidence.prior_alpha, evidence.prior_beta
         moves = np.full(len(successes), -1)
         # Rows nearly always share their priors, and then this is one pass.
         while (left := moves < 0).any():

@@ -2,8 +2,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
 
@@ -12,7 +13,7 @@ class Random(Policy):
 
     This is the even split of an A/B test, and the baseline for the other policies.
 
-    >>> Random().probabilities(Beliefs.from_counts([9, 0], [0, 9])).tolist()
+    >>> Random().probabilities(Evidence.from_counts([9, 0], [0, 9])).tolist()
     [0.5, 0.5]
 
     Robbins (1952), "Some aspects of the sequential design of experiments", sets out the
@@ -24,8 +25,8 @@ class Random(Policy):
     number: ClassVar[int] = 0
     randomised: ClassVar[bool] = True
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        return np.full(beliefs.successes.shape, 1 / beliefs.arms)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return np.full(evidence.successes.shape, 1 / evidence.arms)
 
-    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
-        return rng.integers(beliefs.arms, beliefs.leading_shape)
+    def draw(self, evidence: Evidence, rng: Rng) -> Ints:
+        return rng.integers(evidence.arms, evidence.leading_shape)

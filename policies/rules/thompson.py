@@ -2,9 +2,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.beta.posterior import probability_best
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
 
@@ -14,7 +14,7 @@ class Thompson(Policy):
     Drawing a rate from every posterior and taking the highest does just that. One success
     against one failure gives odds of five to one:
 
-    >>> Thompson().probabilities(Beliefs.from_counts([1, 0], [0, 1])).round(4).tolist()
+    >>> Thompson().probabilities(Evidence.from_counts([1, 0], [0, 1])).round(4).tolist()
     [0.8333, 0.1667]
 
     Thompson (1933), "On the likelihood that one unknown probability exceeds another in view
@@ -27,8 +27,8 @@ class Thompson(Policy):
     randomised: ClassVar[bool] = True
     report_name: ClassVar[str | None] = "thompson_beta"
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        return probability_best(beliefs.alpha, beliefs.beta)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return evidence.belief.probability_best()
 
-    def draw(self, beliefs: Beliefs, rng: Rng) -> Ints:
-        return np.asarray(rng.beta_scores(beliefs.alpha, beliefs.beta).argmax(axis=-1))
+    def draw(self, evidence: Evidence, rng: Rng) -> Ints:
+        return np.asarray(evidence.belief.scores(rng).argmax(axis=-1))

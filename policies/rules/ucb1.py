@@ -2,9 +2,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from policies.arrays import Floats
 from policies.base import certainly
 from policies.empirical import EmpiricalPolicy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 
 
 class Ucb1(EmpiricalPolicy):
@@ -13,7 +14,7 @@ class Ucb1(EmpiricalPolicy):
     With n trials of an arm and t in all, the bonus is sqrt(2 ln t / n). Here a rate of 0.5
     from 2 trials beats 0.6 from 100:
 
-    >>> Ucb1().probabilities(Beliefs.from_counts([60, 1], [40, 1])).tolist()
+    >>> Ucb1().probabilities(Evidence.from_counts([60, 1], [40, 1])).tolist()
     [0.0, 1.0]
 
     Auer, Cesa-Bianchi and Fischer (2002), "Finite-time analysis of the multiarmed bandit
@@ -25,12 +26,12 @@ class Ucb1(EmpiricalPolicy):
     number: ClassVar[int] = 3
     randomised: ClassVar[bool] = False
 
-    def index(self, beliefs: Beliefs) -> Floats:
-        trials = beliefs.trials
+    def index(self, evidence: Evidence) -> Floats:
+        trials = evidence.trials
         # Faded evidence can total under 1, where the logarithm would be negative.
         total = np.maximum(trials.sum(axis=-1, keepdims=True), 1)
         bonus: Floats = np.sqrt(2 * np.log(total) / trials)
-        return super().index(beliefs) + bonus
+        return super().index(evidence) + bonus
 
-    def probabilities(self, beliefs: Beliefs) -> Floats:
-        return certainly(self.leader(beliefs), beliefs.arms)
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return certainly(self.leader(evidence), evidence.arms)

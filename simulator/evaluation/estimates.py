@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaincinv
 
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 
 CONFIDENCE = 0.95
 TINY_PROPENSITY = 0.001

@@ -12,7 +12,7 @@ import numpy as np
 
 from policies import warm_start
 from policies.base import Policy
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
 from simulator.evaluation.estimates import Interval, proportion
 from simulator.evaluation.log import Log
@@ -32,25 +32,25 @@ def replay(log: Log, policy: Policy, seed: int, on_rows: Callable[[int], None]) 
     thinning, choices = np.random.default_rng(seed).spawn(2)
     rng = NumpyRng(choices)
     least = min(chunk["propensity"].min() for chunk in log.chunks())
-    beliefs = Beliefs.from_counts(*np.zeros((2, len(log.arms))))
+    evidence = Evidence.from_counts(*np.zeros((2, len(log.arms))))
     wanted, done = None, 0
     for chunk in log.chunks():
         kept = chunk[thinning.random(len(chunk)) * chunk["propensity"] < least]
         for arm, reward in zip(kept["arm"].tolist(), kept["reward"].tolist(), strict=True):
             # One draw waits for its row, which costs a K-th of drawing afresh at every row.
             if wanted is None:
-                wanted = int(warm_start.draw(policy, beliefs, rng, policy.warm_start))
+                wanted = int(warm_start.draw(policy, evidence, rng, policy.warm_start))
             if arm == wanted:
-                beliefs.issued[arm] += 1
-                (beliefs.successes if reward else beliefs.failures)[arm] += 1
+                evidence.issued[arm] += 1
+                (evidence.successes if reward else evidence.failures)[arm] += 1
                 wanted = None
         done += len(chunk)
         on_rows(done)
-    decisions, successes = int(beliefs.issued.sum()), int(beliefs.successes.sum())
+    decisions, successes = int(evidence.issued.sum()), int(evidence.successes.sum())
     return Replay(
         policy.label,
         decisions,
         successes,
         proportion(successes, decisions) if decisions else None,
-        {name: int(beliefs.issued[arm]) for name, arm in log.arms.items()},
+        {name: int(evidence.issued[arm]) for name, arm in log.arms.items()},
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.evidence.counts import MAX_ARMS, Floats, Ints
+from policies.arrays import MAX_ARMS, Floats, Ints
 from simulator.inputs.problem import Table, check_means
 
 Group = tuple[Ints, Floats]

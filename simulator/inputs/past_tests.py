@@ -3,7 +3,7 @@
 from pathlib import Path
 from unicodedata import normalize
 
-from policies.evidence.counts import MAX_ARMS
+from policies.arrays import MAX_ARMS
 from simulator.inputs.means import PastTests
 from simulator.inputs.spreadsheet import open_sheet, shown
 

@@ -6,7 +6,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from policies.evidence.counts import MAX_ARMS
+from policies.arrays import MAX_ARMS
 
 Table = list[list[int]]  # the reward that each arm would give, by round and then by arm
 
@@ -23,7 +23,7 @@ def check_means(means: Sequence[float]) -> None:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ReplayProblem:
     means: tuple[float, ...]
     horizon: int
     seeds: int

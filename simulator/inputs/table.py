@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from policies.evidence.counts import MAX_ARMS
-from simulator.inputs.problem import MAX_CELLS, Problem, Table
+from policies.arrays import MAX_ARMS
+from simulator.inputs.problem import MAX_CELLS, ReplayProblem, Table
 from simulator.inputs.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
 
 MAX_NAME = 200
@@ -23,7 +23,7 @@ class RewardTable:
 
 
 @dataclass(frozen=True)
-class TableProblem(Problem):
+class TableProblem(ReplayProblem):
     """Every seed meets the same table, whose column averages stand in for true means."""
 
     rewards: RewardTable

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import fsum
 from typing import Any, SupportsFloat
 
-from simulator.inputs.problem import Problem, table_hash
+from simulator.inputs.problem import ReplayProblem, table_hash
 from simulator.replay.runs import Run
 
 Figures = dict[str, Any]
@@ -12,7 +12,7 @@ Figures = dict[str, Any]
 PLACES = 12
 
 
-def figures(problem: Problem, runs: Sequence[Run]) -> Figures:
+def figures(problem: ReplayProblem, runs: Sequence[Run]) -> Figures:
     records = [record(problem, run) for run in runs]
     labels = dict.fromkeys(run.policy.label for run in runs)
     tables = {run.seed: run.table for run in runs}
@@ -33,7 +33,7 @@ def figures(problem: Problem, runs: Sequence[Run]) -> Figures:
     }
 
 
-def record(problem: Problem, run: Run) -> Figures:
+def record(problem: ReplayProblem, run: Run) -> Figures:
     pulls, successes = run.arm_counts()
     best = max(problem.means)
     reward = sum(successes)

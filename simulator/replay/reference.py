@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from simulator.inputs.problem import Problem
+from simulator.inputs.problem import ReplayProblem
 from simulator.inputs.table import TableProblem
 from simulator.replay.metrics import Figures
 from simulator.replay.runs import Contestant, contestants
 
-PROBLEM = Problem(means=(0.2, 0.5, 0.65), horizon=200, seeds=20)
+PROBLEM = ReplayProblem(means=(0.2, 0.5, 0.65), horizon=200, seeds=20)
 POLICIES = ("random", "greedy", "epsilon_0_1", "ucb1", "thompson_beta")
 
 
@@ -28,7 +28,9 @@ def expected_figures() -> Figures:
     return expected
 
 
-def compare(problem: Problem, policies: Sequence[Contestant], actual: Figures) -> Comparison | None:
+def compare(
+    problem: ReplayProblem, policies: Sequence[Contestant], actual: Figures
+) -> Comparison | None:
     """Compare all that the reference says about this replay. None if it covers none of its runs."""
     if isinstance(problem, TableProblem):
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from policies.registry import parse_policy
-from simulator.inputs.problem import Problem, Table
+from simulator.inputs.problem import ReplayProblem, Table
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def contestants(texts: Iterable[str], horizon: int | None = None) -> list[Contes
     return sorted(by_label.values(), key=lambda contestant: (contestant.number, contestant.label))
 
 
-def plan_runs(problem: Problem, policies: Sequence[Contestant]) -> list[Run]:
+def plan_runs(problem: ReplayProblem, policies: Sequence[Contestant]) -> list[Run]:
     tables = [problem.table(seed) for seed in range(problem.seeds)]
     arms = problem.arms
     return [

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.evidence.counts import Floats, Ints
+from policies.arrays import Floats, Ints
 from policies.registry import parse_policy
-from simulator.inputs.problem import Problem
+from simulator.inputs.problem import ReplayProblem
 from simulator.replay.runs import Run
 from simulator.report.story import BAND, PolicyStory, Story, checkpoints
 
 
-def replay_story(problem: Problem, runs: Sequence[Run], description: str, note: str) -> Story:
+def replay_story(problem: ReplayProblem, runs: Sequence[Run], description: str, note: str) -> Story:
     rounds = checkpoints(problem.horizon)
     by_label: dict[str, list[Run]] = {}
     for run in runs:
@@ -21,7 +21,7 @@ def replay_story(problem: Problem, runs: Sequence[Run], description: str, note: 
     return Story("banditd replay", description, problem.arms, rounds, policies, problem.means, note)
 
 
-def _policy_story(problem: Problem, runs: Sequence[Run], rounds: Ints) -> PolicyStory:
+def _policy_story(problem: ReplayProblem, runs: Sequence[Run], rounds: Ints) -> PolicyStory:
     actions = np.array([run.actions for run in runs])
     gaps = max(problem.means) - np.array(problem.means)
     regret = gaps[actions].cumsum(axis=1)[:, rounds - 1]

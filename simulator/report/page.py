@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from policies.arrays import Floats
 from policies.empirical import EmpiricalPolicy
-from policies.evidence.counts import Beliefs, Floats
+from policies.evidence.counts import Evidence
 from simulator.report.story import BAND, PolicyStory, Priors, Story
 
 DIGITS = 6
@@ -81,16 +82,13 @@ def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
     if index is None:
         return None
     alpha, beta = zip(*priors, strict=True) if priors else (None, None)
-    beliefs = Beliefs.from_counts(
+    evidence = Evidence.from_counts(
         story.successes, story.failures, prior_alpha=alpha, prior_beta=beta
     )
     observed = isinstance(story.policy, EmpiricalPolicy)
     with np.errstate(divide="ignore", invalid="ignore"):
-        total = index(beliefs)
-        if observed:
-            mean = beliefs.successes / beliefs.trials
-        else:
-            mean = beliefs.alpha / (beliefs.alpha + beliefs.beta)
+        total = index(evidence)
+        mean = evidence.successes / evidence.trials if observed else evidence.belief.mean
     return {
         "basis": "observed rate" if observed else "posterior mean",
         "mean": _plain(mean),

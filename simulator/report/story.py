@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Floats, Ints
 
 MAX_CHECKPOINTS = 200
 BAND = (10, 90)  # the percentiles, over runs, that bound a regret band

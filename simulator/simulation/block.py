@@ -3,8 +3,9 @@
 import numpy as np
 
 from policies import warm_start as opening
+from policies.arrays import Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Floats, Ints
+from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
 from policies.rules.thompson import Thompson
 from simulator.inputs.means import TableMeans
@@ -50,13 +51,13 @@ class Block:
         self._turn()
         start, issued = self.made, self.ledger.issued.copy()
         while self.made < stop:
-            beliefs = self.ledger.beliefs(self.open_arms)
+            evidence = self.ledger.evidence(self.open_arms)
             # Arms open at the start or one at a time, so the warm start is brief and in step.
-            warming = self._warm_start and not beliefs.issued[0].all()
-            if self._deals and not warming and not self._policy.reads_issued(beliefs):
-                self._deal(beliefs, stop)
+            warming = self._warm_start and not evidence.issued[0].all()
+            if self._deals and not warming and not self._policy.reads_issued(evidence):
+                self._deal(evidence, stop)
             else:
-                self._step(opening.draw(self._policy, beliefs, self._rng, warming))
+                self._step(opening.draw(self._policy, evidence, self._rng, warming))
             if self.ledger.deliver(self.made):
                 self._chances = None
         best = self.means[: self.open_arms].max(axis=0)
@@ -81,14 +82,14 @@ class Block:
         self.ledger.record(self.made, cells, wins, ~wins)
         self.made += 1
 
-    def _deal(self, beliefs: Beliefs, stop: int) -> None:
+    def _deal(self, evidence: Evidence, stop: int) -> None:
         """Make at once the decisions that see the same evidence and are rewarded together."""
         batch, delay = self._scenario.batch, self._scenario.delay
         count = min(
             stop - self.made, batch - self.made % batch, batch - (self.made + delay) % batch
         )
         if self._chances is None:
-            chances = self._policy.probabilities(beliefs)
+            chances = self._policy.probabilities(evidence)
             self._chances = chances / chances.sum(axis=-1, keepdims=True)
         pulls = np.zeros(self.means.shape, dtype=np.int64)
         pulls[: self.open_arms] = self._choices.multinomial(count, self._chances).T

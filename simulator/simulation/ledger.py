@@ -4,7 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from policies.evidence.counts import Beliefs, Bools, Floats, Ints
+from policies.arrays import Bools, Floats, Ints
+from policies.evidence.counts import Evidence
 from simulator.inputs.means import PriorMeans
 from simulator.simulation.scenario import Scenario
 
@@ -24,9 +25,9 @@ class Ledger:
         # Rewards on their way, oldest first: when they are due, where they go, wins and losses.
         self._pending: deque[tuple[int, Ints | slice, Floats | Bools, Floats | Bools]] = deque()
 
-    def beliefs(self, arms: int) -> Beliefs:
+    def evidence(self, arms: int) -> Evidence:
         """What the policy knows of the first arms. Counts become evidence here and nowhere else."""
-        return Beliefs(
+        return Evidence(
             successes=self.successes[:arms].T,
             failures=self.failures[:arms].T,
             issued=self.issued[:arms].T,

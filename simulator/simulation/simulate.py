@@ -16,8 +16,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from policies.arrays import Bools, Floats, Ints
 from policies.base import Policy
-from policies.evidence.counts import Beliefs, Bools, Floats, Ints
+from policies.evidence.counts import Evidence
 from simulator.inputs.means import Group
 from simulator.simulation.block import Block, batch_cost
 from simulator.simulation.scenario import Scenario
@@ -127,7 +128,7 @@ def work(scenario: Scenario, policy: Policy, runs: int) -> int:
     steps = scenario.horizon
     if scenario.batch >= (cost := batch_cost(scenario, policy)):
         # Until rewards arrive, a policy that reads `issued` needs its decisions one by one.
-        blank = Beliefs.from_counts([0, 0], [0, 0])
+        blank = Evidence.from_counts([0, 0], [0, 0])
         one_by_one = scenario.due(0) if policy.reads_issued(blank) else 0
         steps = min(steps, one_by_one + (steps // scenario.batch + 1) * int(cost))
     blocks = len(counts) + runs // _block_runs(scenario, max(counts))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from policies.evidence.counts import Bools, Floats
+from policies.arrays import Bools, Floats
 from simulator.replay.metrics import Figures, rounded
 from simulator.simulation.simulate import Result
 

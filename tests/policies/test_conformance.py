@@ -13,7 +13,7 @@ from scipy import stats
 import policies
 from policies import rules
 from policies.base import Policy
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng, PythonRng
 from policies.registry import POLICIES, parse_policy
 
@@ -46,7 +46,7 @@ def policy(request):
 
 def repeated(case, runs):
     counts = ("successes", "failures", "issued")
-    return Beliefs.from_counts(
+    return Evidence.from_counts(
         **{k: np.tile(v, (runs, 1)) if k in counts else v for k, v in CASES[case].items()}
     )
 
@@ -59,9 +59,9 @@ def assert_frequencies(draws, probabilities):
 
 @each_case
 def test_probabilities_sum_to_one(policy, case):
-    beliefs = Beliefs.from_counts(**CASES[case])
-    probabilities = policy.probabilities(beliefs)
-    assert probabilities.shape == (beliefs.arms,)
+    evidence = Evidence.from_counts(**CASES[case])
+    probabilities = policy.probabilities(evidence)
+    assert probabilities.shape == (evidence.arms,)
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
     assert probabilities.sum() == pytest.approx(1, abs=1e-12)
     assert policy.randomised or probabilities.max() == 1
@@ -70,24 +70,24 @@ def test_probabilities_sum_to_one(policy, case):
 @each_case
 def test_numpy_draws_match_the_probabilities(policy, case):
     draws = policy.draw(repeated(case, 20_000), NumpyRng(np.random.default_rng(1)))
-    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES[case])))
+    assert_frequencies(draws, policy.probabilities(Evidence.from_counts(**CASES[case])))
 
 
 # A seeded experiment refuses tiny priors, for which the standard library's Beta is biased.
 @pytest.mark.parametrize("case", [case for case in CASES if case != "tiny priors"])
 def test_seeded_draws_match_the_probabilities(policy, case):
     draws = policy.draw(repeated(case, 2_000), PythonRng(random.Random(1)))
-    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES[case])))
+    assert_frequencies(draws, policy.probabilities(Evidence.from_counts(**CASES[case])))
 
 
 def test_the_default_draw_matches_the_probabilities(policy):
     draws = Policy.draw(policy, repeated("ordinary", 1_000), NumpyRng(np.random.default_rng(1)))
-    assert_frequencies(draws, policy.probabilities(Beliefs.from_counts(**CASES["ordinary"])))
+    assert_frequencies(draws, policy.probabilities(Evidence.from_counts(**CASES["ordinary"])))
 
 
 def test_only_a_randomised_policy_uses_the_stream(policy):
     stream = random.Random(1)
-    arm = policy.draw(Beliefs.from_counts(**CASES["ordinary"]), PythonRng(stream))
+    arm = policy.draw(Evidence.from_counts(**CASES["ordinary"]), PythonRng(stream))
     assert (arm.shape, arm.dtype) == ((), np.int64)
     assert (stream.getstate() != random.Random(1).getstate()) == policy.randomised
 
@@ -95,22 +95,22 @@ def test_only_a_randomised_policy_uses_the_stream(policy):
 def test_leading_axes_are_separate_experiments(policy):
     counts = np.random.default_rng(2).integers(0, 3, (3, 4, 5, 3))
     counts[2] += counts[0] + counts[1]
-    beliefs = Beliefs.from_counts(*counts, prior_alpha=[1, 2, 3])
-    together = policy.probabilities(beliefs)
+    evidence = Evidence.from_counts(*counts, prior_alpha=[1, 2, 3])
+    together = policy.probabilities(evidence)
     for i, j in np.ndindex(4, 5):
-        alone = Beliefs.from_counts(*counts[:, i, j], prior_alpha=[1, 2, 3])
+        alone = Evidence.from_counts(*counts[:, i, j], prior_alpha=[1, 2, 3])
         assert together[i, j] == pytest.approx(policy.probabilities(alone))
-    assert policy.draw(beliefs, NumpyRng(np.random.default_rng(2))).shape == (4, 5)
+    assert policy.draw(evidence, NumpyRng(np.random.default_rng(2))).shape == (4, 5)
 
 
 @each_case
 def test_a_policy_says_when_it_reads_issued(policy, case):
-    beliefs = Beliefs.from_counts(**CASES[case])
+    evidence = Evidence.from_counts(**CASES[case])
     outcomes = {
-        tuple(policy.probabilities(Beliefs.from_counts(**CASES[case] | {"issued": issued})))
-        for issued in beliefs.issued + 10 * np.eye(beliefs.arms)
+        tuple(policy.probabilities(Evidence.from_counts(**CASES[case] | {"issued": issued})))
+        for issued in evidence.issued + 10 * np.eye(evidence.arms)
     }
-    assert policy.reads_issued(beliefs) == (len(outcomes) > 1)
+    assert policy.reads_issued(evidence) == (len(outcomes) > 1)
 
 
 def test_a_policy_is_frozen_and_survives_being_written_down(policy):

@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 
 from policies import warm_start
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.randomness import PythonRng
 from policies.registry import parse_policy
 
@@ -21,7 +21,7 @@ def play(name, seed):
     successes, failures, actions = [0] * 3, [0] * 3, []
     for _ in range(200):
         row = [cells.random() < mean for mean in (0.2, 0.5, 0.65)]
-        arm = int(warm_start.draw(policy, Beliefs.from_counts(successes, failures), rng, True))
+        arm = int(warm_start.draw(policy, Evidence.from_counts(successes, failures), rng, True))
         (successes if row[arm] else failures)[arm] += 1
         actions.append(arm)
     return actions, successes

@@ -6,19 +6,19 @@ import numpy as np
 
 from agent.model.experiment import Experiment
 from agent.model.snapshot import Fading, Snapshot, Waiting
+from policies.arrays import Floats, Ints
 from policies.evidence import delay
-from policies.evidence.counts import Floats, Ints
 from policies.evidence.fading import mean_weight
 
 
-class Evidence(NamedTuple):
+class Weighed(NamedTuple):
     successes: Floats
     failures: Floats
     shown: float  # decisions that were not cancelled, faded like the rest
     spare_buckets: bytes = b""  # age buckets that the store should merge or drop
 
 
-def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Evidence:
+def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Weighed:
     """Fade the counts, let silence count as far as it has ripened, and add the imported ones."""
     decisions, successes, failures, _, cancelled = counts.T.astype(float)
     shown = lifetime_shown = decisions - cancelled
@@ -41,4 +41,4 @@ def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Evidence:
         left = np.exp2(np.minimum(experiment.imported_levels - fading.level, 0)) if fading else 1.0
         won, lost = experiment.imported * left
         successes, failures = successes + won, failures + lost
-    return Evidence(successes, failures, float(shown.sum()), spare)
+    return Weighed(successes, failures, float(shown.sum()), spare)

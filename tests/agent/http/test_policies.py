@@ -5,7 +5,7 @@ import pytest
 
 from agent.reports import planning
 from policies import warm_start
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.randomness import PythonRng
 from policies.registry import POLICIES, parse_policy
 from tests.agent.rig import body, refusal
@@ -29,11 +29,11 @@ def test_a_seeded_policy_picks_the_same_arms_in_process_and_through_the_agent(re
     rng = PythonRng(random.Random(7))
     successes, failures = [0] * 3, [0] * 3
     for _ in range(40):
-        beliefs = Beliefs.from_counts(successes, failures)
-        arm = int(warm_start.draw(policy, beliefs, rng, policy.warm_start))
+        evidence = Evidence.from_counts(successes, failures)
+        arm = int(warm_start.draw(policy, evidence, rng, policy.warm_start))
         decision = redis_rig.choose()
         assert int(decision["arm"]) == arm
-        expected = warm_start.probabilities(policy, beliefs, policy.warm_start)[arm]
+        expected = warm_start.probabilities(policy, evidence, policy.warm_start)[arm]
         assert decision["propensity"] == pytest.approx(expected, rel=1e-12)
         reward = int(cells.random() < (0.2, 0.5, 0.65)[arm])
         (successes if reward else failures)[arm] += 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from policies.analysis.lift import lift
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.rules.auto import Auto
 
 RUNS = 2000
@@ -33,7 +33,7 @@ def test_it_covers_under_a_learning_policy_and_a_moving_base_rate():
     earned, even = np.zeros((2, RUNS))
     for level in 1 + 0.7 * np.sin(np.arange(40) / 4):
         means = level * np.array([0.05, 0.08, 0.1])
-        chances = Auto().probabilities(Beliefs.from_counts(won.sum(0), (tried - won).sum(0)))
+        chances = Auto().probabilities(Evidence.from_counts(won.sum(0), (tried - won).sum(0)))
         held = rng.binomial(250, 0.1, RUNS)
         counts = np.array(
             [rng.multinomial(250 - held, chances), rng.multinomial(held, [1 / 3] * 3)]

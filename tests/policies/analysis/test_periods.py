@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from policies.analysis.periods import reversal, weighted_rates
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.rules.auto import Auto
 
 
@@ -11,8 +11,8 @@ def play_auto(means, runs, periods=60, batch=200):
     rng = np.random.default_rng(1)
     won, tried = np.zeros((2, runs, periods, len(means)))
     for period in range(periods):
-        beliefs = Beliefs.from_counts(won.sum(axis=1), (tried - won).sum(axis=1))
-        tried[:, period] = counts = rng.multinomial(batch, Auto().probabilities(beliefs))
+        evidence = Evidence.from_counts(won.sum(axis=1), (tried - won).sum(axis=1))
+        tried[:, period] = counts = rng.multinomial(batch, Auto().probabilities(evidence))
         won[:, period] = rng.binomial(counts, means)
     return won, tried
 

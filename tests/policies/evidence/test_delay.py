@@ -96,8 +96,8 @@ def test_an_old_and_a_new_arm_both_show_their_true_rate(half_life):
         delays = generator.exponential(20, len(arm))
         arm, delays = arm[now + delays <= 200], delays[now + delays <= 200]
         tally.succeed(0 * arm, arm, np.full(len(arm), now), delays)
-    beliefs = tally.beliefs(200)
-    assert (beliefs.successes / beliefs.trials)[0] == pytest.approx([0.1, 0.1], rel=0.06)
+    evidence = tally.evidence(200)
+    assert (evidence.successes / evidence.trials)[0] == pytest.approx([0.1, 0.1], rel=0.06)
 
 
 @POLICIES

@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from policies import warm_start
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.planner.limits import TooLarge, states
 from policies.planner.request import PlanRequest
 from policies.planner.solve import COMMAND_LIMITS, SERVER_LIMITS, Limits, check, plan
@@ -37,8 +37,10 @@ def recursion(arms, horizon, policy=None, means=None):
             return 0
         if policy is None:
             return max(worths(counts))
-        beliefs = Beliefs.from_counts(counts[::2], counts[1::2], prior_alpha=alpha, prior_beta=beta)
-        return warm_start.probabilities(policy, beliefs, policy.warm_start) @ worths(counts)
+        evidence = Evidence.from_counts(
+            counts[::2], counts[1::2], prior_alpha=alpha, prior_beta=beta
+        )
+        return warm_start.probabilities(policy, evidence, policy.warm_start) @ worths(counts)
 
     def worths(counts):
         found = []

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.planner.request import PlanRequest
 from policies.planner.solve import SERVER_LIMITS, plan
 from policies.planner.table import Tables
@@ -13,18 +13,20 @@ from policies.rules.optimal import Optimal
 def test_each_row_gets_the_opening_move_of_a_plan_from_its_posteriors(subset):
     generator = np.random.default_rng(0)
     alpha = generator.choice([0.5, 2.0], (25, 3))
-    beliefs = Beliefs.from_counts(*generator.integers(0, 3, (2, 25, 3)), prior_alpha=alpha)
-    beliefs = beliefs.take(subset)
-    chosen = Optimal(horizon=16).probabilities(beliefs).argmax(axis=-1)
-    for arm, a, b, trials in zip(chosen, beliefs.alpha, beliefs.beta, beliefs.trials, strict=True):
+    evidence = Evidence.from_counts(*generator.integers(0, 3, (2, 25, 3)), prior_alpha=alpha)
+    evidence = evidence.take(subset)
+    chosen = Optimal(horizon=16).probabilities(evidence).argmax(axis=-1)
+    for arm, a, b, trials in zip(
+        chosen, evidence.posterior.alpha, evidence.posterior.beta, evidence.trials, strict=True
+    ):
         arms = [{"alpha": x, "beta": y} for x, y in zip(a, b, strict=True)]
         request = PlanRequest(arms=arms, horizon=16 - int(trials.sum()))
         assert arm == plan(request, SERVER_LIMITS).best_index
 
 
 def test_past_the_horizon_it_takes_the_highest_posterior_mean():
-    beliefs = Beliefs.from_counts([[5, 0], [16, 0], [1e12, 1]], [[4, 0], [14, 0], [1e12, 0]])
-    assert Optimal(horizon=30).probabilities(beliefs).argmax(axis=-1).tolist() == [1, 0, 1]
+    evidence = Evidence.from_counts([[5, 0], [16, 0], [1e12, 1]], [[4, 0], [14, 0], [1e12, 0]])
+    assert Optimal(horizon=30).probabilities(evidence).argmax(axis=-1).tolist() == [1, 0, 1]
 
 
 def test_it_refuses_a_large_table_and_fractions():

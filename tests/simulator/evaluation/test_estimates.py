@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import betaincinv
 
-from policies.evidence.counts import Beliefs
+from policies.evidence.counts import Evidence
 from policies.registry import parse_policy
 from simulator.evaluation.estimates import Estimator, Sums
 
@@ -22,7 +22,7 @@ def coverage(means, logger, floor, runs, batches=40, batch=50):
     logged = []
     for _ in range(batches):
         if isinstance(logger, str):
-            chances = parse_policy(logger).probabilities(Beliefs.from_counts(wins, losses))
+            chances = parse_policy(logger).probabilities(Evidence.from_counts(wins, losses))
         else:
             chances = np.tile(logger, (runs, 1))
         chances = floor + (1 - 3 * floor) * chances

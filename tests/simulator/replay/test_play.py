@@ -3,14 +3,14 @@ from collections import Counter
 import pytest
 
 from banditd_client import Client, NoAnswer, Unreachable
-from simulator.inputs.problem import Problem
+from simulator.inputs.problem import ReplayProblem
 from simulator.replay import metrics, reference
 from simulator.replay.play import Replay, ReplayFailed
 from simulator.replay.runs import contestants, plan_runs
 from tests.processes import AgentProcess, RedisProcess, free_port
 
 FIVE = contestants(reference.POLICIES)
-SMALL = Problem((0.3, 0.6), horizon=12, seeds=1)
+SMALL = ReplayProblem((0.3, 0.6), horizon=12, seeds=1)
 
 
 def test_the_whole_reference_on_two_workers_across_a_restart():

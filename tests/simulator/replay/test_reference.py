@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulator.inputs.problem import Problem, table_hash
+from simulator.inputs.problem import ReplayProblem, table_hash
 from simulator.replay import metrics, reference
 from simulator.replay.runs import contestants, plan_runs
 
@@ -16,7 +16,7 @@ def test_tables_have_the_reference_hashes():
 
 
 def test_figures_of_a_run_worked_by_hand():
-    problem = Problem((0.0, 1.0, 0.5), horizon=3, seeds=1)
+    problem = ReplayProblem((0.0, 1.0, 0.5), horizon=3, seeds=1)
     (run,) = plan_runs(problem, contestants(["ucb1"]))
     assert [run.pull(arm) for arm in (0, 1, 1)] == [0, 1, 1]
     assert metrics.record(problem, run) == {
@@ -58,8 +58,8 @@ def test_a_missing_record_is_a_difference():
 
 
 def test_other_problems_and_parameters_are_not_compared():
-    assert reference.compare(Problem((0.2, 0.5), 200, 20), FIVE, {}) is None
-    assert reference.compare(Problem(reference.PROBLEM.means, 100, 20), FIVE, {}) is None
+    assert reference.compare(ReplayProblem((0.2, 0.5), 200, 20), FIVE, {}) is None
+    assert reference.compare(ReplayProblem(reference.PROBLEM.means, 100, 20), FIVE, {}) is None
     assert reference.compare(reference.PROBLEM, contestants(["epsilon_0_1:epsilon=.2"]), {}) is None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulator.inputs.problem import Problem
+from simulator.inputs.problem import ReplayProblem
 from simulator.replay.runs import contestants, plan_runs
 from simulator.report.from_runs import replay_story
 from simulator.report.page import check_report_path, write_report
@@ -15,7 +15,7 @@ from simulator.report.story import MAX_CHECKPOINTS, checkpoints
 
 def story_of(policy, *actions):
     """Arm 0 never pays and arm 1 always does."""
-    problem = Problem((0.0, 1.0), len(actions[0]), len(actions))
+    problem = ReplayProblem((0.0, 1.0), len(actions[0]), len(actions))
     runs = plan_runs(problem, contestants([policy]))
     for run, played in zip(runs, actions, strict=True):
         run.actions.extend(played)

@@ -2,58 +2,76 @@
 
 import { curve, zoom } from "./density.js";
 import { $, element, reconcile } from "./dom.js";
-import { plural } from "./format.js";
-import { colour, label, plot } from "./plot.js";
+import { plural, rate } from "./format.js";
+import { colour, faded, layer, line, plot, swatch } from "./plot.js";
 import { rates, shares, steadyRange } from "./series.js";
+import { moment, TIME_AXIS } from "./time-axis.js";
 
-const PERCENT = { tickformat: ".4~p", hoverformat: ".3~p" };
-const TIME = { type: "date", nticks: 4, hoverformat: "%b %-d, %H:%M:%S" };
+const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 6 });
+const PERCENT = { callback: (value) => percent.format(value) };
+
+let loading;
+
+/** Chart.js loads after the answers, which should not wait for it. */
+function load() {
+  loading ??= new Promise((resolve) => {
+    const onerror = () => {
+      loading = null; // the next refresh tries again
+    };
+    document.head.append(element("script", { src: "dashboard/chart.umd.min.js", onload: resolve, onerror }));
+  });
+  return loading;
+}
+
+async function show(node, datasets, options, whenEmpty) {
+  if (!node.firstChild) node.dataset.empty = "Loading…";
+  await load();
+  if (datasets.length) delete node.dataset.empty;
+  else node.dataset.empty = whenEmpty;
+  plot(node, datasets, options);
+}
+
+const reading = ({ label, borderColor }, value) => swatch("div", borderColor, label, rate(value));
 
 export function showDensities(state, colours) {
   const arms = state.arms.filter(({ name }) => colours.has(name));
-  const range = zoom(arms.map((arm) => arm.posterior));
-  const traces = arms.map(({ name, posterior, active }) => {
+  const [min, max] = zoom(arms.map((arm) => arm.posterior));
+  const curves = arms.map(({ name, posterior, active }) => {
     const ink = colour(colours.get(name));
-    return {
-      ...curve(posterior, range),
-      name: label(name),
-      mode: "lines",
-      line: { color: ink, width: 2, simplify: false, dash: active ? "solid" : "dot" },
-      fill: "tozeroy",
-      fillcolor: `${ink}22`,
-      hovertemplate: "%{fullData.name}: %{x}<extra></extra>",
-    };
+    const { x, y } = curve(posterior, [min, max]);
+    return line(x, y, ink, { label: name, borderDash: active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13) });
   });
-  const axes = { x: { ...PERCENT, range }, y: { visible: false, rangemode: "tozero" }, hovermode: "closest" };
-  plot($("#densities"), traces, axes);
+  show($("#densities"), curves, {
+    scales: { x: { min, max, ticks: PERCENT }, y: { display: false, min: 0, bounds: "data", grace: "4%" } },
+    hover: "xy",
+    describe: (points) => points.map(({ dataset, raw }) => reading(dataset, raw.x)),
+  });
 
   const others = state.arms.length - arms.length;
   const entries = [...colours, ...(others ? [[`${plural(others, "other arm")}, not charted`, "--others"]] : [])];
-  reconcile($("#legend"), entries, String, ([name, variable]) => {
-    const entry = element("li", { title: name }, element("i", { className: "dot" }), element("span", {}, name));
-    entry.style.setProperty("--colour", `var(${variable})`);
-    return entry;
-  });
+  reconcile($("#legend"), entries, String, ([name, variable]) =>
+    Object.assign(swatch("li", `var(${variable})`, name), { title: name }));
 }
 
 export function showHistory(points, colours, whenEmpty = "Not enough history yet") {
   const names = [...colours.keys()].filter((name) => points.at(-1)?.arms.some((arm) => arm.name === name));
-  const trace = ({ name, x, y }) => ({
-    x, y, name: label(name), mode: "lines", hovertemplate: "%{fullData.name}: %{y}<extra></extra>",
-    line: { color: colour(colours.get(name)), width: 2 },
-  });
-  const areas = (points.length ? shares(points, names) : []).map((series) => ({
-    ...trace(series),
-    stackgroup: "all",
-    line: { width: 0, shape: "vh", color: colour(colours.get(series.name)) },
-    fillcolor: `${colour(colours.get(series.name))}c0`,
-  }));
-  // Among many arms the leaders may hold only a sliver of the traffic, which then sets the scale.
-  const whole = areas.reduce((sum, { y }) => sum + y.at(-1), 0) > 0.8;
-  const height = whole ? { range: [0, 1], dtick: 0.25 } : { rangemode: "tozero" };
-  plot($("#shares"), areas, { x: TIME, y: { ...PERCENT, ...height }, hovermode: "x" }, whenEmpty);
+  const ink = (name) => colour(colours.get(name));
+  const overTime = (node, datasets, y) => show(node, datasets, {
+    scales: { x: TIME_AXIS, y },
+    hover: "x",
+    describe: (near) => [moment(near[0].raw.x), ...near.map(({ dataset, raw }) => reading(dataset, raw.y))],
+  }, whenEmpty);
 
-  const lines = rates(points, names);
-  const y = { ...PERCENT, range: lines.length ? steadyRange(lines) : [0, 1] };
-  plot($("#rates"), lines.map(trace), { x: TIME, y, hovermode: "x" }, whenEmpty);
+  const split = points.length ? shares(points, names) : [];
+  const areas = split.map(({ name, x, y }, n) =>
+    line(x, y, ink(name), { label: name, stepped: "after", ...layer(n, faded(ink(name), 0.75)) }));
+  // Among many arms the leaders may hold only a sliver of the traffic, which then sets the scale.
+  const whole = split.reduce((sum, { y }) => sum + y.at(-1), 0) > 0.8;
+  const height = whole ? { max: 1, ticks: { ...PERCENT, stepSize: 0.25 } } : { ticks: PERCENT };
+  overTime($("#shares"), areas, { stacked: true, min: 0, ...height });
+
+  const means = rates(points, names);
+  const [min, max] = means.length ? steadyRange(means) : [0, 1];
+  const lines = means.map(({ name, x, y }) => line(x, y, ink(name), { label: name }));
+  overTime($("#rates"), lines, { min, max, ticks: PERCENT });
 }

@@ -19,7 +19,7 @@ export function shares(points, names) {
   }
   if (edges.length < 2) return [];
   const chosen = (point, name) => armAt(point, name)?.decisions ?? 0;
-  const x = edges.map((point) => new Date(point.time));
+  const x = edges.map((point) => Date.parse(point.time));
   return names.map((name) => {
     const y = edges.slice(1).map((point, k) =>
       (chosen(point, name) - chosen(edges[k], name)) / (point.decisions - edges[k].decisions));
@@ -34,7 +34,7 @@ export function rates(points, names) {
       const arm = armAt(point, name);
       return arm && arm.successes + arm.failures > 0;
     });
-    const x = informed.map((point) => new Date(point.time));
+    const x = informed.map((point) => Date.parse(point.time));
     return { name, x, y: informed.map((point) => armAt(point, name).posterior.mean) };
   }).filter(({ x }) => x.length > 1);
 }

@@ -1,10 +1,5 @@
 """The dashboard's files. They hold no data, so they need no key; the calls they make do."""
 
-import base64
-import hashlib
-import re
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -13,10 +8,14 @@ from starlette.staticfiles import StaticFiles
 from agent.model.errors import ApiError
 
 PREFIX = "/dashboard/"
-PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
-FILES = {path.name: path for path in [*(Path(__file__).parents[1] / "dashboard").iterdir(), PLOTLY]}
+FOLDER = Path(__file__).parents[1] / "dashboard"
+FILES = {path.name: path for path in [*FOLDER.glob("*.*"), *FOLDER.glob("vendor/*.js")]}
 HEADERS = {
     "cache-control": "no-cache",  # kept but revalidated, so that an upgrade never mixes versions
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
     "referrer-policy": "no-referrer",
     "x-content-type-options": "nosniff",
 }
@@ -34,17 +33,5 @@ async def asset(name: str, request: Request) -> Response:
     if name not in FILES:
         raise ApiError("not_found", "the dashboard has no such file")
     response = StaticFiles().file_response(FILES[name], FILES[name].stat(), request.scope)
-    response.headers.update(HEADERS | {"content-security-policy": _content_security_policy()})
+    response.headers.update(HEADERS)
     return response
-
-
-@cache
-def _content_security_policy() -> str:
-    """Plotly adds two <style> elements, allowed by hash: an empty one, and its maps' styles."""
-    styles = [b"", *re.findall(rb"textContent=`(\.maplibregl[^`]*)`", PLOTLY.read_bytes())]
-    digests = (base64.b64encode(hashlib.sha256(style).digest()).decode() for style in styles)
-    hashes = " ".join(f"'sha256-{digest}'" for digest in digests)
-    return (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {hashes}; img-src 'self'; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    )

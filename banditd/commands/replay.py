@@ -63,10 +63,11 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Play reward tables against an agent, and check the reference figures."""
+    from banditd.report_file import save_report
     from simulator.replay import metrics, reference
     from simulator.replay.runs import contestants, plan_runs
     from simulator.report.from_runs import replay_story
-    from simulator.report.page import check_report_path, write_report
+    from simulator.report.page import check_report_path
 
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
@@ -101,7 +102,7 @@ def replay(
         print_report(description, notes, figures, comparison)
     if report:
         try:
-            write_report(report, replay_story(problem, runs, description, " ".join(notes)))
+            save_report(report, replay_story(problem, runs, description, " ".join(notes)))
         except ValueError as error:
             fail(str(error))
         notify(f"wrote {report}")

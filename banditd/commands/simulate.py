@@ -82,8 +82,9 @@ def simulate(
 ) -> None:
     """Compare policies over many simulated runs of your own problem."""
     from banditd import scenario_flags as flags
+    from banditd.report_file import save_report
     from simulator.inputs.means import PastTests
-    from simulator.report.page import check_report_path, write_report
+    from simulator.report.page import check_report_path
     from simulator.simulation import narration
     from simulator.simulation.scenario import Scenario
     from simulator.simulation.simulate import check
@@ -117,7 +118,7 @@ def simulate(
         print_summary(description, summary)
     if report:
         try:
-            write_report(report, narration.tell(scenario, results, description, arm_names))
+            save_report(report, narration.tell(scenario, results, description, arm_names))
         except ValueError as error:
             fail(str(error))
         notify(f"wrote {report}")

@@ -1,3 +1,5 @@
+// Runs after the dashboard's plot.js, in one module: colour, faded, layer, line, plot and swatch are its.
+
 const COLOURED = 8; // more arms than this cannot be told apart by colour
 const MAX_ROWS = 60;
 const WINDOWS = 40;
@@ -8,23 +10,19 @@ const { means, rounds, policies } = story;
 // A bare number beside an axis would read as a value.
 const arms = story.arms.map((name, arm) => (name === String(arm) ? `arm ${name}` : name));
 const last = rounds.length - 1;
-const state = { policy: policies.at(-1), view: "Posteriors", timer: null };
+const state = { policy: policies.at(-1), view: "Posteriors", hidden: new Set(), timer: null };
 
-const css = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
-const series = (n) => css("--series").split(/\s+/).at(n % 10);
-const faded = (hex, opacity) =>
-  `rgba(${[1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16))},${opacity})`;
+const series = (n) => colour("--series").split(/\s+/).at(n % 10);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const count = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 const narrow = () => innerWidth < 600;
 const ascending = (indices) => indices.toSorted((a, b) => a - b);
+const fixed = (value, digits) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 
-// Plotly reads tags and entities in every label.
-function text(name, limit = 60) {
+function shortened(name, limit) {
   const letters = [...name];
-  const half = Math.floor(limit / 2);
-  if (letters.length > limit) letters.splice(half, letters.length - limit + 1, "…");
-  return letters.join("").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  if (letters.length > limit) letters.splice(Math.floor(limit / 2), letters.length - limit + 1, "…");
+  return letters.join("");
 }
 
 const spans = rounds.map((round, at) => round - (rounds[at - 1] ?? 0));
@@ -35,55 +33,53 @@ const use = arms.map((_, arm) => sum(policies.map((policy) => decisions(policy, 
 const ranked = [...arms.keys()].sort((a, b) => use[b] - use[a]);
 const coloured = ascending(ranked.slice(0, COLOURED));
 const rows = ascending(ranked.slice(0, MAX_ROWS));
-const colour = (arm) => (coloured.includes(arm) ? series(coloured.indexOf(arm)) : css("--rest"));
+const ink = (arm) => (coloured.includes(arm) ? series(coloured.indexOf(arm)) : colour("--rest"));
 
-function draw(id, traces, { xaxis, yaxis, ...layout }) {
-  const axis = { gridcolor: css("--grid"), zeroline: false, automargin: true, fixedrange: true };
-  const title = (label) => ({ text: label, standoff: 10, font: { size: 13 } });
-  $(id).style.height = `${layout.height}px`;
-  Plotly.react(id, traces, {
-    paper_bgcolor: css("--card"),
-    plot_bgcolor: css("--card"),
-    font: { family: "system-ui, sans-serif", size: 13, color: css("--muted") },
-    hoverlabel: { bgcolor: css("--card"), bordercolor: css("--grid"), namelength: -1,
-                  font: { color: css("--ink") } },
-    margin: { l: 10, r: 16, t: 12, b: 44 },
-    showlegend: true,
-    legend: {
-      tracegroupgap: 0,
-      ...(narrow() && { orientation: "h", y: 1.02, yanchor: "bottom" }),
-      // With an arm hidden, the shares would no longer add up.
-      ...(id === "shares" && { itemclick: false, itemdoubleclick: false }),
-    },
-    xaxis: { ...axis, ...xaxis, title: title(xaxis.title) },
-    yaxis: { ...axis, ticklabelstandoff: 6, ...yaxis, title: title(yaxis.title) },
-    ...layout,
-  }, { displayModeBar: false, responsive: true });
-}
-
-const roundAxis = { title: "Round", range: [0, rounds[last]], tickformat: ",~r", hoverformat: ",d",
-                    showgrid: false };
+const roundAxis = { title: "Round", min: 0, max: rounds[last], ticks: { precision: 0 } };
+const roundOf = ([point]) => `Round ${count(point.raw.x)}`;
+const worstFirst = policies.toSorted((a, b) => b.regret[last] - a.regret[last]);
+const policyInk = (policy) => series(policies.indexOf(policy));
 
 function drawRegret() {
-  const x = [0, ...rounds];
-  const worstFirst = policies.toSorted((a, b) => b.regret[last] - a.regret[last]);
-  const shared = (policy) => ({ mode: "lines", legendgroup: policy.label });
+  const shown = worstFirst.filter((policy) => !state.hidden.has(policy));
+  const fromZero = (policy, field, style) => line([0, ...rounds], [0, ...policy[field]], policyInk(policy), style);
   // Many equal bands would blend into mud, so the chosen policy's stands out.
   const opacity = (policy) => (policy === state.policy ? 0.24 : Math.min(0.12, 0.2 / policies.length));
-  const bands = worstFirst.map((policy) => ({
-    ...shared(policy), showlegend: false, hoverinfo: "skip", line: { width: 0 },
-    x: [...x, ...x.toReversed()], y: [0, ...policy.high, ...policy.low.toReversed(), 0],
-    fill: "toself", fillcolor: faded(series(policies.indexOf(policy)), opacity(policy)),
-  }));
-  const lines = worstFirst.map((policy) => ({
-    ...shared(policy), x, y: [0, ...policy.regret], name: text(policy.label),
-    line: { color: series(policies.indexOf(policy)), width: policy === state.policy ? 3 : 1.75 },
-    customdata: [[0, 0], ...policy.low.map((low, at) => [low, policy.high[at]])],
-    hovertemplate: "%{y:,.2f} (%{customdata[0]:,.2f} to %{customdata[1]:,.2f})",
-  }));
-  draw("regret", [...bands, ...lines], {
-    height: 380, uirevision: "keep hidden lines hidden", hovermode: "x unified", xaxis: roundAxis,
-    yaxis: { title: "Cumulative pseudo-regret", rangemode: "tozero" },
+  const edge = { borderWidth: 0, pointHoverRadius: 0 };
+  const bands = shown.flatMap((policy) => [
+    fromZero(policy, "low", edge),
+    fromZero(policy, "high", { ...edge, fill: "-1", backgroundColor: faded(policyInk(policy), opacity(policy)) }),
+  ]);
+  const lines = shown.map((policy) =>
+    fromZero(policy, "regret", { label: policy.label, borderWidth: policy === state.policy ? 3 : 1.75 }));
+  const reading = (policy, at) => {
+    const [mean, low, high] = ["regret", "low", "high"].map((field) => fixed(policy[field][at] ?? 0, 2));
+    return swatch("div", policyInk(policy), policy.label, `${mean} (${low} to ${high})`);
+  };
+  plot($("regret"), [...lines, ...bands], {
+    scales: { x: roundAxis, y: { title: "Cumulative pseudo-regret", min: 0 } },
+    hover: "x",
+    describe: (points) => [roundOf(points), ...shown.map((policy) => reading(policy, points[0].dataIndex - 1))],
+  });
+  worstFirst.forEach((policy, n) => {
+    const button = $("regret-legend").children[n];
+    button.style.setProperty("--colour", policyInk(policy));
+    button.setAttribute("aria-pressed", !state.hidden.has(policy));
+  });
+}
+
+/** A click hides or shows a policy's line, and a double click shows it alone, or all again. */
+function legendButton(policy) {
+  const others = policies.filter((other) => other !== policy);
+  return Object.assign(swatch("button", policyInk(policy), policy.label), {
+    onclick() {
+      if (!state.hidden.delete(policy)) state.hidden.add(policy);
+      drawRegret();
+    },
+    ondblclick() {
+      state.hidden = new Set(others.every((other) => state.hidden.has(other)) ? [] : others);
+      drawRegret();
+    },
   });
 }
 
@@ -92,22 +88,25 @@ function drawShares() {
   const period = (at) => Math.ceil((rounds[at] * WINDOWS) / rounds[last]);
   const starts = [...rounds.keys()].filter((at) => period(at) !== period(at - 1));
   const x = [...starts.map((at) => rounds[at - 1] ?? 0), rounds[last]];
-  const layer = (name, members, fill) => {
+  const groups = coloured.map((arm) => [arms[arm], [arm]]);
+  const rest = ranked.slice(COLOURED);
+  if (rest.length) groups.push([rest.length === 1 ? arms[rest[0]] : `${count(rest.length)} other arms`, rest]);
+  const layers = groups.map(([label, members], place) => {
     const y = starts.map((at, n) =>
       sum(members.map((arm) => decisions(state.policy, arm, at, starts[n + 1]))) / (x[n + 1] - x[n]));
-    return {
-      name, x, y: [...y, y.at(-1)], stackgroup: "arms", mode: "lines", fillcolor: faded(fill, 0.8),
-      line: { width: 0, shape: "hv", color: fill }, hovertemplate: "%{y:.1%}",
-    };
-  };
-  const layers = coloured.map((arm) => layer(text(arms[arm], 32), [arm], colour(arm)));
-  const rest = ranked.slice(COLOURED);
-  const restName = rest.length === 1 ? text(arms[rest[0]], 32) : `${count(rest.length)} other arms`;
-  if (rest.length) layers.push(layer(restName, rest, css("--rest")));
-  draw("shares", layers, {
-    height: 320, hovermode: "x unified", xaxis: roundAxis,
-    yaxis: { title: "Share of decisions", range: [0, 1], tickformat: ".0%" },
+    const fill = ink(members[0]);
+    return line(x, [...y, y.at(-1)], fill, { label, stepped: "before", ...layer(place, faded(fill, 0.8)) });
   });
+  const reading = ({ dataset, raw }) => swatch("div", dataset.borderColor, dataset.label, `${fixed(100 * raw.y, 1)}%`);
+  plot($("shares"), layers, {
+    scales: {
+      x: roundAxis,
+      y: { title: "Share of decisions", stacked: true, min: 0, max: 1, ticks: { callback: (share) => `${count(100 * share)}%` } },
+    },
+    hover: "x",
+    describe: (points) => [roundOf(points), ...points.map(reading).reverse()],
+  });
+  $("shares-legend").replaceChildren(...layers.map(({ borderColor, label }) => swatch("div", borderColor, label)));
 }
 
 function posterior(at, arm) {
@@ -138,23 +137,40 @@ function ridge(at, arm, row, top) {
     : log(Math.min(1 - 1e-9, Math.max(1e-9, mode)));
   const floor = row + 0.4;
   const curve = x.map((p) => floor - 0.8 * Math.exp(Math.min(0, log(p) - peak)) || floor);
-  return {
-    x: [0, from, ...x, to, top], y: [floor, floor, ...curve, floor, floor],
-    mode: "lines", fill: "toself", fillcolor: faded(colour(arm), 0.3), showlegend: false,
-    line: { color: colour(arm), width: 1.5 }, hoverinfo: "text", hoveron: "fills",
-    text: `${text(arms[arm])}<br>Beta(${+alpha.toPrecision(10)}, ${+beta.toPrecision(10)}), mean ${mean.toPrecision(3)}`,
-  };
+  return line([0, from, ...x, to, top, 0], [floor, floor, ...curve, floor, floor, floor], ink(arm), {
+    fill: "shape", backgroundColor: faded(ink(arm), 0.3), borderWidth: 1.5, pointHoverRadius: 0,
+  });
 }
 
-function indexBars(at) {
-  const { basis, mean, bonus } = state.policy.index;
-  const bar = (name, values, opacity) => ({
-    name, type: "bar", orientation: "h", width: 0.6, showlegend: false,
-    y: [...rows.keys()], x: rows.map((arm) => values[at][arm]),
-    marker: { color: rows.map((arm) => faded(colour(arm), opacity)), line: { width: 0 } },
-    hovertemplate: "%{x:.4f}",
+function indexBars(at, rowHeight) {
+  const { mean, bonus } = state.policy.index;
+  const bars = (ends, opacity) => ({
+    type: "bar", indexAxis: "y", grouped: false, barThickness: 0.6 * rowHeight,
+    data: rows.map((arm, y) => ({ x: ends(mean[at][arm] ?? 0, bonus[at][arm] ?? 0), y })),
+    backgroundColor: rows.map((arm) => faded(ink(arm), opacity)),
   });
-  return [bar(basis, mean, 1), bar("bonus", bonus, 0.35)];
+  return [bars((base) => [0, base], 1), bars((base, extra) => [base, base + extra], 0.35)];
+}
+
+function describeArm(at, arm) {
+  const { alpha, beta, mean } = posterior(at, arm);
+  const { index } = state.policy;
+  const figure = (values) => values[at][arm]?.toFixed(4) ?? "none";
+  const belief = state.view === "Index"
+    ? `${index.basis} ${figure(index.mean)}, bonus ${figure(index.bonus)}`
+    : `Beta(${+alpha.toPrecision(10)}, ${+beta.toPrecision(10)}), mean ${mean.toPrecision(3)}`;
+  return [swatch("div", ink(arm), arms[arm]), belief, ...(means ? [`true mean ${+means[arm].toPrecision(4)}`] : [])];
+}
+
+/** An axis that labels every row, from the top down. */
+function rowAxis(label, ticks) {
+  return {
+    min: -0.5, max: rows.length - 0.5, reverse: true, offset: false, grid: { display: false, drawTicks: false },
+    afterBuildTicks(axis) {
+      axis.ticks = rows.map((_, value) => ({ value }));
+    },
+    ticks: { autoSkip: false, maxTicksLimit: MAX_ROWS, callback: (row) => label(rows[row]), ...ticks },
+  };
 }
 
 function drawRun() {
@@ -162,26 +178,25 @@ function drawRun() {
   const { successes, failures, index } = state.policy;
   const byIndex = state.view === "Index";
   const rowHeight = Math.max(20, Math.min(90, 360 / rows.length));
-  const traces = byIndex ? indexBars(at) : rows.map((arm, row) => ridge(at, arm, row, topRate()));
   let top = topRate();
+  const datasets = byIndex ? indexBars(at, rowHeight) : rows.map((arm, row) => ridge(at, arm, row, top));
   let caption = `Each arm's Beta posterior from ${story.priors ? "its given" : "a uniform"} prior, drawn to the same height.`;
   if (byIndex) {
     const indices = rows.map((arm) => index.mean[at][arm] + index.bonus[at][arm]);
     const highest = Math.max(...indices);
     top = Math.max(top, 1.04 * highest);
     caption = `Each arm's index is its ${index.basis} (solid) plus a bonus (pale). The dotted line is the highest.`;
-    traces.push({
-      x: [highest, highest], y: [-0.5, rows.length - 0.5], mode: "lines", hoverinfo: "skip",
-      line: { color: css("--muted"), width: 1, dash: "dot" },
-    });
+    datasets.unshift(line([highest, highest], [-0.49, rows.length - 0.51], colour("--soft"), {
+      borderWidth: 1, borderDash: [2, 3], pointHoverRadius: 0,
+    }));
   }
   if (means) {
     caption += " A tick marks the true mean, which the policy never sees.";
-    traces.push({
-      x: rows.map((arm) => means[arm]), y: [...rows.keys()], mode: "markers", cliponaxis: false,
-      marker: { symbol: "line-ns", size: rowHeight * 0.55, line: { color: css("--ink"), width: 1.5 } },
-      hovertemplate: "true mean %{x:.4~g}<extra></extra>",
-    });
+    const radius = 0.38 * rowHeight;
+    datasets.unshift(line(rows.map((arm) => means[arm]), [...rows.keys()], colour("--text"), {
+      showLine: false, clip: false, pointStyle: "line", pointRotation: 90,
+      pointRadius: radius, pointHoverRadius: radius, pointBorderWidth: 1.5, pointHoverBorderWidth: 1.5,
+    }));
   }
   caption += " On the right are successes / trials so far.";
   if (rows.length < arms.length) caption += ` These are the ${rows.length} most chosen of ${count(arms.length)} arms.`;
@@ -190,17 +205,22 @@ function drawRun() {
   $("round").setAttribute("aria-valuetext", $("clock").textContent);
   const tally = (when, arm) =>
     `${count(successes[when][arm])} / ${count(successes[when][arm] + failures[when][arm])}`;
-  draw("run", traces, {
-    height: rows.length * rowHeight + 60, barmode: "stack", showlegend: false, hovermode: "closest",
-    margin: { l: 10, t: 8, b: 44, r: 16 + 8 * Math.max(...rows.map((arm) => tally(last, arm).length)) },
-    xaxis: { title: byIndex ? "Index" : "Success rate", range: [0, top] },
-    yaxis: {
-      range: [rows.length - 0.5, -0.5], showgrid: false, tickfont: { color: css("--ink") },
-      tickvals: [...rows.keys()], ticktext: rows.map((arm) => text(arms[arm], narrow() ? 12 : 32)),
+  $("run").style.height = `${rows.length * rowHeight + 60}px`;
+  plot($("run"), datasets, {
+    scales: {
+      x: { title: byIndex ? "Index" : "Success rate", min: 0, max: top, grid: { color: colour("--line"), drawTicks: false } },
+      y: rowAxis((arm) => shortened(arms[arm], narrow() ? 12 : 32), { color: colour("--text") }),
+      tallies: {
+        ...rowAxis((arm) => tally(at, arm)),
+        position: "right",
+        // As wide as at the end, so that the plot holds still while the run plays.
+        afterFit(axis) {
+          axis.width = 12 + 7.5 * Math.max(...rows.map((arm) => tally(last, arm).length));
+        },
+      },
     },
-    annotations: rows.map((arm, row) => ({
-      text: tally(at, arm), xref: "paper", x: 1, xanchor: "left", xshift: 8, y: row, showarrow: false,
-    })),
+    hover: "y",
+    describe: ([{ raw }]) => describeArm(at, rows[Math.round(raw.y)]),
   });
 }
 
@@ -245,6 +265,7 @@ function play() {
 
 const views = ["Posteriors", "Index"];
 offer("policies", policies.map((policy) => policy.label), choosePolicy);
+$("regret-legend").append(...worstFirst.map(legendButton));
 offer("views", views, (n) => { state.view = views[n]; });
 Object.assign($("round"), { max: last, value: last, oninput: () => { pause(); drawRun(); } });
 $("clock").style.minWidth = `${6 + count(rounds[last]).length}ch`;

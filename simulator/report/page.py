@@ -4,6 +4,7 @@ import html
 import json
 import os
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -32,25 +33,33 @@ def check_report_path(path: Path, *inputs: Path | None) -> None:
         raise ValueError(f"cannot write the report to {path}: {error.strerror}") from None
 
 
-def write_report(path: Path, story: Story) -> None:
-    """Raises a ValueError that names the cause if the file cannot be written."""
+def write_report(path: Path, story: Story, dashboard: Traversable) -> None:
+    """`dashboard` is the dashboard's folder, whose charting code the report shares.
+
+    Raises a ValueError that names the cause if the file cannot be written.
+    """
     assets = files("simulator.report")
-    page = Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
+    page = Template(_joined(assets / "page.html")).substitute(
         title=html.escape(story.title),
         description=html.escape(story.description),
         note=html.escape(story.note),
         low=BAND[0],
         high=BAND[1],
-        style=assets.joinpath("page.css").read_text("utf-8"),
+        style=_joined(dashboard / "plot.css", assets / "page.css"),
         # With no "<" in it, no name can end the script element.
         story=json.dumps(_document(story), separators=(",", ":")).replace("<", "\\u003c"),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
-        script=assets.joinpath("page.js").read_text("utf-8"),
+        licence=_joined(dashboard / "vendor" / "LICENSE.md"),
+        library=_joined(dashboard / "vendor" / "chart.umd.min.js"),
+        script=_joined(dashboard / "plot.js", assets / "page.js"),
     )
     try:
         path.write_text(page, "utf-8", errors="replace")
     except OSError as error:
         raise ValueError(f"cannot write the report to {path}: {error.strerror}") from None
+
+
+def _joined(*sources: Traversable) -> str:
+    return "\n".join(source.read_text("utf-8") for source in sources)
 
 
 def _document(story: Story) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy import stats
 
+from tests.dashboard.charts import drawn, expect_series, point_at
 from tests.pages import environment
 from tests.processes import AgentProcess
 
@@ -73,9 +74,9 @@ def test_it_follows_traffic_to_a_verdict_and_leaves_typing_alone(page, api):
     expect(page.locator("#rows tr:last-child td").first).to_have_text(
         str(now["arms"][1]["decisions"])
     )
-    expect(page.locator("#densities .trace")).to_have_count(2)
-    expect(page.locator("#shares .trace")).to_have_count(2)
-    shares = page.locator("#shares").evaluate("chart => chart.data.map(trace => trace.y)")
+    expect_series(page, "#densities", 2)
+    expect_series(page, "#shares", 2)
+    shares = [series["y"] for series in drawn(page, "#shares")["series"]]
     assert np.sum(shares, axis=0) == pytest.approx(1)
 
     with page.expect_download() as download:
@@ -186,7 +187,7 @@ def test_it_says_when_it_is_stale_and_rests_when_hidden(page, api):
     play(api, 30, lambda arm: 1)
     page.clock.install()
     page.goto("/")
-    expect(page.locator("#densities .trace")).to_have_count(2)
+    expect_series(page, "#densities", 2)
     expect(page.locator("#health .figure")).to_have_text("Needs a look")
     expect(page.locator("#warnings")).to_contain_text(state(api)["warnings"][0]["message"])
 
@@ -224,17 +225,15 @@ def test_names_and_payloads_stay_text(page, api):
     expect(page.locator(".arm-name")).to_have_text(names)
     expect(page.locator("#legend li")).to_have_text(names)
     expect(page.locator(".payload").first).to_have_text('"<b>bold</b>"')
-    expect(page.locator("#shares .trace")).to_have_count(4)
-    page.locator("#shares").evaluate(
-        "chart => Plotly.Fx.hover(chart, {xval: +chart.calcdata[0][1].x})"
-    )
-    for name in names[:3]:
-        expect(page.locator("#shares .hoverlayer")).to_contain_text(f"{name}: ")
+    expect_series(page, "#shares", 4)
+    point_at(page, "#shares")
+    for name in names:
+        expect(page.locator("#shares .tip")).to_contain_text(f"{name}: ")
     expect(page.locator("main img, main a")).to_have_count(0)
     assert fits_its_width(page)
     page.set_viewport_size(PHONE)
     page.reload()
-    expect(page.locator("#densities .trace")).to_have_count(4)
+    expect_series(page, "#densities", 4)
     assert fits_its_width(page)
 
 
@@ -251,10 +250,10 @@ def test_a_thousand_arms_show_their_leaders_at_low_rates(page, api):
     expect(page.locator(".arm-name").first).to_have_text("arm 777")
     expect(page.locator("#sure .figure")).to_have_text("Not at all")
     expect(page.locator("#legend")).to_contain_text("994 other arms")
-    expect(page.locator("#densities .trace")).to_have_count(6)
+    expect_series(page, "#densities", 6)
 
-    chart = page.locator("#densities").evaluate("c => [c.layout.xaxis.range, c.data[0]]")
-    (low, high), curve = chart
+    chart = drawn(page, "#densities")
+    (low, high), curve = chart["range"], chart["series"][0]
     leader = state(api)["arms"][777]["posterior"]
     assert 0.009 < low < leader["low"] < leader["high"] < high < 0.021
     truth = stats.beta.pdf(curve["x"], leader["alpha"], leader["beta"])
@@ -281,3 +280,35 @@ def test_the_leader_is_not_taken_from_pooled_rates_that_mislead(page, api):
     expect(page.locator("#earned p")).to_have_text(
         ["−12% lift", "Against an even split, likely −20% to −3%. About 40 fewer successes."]
     )
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "ticks"),
+    [
+        (
+            "03-01T09:00:10",
+            "03-01T09:00:50",
+            [["10:00:15", "Mar 1, 2026"], ["10:00:30", ""], ["10:00:45", ""]],
+        ),
+        (
+            "03-01T15:00:00",
+            "03-02T07:00:00",
+            [["18:00", "Mar 1, 2026"], ["00:00", "Mar 2, 2026"], ["06:00", ""]],
+        ),
+        ("03-27T12:00:00", "03-30T12:00:00", [["Mar 28", "2026"], ["Mar 29", ""], ["Mar 30", ""]]),
+    ],
+)
+def test_time_is_marked_at_round_hours_of_the_browsers_zone(browser, agent, start, end, ticks):
+    with browser.new_context(timezone_id="Europe/Paris") as context:  # summer time from March 29
+        page = context.new_page()
+        page.goto(agent.url)
+        marked = page.evaluate(
+            """async (ends) => {
+                const [min, max] = ends.map(end => Date.parse(`2026-${end}Z`));
+                const axis = {min, max, maxWidth: 260};
+                (await import("./dashboard/time-axis.js")).TIME_AXIS.afterBuildTicks(axis);
+                return axis.ticks.map(tick => tick.text);
+            }""",
+            [start, end],
+        )
+    assert marked == ticks

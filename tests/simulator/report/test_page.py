@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from banditd.report_file import save_report
 from simulator.inputs.problem import ReplayProblem
 from simulator.replay.runs import contestants, plan_runs
 from simulator.report.from_runs import replay_story
-from simulator.report.page import check_report_path, write_report
+from simulator.report.page import check_report_path
 from simulator.report.story import MAX_CHECKPOINTS, checkpoints
 
 
@@ -23,7 +24,7 @@ def story_of(policy, *actions):
 
 
 def written(tmp_path, story):
-    write_report(tmp_path / "report.html", story)
+    save_report(tmp_path / "report.html", story)
     page = (tmp_path / "report.html").read_text("utf-8")
     return page, json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
 
@@ -69,7 +70,8 @@ def test_names_stay_text_and_nothing_is_fetched(tmp_path):
     assert "<img src=x>" not in page
     assert page.count("</script>") == 3
     assert "default-src 'none'" in page
-    assert "plotly.js v" in page
+    assert "Chart.js v" in page
+    assert "Permission is hereby granted" in page
 
 
 def test_checking_a_path_changes_nothing(tmp_path):

@@ -1,0 +1,11 @@
+"""The simulator's HTML report, drawn with the dashboard's charting code."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from simulator.report.page import write_report
+from simulator.report.story import Story
+
+
+def save_report(path: Path, story: Story) -> None:
+    write_report(path, story, files("agent") / "dashboard")

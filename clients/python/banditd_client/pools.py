@@ -14,6 +14,7 @@ import httpcore
 from banditd_client.core import Outcome, Request
 from banditd_client.endpoint import NETWORK_ERRORS, Endpoint, answer
 from banditd_client.sockets import DeadlineNetwork, Resolver
+from banditd_client.streams import AsyncioNetwork
 
 ALL_BUSY = "timed out waiting for a free connection"
 
@@ -22,15 +23,12 @@ class Progress:
     """Hears from httpcore whether any of the request may have left."""
 
     sent = False
-    opened: httpcore.AsyncNetworkStream | None = None
 
     def trace(self, event: str, _: Any) -> None:
         self.sent |= event.endswith("send_request_headers.started")
 
     async def async_trace(self, event: str, details: Any) -> None:
         self.trace(event, details)
-        if event.endswith("connect_tcp.complete"):
-            self.opened = details["return_value"]
 
 
 class Pool:
@@ -70,8 +68,10 @@ class Pool:
 class AsyncPool:
     def __init__(self, endpoint: Endpoint, size: int) -> None:
         self._endpoint = endpoint
+        network = AsyncioNetwork()
         self._slots = [
-            httpcore.AsyncConnectionPool(**endpoint.connection_options) for _ in range(size)
+            httpcore.AsyncConnectionPool(network_backend=network, **endpoint.connection_options)
+            for _ in range(size)
         ]
         self._idle = asyncio.LifoQueue[httpcore.AsyncConnectionPool]()
         for slot in self._slots:
@@ -93,8 +93,6 @@ class AsyncPool:
             return answer(response)
         except BaseException:
             await slot.aclose()
-            if progress.opened:  # httpcore forgets a socket that is cancelled in its TLS handshake
-                await progress.opened.aclose()
             raise
         finally:
             self._idle.put_nowait(slot)

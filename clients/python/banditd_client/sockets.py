@@ -22,16 +22,19 @@ class Resolver:
         self._lock = threading.Lock()
         self._latest: dict[str, Future[list[str]]] = {}
 
-    def addresses(self, host: str, seconds: float) -> list[str]:
+    def look_up(self, host: str) -> Future[list[str]]:
         if host.replace(".", "").isdecimal() or ":" in host:
-            return [host]
+            literal = Future[list[str]]()
+            literal.set_result([host])
+            return literal
         with self._lock:
             lookup = self._latest.get(host)
             if lookup is None or lookup.done():
                 lookup = Future()
+                lookup.set_running_or_notify_cancel()  # no caller can now cancel it for the others
                 threading.Thread(target=_look_up, args=(host, lookup), daemon=True).start()
                 self._latest[host] = lookup
-        return lookup.result(seconds)
+        return lookup
 
 
 def _look_up(host: str, lookup: Future[list[str]]) -> None:
@@ -56,7 +59,7 @@ class DeadlineNetwork(httpcore.NetworkBackend):
         return seconds
 
     def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
-        *earlier, last = self._resolver.addresses(host, self.remaining())
+        *earlier, last = self._resolver.look_up(host).result(self.remaining())
         connect = httpcore.SyncBackend().connect_tcp
         for address in earlier:
             try:  # an address that stays silent must leave time for the next

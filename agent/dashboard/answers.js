@@ -11,6 +11,9 @@ const WARNINGS = {
   late_rewards: "Rewards come too late.",
   not_durable: "Nothing is saved.",
   rates_disagree: "The pooled rates mislead.",
+  no_key_behind_proxy: "Anyone may be able to change this.",
+  store_can_evict: "Redis may drop data.",
+  store_evicted: "Redis has dropped data.",
 };
 const FAULTS = ["no_failures", "no_rewards", "late_rewards"];
 

@@ -39,7 +39,10 @@ export function showDensities(state, colours) {
   const curves = arms.map(({ name, posterior, active }) => {
     const ink = colour(colours.get(name));
     const { x, y } = curve(posterior, [min, max]);
-    return line(x, y, ink, { label: name, borderDash: active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13) });
+    return line(x, y, ink, {
+      label: name, borderDash: active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13),
+      cubicInterpolationMode: "monotone", // or Chart.js merges points within a pixel, which leaves kinks
+    });
   });
   show($("#densities"), curves, {
     scales: { x: { min, max, ticks: PERCENT }, y: { display: false, min: 0, bounds: "data", grace: "4%" } },

@@ -312,3 +312,30 @@ def test_time_is_marked_at_round_hours_of_the_browsers_zone(browser, agent, star
             [start, end],
         )
     assert marked == ticks
+
+
+def test_a_warning_is_shown_whatever_its_code(page, api):
+    create(api)
+    warnings = [
+        {"code": code, "message": "<b>Why.</b>"} for code in ("store_evicted", "unheard_of")
+    ]
+    warned = state(api) | {"warnings": warnings}
+    page.route("**/experiments/test", lambda route: route.fulfill(json=warned))
+    page.goto("/")
+    expect(page.locator("#warnings li")).to_have_text(
+        ["Redis has dropped data. <b>Why.</b>", "Take care. <b>Why.</b>"]
+    )
+
+
+def test_the_forms_have_the_agents_defaults_and_limits(page, api):
+    settings = api.get("/openapi.json").json()["components"]["schemas"]["Settings"]["properties"]
+    page.goto("/")
+    for field, setting in [("feedback", "feedback"), ("window", "window_seconds")]:
+        expect(page.locator(f"[name={field}]")).to_have_value(str(settings[setting]["default"]))
+    for name in ("min_share", "holdout"):
+        limits = [float(page.get_attribute(f"[name={name}]", end)) / 100 for end in ("min", "max")]
+        assert limits == [settings[name]["minimum"], settings[name]["maximum"]]
+    longest = int(page.get_attribute("[name=experiment]", "maxlength"))
+    create(api, "n" * longest)
+    refusal = api.post("/experiments", json={"name": "n" * (longest + 1), "arms": ["a"]})
+    assert refusal.status_code == 422

@@ -7,7 +7,7 @@ export const storedKey = () => sessionStorage.getItem(KEY);
 export const storeKey = (key) => sessionStorage.setItem(KEY, key);
 export const pathOf = (name) => `experiments/${encodeURIComponent(name)}`;
 
-/** The response, or an error with the agent's `message` and `status`. */
+/** The response, or an error with the agent's `message`, `status` and `code`. */
 export async function request(method, path, { body, key = storedKey(), patient = false } = {}) {
   const response = await fetch(path, {
     method,
@@ -21,7 +21,7 @@ export async function request(method, path, { body, key = storedKey(), patient =
   if (response.ok) return response;
   const refusal = await response.json().catch(() => null); // a proxy's error page is not JSON
   const message = refusal?.error?.message ?? `the answer was HTTP ${response.status}`;
-  throw Object.assign(new Error(message), { status: response.status });
+  throw Object.assign(new Error(message), { status: response.status, code: refusal?.error?.code });
 }
 
 export async function call(method, path, body) {

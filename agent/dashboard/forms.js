@@ -6,7 +6,7 @@ import { $, toast, write } from "./dom.js";
 const SUGGESTED_HOLDOUT = 0.1;
 const SUGGESTED_FLOOR = 0.4; // of all traffic, shared among the arms
 
-/** `page` has the open experiment's `state()`, and `change`, `open` and `unlock` to act on it. */
+/** `page` has the open experiment's `name()` and `state()`, and `change`, `open` and `unlock` to act on it. */
 export function installForms(page) {
   dialog("create", async ({ policy }) => {
     if (policy.length) return;
@@ -52,7 +52,7 @@ export function installForms(page) {
     toast("Exploration is set.");
   });
 
-  dialog("delete", () => write($("#doomed"), page.state().name), async ({ confirmation }) => {
+  dialog("delete", () => write($("#doomed"), page.name()), async ({ confirmation }) => {
     const name = $("#doomed").textContent;
     if (confirmation.value.trim() !== name) throw new Error("That is not its name, so nothing was deleted.");
     await request("DELETE", pathOf(name));

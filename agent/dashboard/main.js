@@ -8,7 +8,7 @@ import { $, toast, write } from "./dom.js";
 import { downloadLog } from "./download.js";
 import { showFirstCalls } from "./first-calls.js";
 import { installForms } from "./forms.js";
-import { firstName, isPartial, loadList, markOpen, showList } from "./list.js";
+import { findUnreadable, firstName, isDamaged, isPartial, loadList, markOpen, showList } from "./list.js";
 import { poll } from "./polling.js";
 import { assignColours } from "./ranking.js";
 import { Table } from "./table.js";
@@ -36,8 +36,10 @@ const refreshState = poll(STATE_MS, async (isLatest) => {
     const next = await call("GET", pathOf(selected()));
     if (isLatest()) show(next);
   } catch (error) {
+    const unreadable = error.status === 503 && selected() && await findUnreadable(selected());
     if (!isLatest()) return;
-    if (error.status === 404 || error.status === 422) showMissing();
+    if (unreadable) showUnreadable(unreadable);
+    else if (error.status === 404 || error.status === 422) showMissing();
     else failed(error);
   }
 });
@@ -84,10 +86,20 @@ function showMissing() {
   write($("#missing-name"), selected());
 }
 
-function reveal(section) {
-  for (const id of ["experiment", "empty", "missing"]) $(`#${id}`).hidden = id !== section;
+function showUnreadable(entry) {
+  state = null;
+  // These act on a state, and there is none.
+  for (const box of [$("#add"), $("#explore")]) box.close();
+  reveal("unreadable", entry);
+  write($("#unreadable h1"), entry.name);
+  write($("#unreadable span"), entry.message);
+  $("#unreadable button").hidden = !isDamaged(entry);
+}
+
+function reveal(section, unreadable) {
+  for (const id of ["experiment", "empty", "missing", "unreadable"]) $(`#${id}`).hidden = id !== section;
   document.title = state ? `${state.name} · banditd` : "banditd";
-  markOpen(state);
+  markOpen(state, unreadable);
   heard();
 }
 
@@ -106,6 +118,7 @@ function refresh() {
 }
 
 installForms({
+  name: () => state?.name ?? selected(),
   state: () => state,
   change,
   open(name) {

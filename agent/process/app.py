@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from agent.decisions.dispatcher import Service
-from agent.http import dashboard, decisions, experiments, ofrep, policies, probes, refusals
+from agent.http import dashboard, decisions, experiments, ofrep, openapi, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.backup import router as backup_router
 from agent.http.front import Front
@@ -57,4 +57,5 @@ def create_app(
     api.include_router(metrics_router)
     api.include_router(dashboard.router)
     refusals.install(api)
+    openapi.install(api)
     return Front(Access(config), service, api, meter)

@@ -1,0 +1,127 @@
+"""The short form of `make upgrade`, and proof that its checks can fail."""
+
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from tests.processes import RedisProcess
+from tests.upgrade import clients, management, rollout
+from tests.upgrade.agreement import check_lists, check_nothing_lasts, differences, story
+from tests.upgrade.ledger import miscounts
+from tests.upgrade.release import ROOT, ReleaseUnavailable, fetch
+from tests.upgrade.traffic import Traffic
+from tests.upgrade.versions import CURRENT, RELEASED, Agent
+
+
+@pytest.fixture(scope="module")
+def store():
+    with RedisProcess() as store:
+        yield store
+
+
+@pytest.fixture(scope="module")
+def released(store):
+    with Agent(RELEASED, "--redis-url", store.url) as agent:
+        yield agent
+
+
+@pytest.fixture(scope="module")
+def stranger(store):
+    """Stands for a version that has moved its keys."""
+    with Agent(CURRENT, "--redis-url", store.url, "--key-prefix", "moved") as agent:
+        yield agent
+
+
+def test_an_upgrade_and_its_rollback_lose_nothing():
+    traffic = rollout.run(seed=1, times=1, say=print, pause=0.1)
+    crossed = {(entry.chosen_by, entry.settled_by) for entry in traffic.entries}
+    assert crossed >= {(RELEASED, CURRENT), (CURRENT, RELEASED)}
+
+
+def test_the_released_client_passes_its_own_tests_against_the_current_agent():
+    assert " passed" in clients.released_client_tests()
+
+
+def test_the_released_clients_tests_fail_with_an_agent_that_does_not_start():
+    broken = [sys.executable, "-c", "raise SystemExit('broken on purpose')"]
+    with pytest.raises(AssertionError, match="broken on purpose"):
+        clients.released_client_tests(broken, ["tests/clients/test_log_and_history.py", "-x"])
+
+
+def test_the_current_client_works_with_the_released_agent(released):
+    clients.current_client_calls(released.url)
+
+
+def test_a_missing_commit_is_explained(tmp_path):
+    with pytest.raises(ReleaseUnavailable, match="git fetch --unshallow"):
+        fetch("0" * 40, tmp_path)
+
+
+def test_the_release_runs_its_own_code_whatever_the_path(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}:{ROOT / 'clients/python'}")
+    where = (
+        "import agent, banditd_client; print(agent.__file__, banditd_client.__file__, sep='\\n')"
+    )
+    files = subprocess.check_output([*fetch().python, "-c", where], cwd=ROOT, text=True)
+    assert [file.startswith(str(fetch().directory)) for file in files.splitlines()] == [True] * 2
+
+
+def flow(name, *agents):
+    traffic = Traffic(seed=1, pause=0)
+    traffic.experiments, traffic.agents = [name], list(agents)
+    for agent in agents:
+        agent.call("POST", "/experiments", {"name": name, "arms": ["a", "b"], "holdout": 0.5})
+    with traffic.flowing():
+        traffic.wait_for([("resend", name, "unit", RELEASED, agents[-1].version)], 5)
+    return traffic
+
+
+def test_the_traffic_notices_agents_that_do_not_share_decisions(released, stranger):
+    with pytest.raises(AssertionError, match=r"unknown_decision|'repeat': False"):
+        flow("apart", released, stranger)
+
+
+def test_the_ledger_notices_a_reward_too_many_or_too_few(released):
+    entries = flow("audited", released).entries
+    before = story(released, "audited")
+    earlier = released.state("audited")
+    assert miscounts(earlier, entries) == []
+
+    entry = next(entry for entry in entries if entry.outcome is None)
+    released.call("POST", "/observe", {"decision_id": entry.decision["decision_id"], "reward": 1})
+    later = released.state("audited")
+    assert any("successes, and callers" in problem for problem in miscounts(later, entries))
+    assert any(".log[" in line for line in differences(before, story(released, "audited")))
+
+    entry.outcome = 1
+    assert miscounts(later, entries) == []
+    assert any("successes, and callers" in problem for problem in miscounts(earlier, entries))
+
+    later["arms"][0]["posterior"]["alpha"] += 1
+    later["lift"]["holdout"]["successes"] -= 1
+    learned, lift = miscounts(later, entries)
+    assert ("has learned" in learned, "the lift has" in lift) == (True, True)
+
+
+def test_management_notices_agents_that_do_not_share_experiments(released, stranger):
+    with pytest.raises(AssertionError, match="missing or extra"):
+        management.every_life((released, stranger))
+
+
+@pytest.mark.parametrize("listed", ["a", "abb", "abc", "ba"])
+def test_a_name_that_is_missing_doubled_extra_or_misplaced_is_noticed(listed):
+    agent = SimpleNamespace(listing=lambda *_: [{"name": name} for name in listed])
+    check_lists([SimpleNamespace(listing=lambda *_: [{"name": "a"}, {"name": "b"}])], "", "ab")
+    with pytest.raises(AssertionError, match="lists"):
+        check_lists([agent], "", "ab")
+
+
+def test_a_key_left_with_no_expiry_is_noticed():
+    with RedisProcess() as store, store.client() as client:
+        client.set("passing", 1, ex=60)
+        check_nothing_lasts(store)
+        client.set("forgotten", 1)
+        with pytest.raises(AssertionError, match="forgotten"):
+            check_nothing_lasts(store)

@@ -1,4 +1,4 @@
-"""python -m benchmarks.serving [--seconds 2] [--rounds 9] [--only NAME]..."""
+"""python -m benchmarks.serving [--seconds 2] [--rounds 9] [--only NAME]... [--released]"""
 
 import argparse
 import os
@@ -18,12 +18,17 @@ from benchmarks.serving.fixtures import (
 )
 from benchmarks.serving.servers import LOAD_CORE, Server, running
 from benchmarks.serving.turns import Load, miscounts
+from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
+YARDSTICKS = ("baseline", "ceiling")  # how the names of the loads that are not banditd's start
 
 
-def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
-    """Each load, as a function that sets it up, so that only those asked for cost time."""
+def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
+    """Each load, as a function that sets it up, so that only those asked for cost time.
+
+    `banditd` is the kind of server that takes banditd's loads.
+    """
 
     @cache
     def server(kind: str, purpose: str = "") -> Server:
@@ -35,28 +40,28 @@ def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
         return server(kind, purpose)
 
     def auto(connections: int = 64, batch: int = 1) -> Load:
-        return Load(made("banditd", "", "auto"), "auto", 1, connections, batch)
+        return Load(made(banditd, "", "auto"), "auto", 1, connections, batch)
 
     def baseline(connections: int = 64) -> Load:
         return Load(made("baseline", "", "one"), "one", 1, connections)
 
     def spread(kind: str, count: int) -> Load:
         agent = made(kind, f"{count} experiments", "many", count)
-        if kind == "banditd":  # the warm-up is too short to reach them all
+        if kind == banditd:  # the warm-up is too short to reach them all
             use_each(agent, "many", count)
         return Load(agent, "many", count)
 
     def wide() -> Load:
-        create(server("banditd", ""), "wide", arms=HUNDRED)
-        return Load(server("banditd", ""), "wide")
+        create(server(banditd, ""), "wide", arms=HUNDRED)
+        return Load(server(banditd, ""), "wide")
 
     def silent() -> Load:
-        agent = made("banditd", "", "silent", feedback="successes_only")
+        agent = made(banditd, "", "silent", feedback="successes_only")
         fill_cohorts(agent, "silent1")
         return Load(agent, "silent")
 
     def pending(decisions: int) -> Load:
-        agent = made("banditd", f"{decisions} pending", "pending")
+        agent = made(banditd, f"{decisions} pending", "pending")
         leave_pending(agent, "pending1", decisions)
         return Load(agent, "pending")
 
@@ -68,7 +73,7 @@ def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
     return {  # in the order of their turns, with those that are compared close together
         "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline": baseline,
-        "thompson": lambda: Load(made("banditd", "", "thompson", policy="thompson"), "thompson"),
+        "thompson": lambda: Load(made(banditd, "", "thompson", policy="thompson"), "thompson"),
         "ceiling": lambda: Load(server("ceiling", ""), "constant"),
         "auto": auto,
         "with onlookers": watched,
@@ -77,8 +82,8 @@ def catalogue(stack: ExitStack) -> dict[str, Callable[[], Load]]:
         "baseline, one connection": partial(baseline, connections=1),
         "one connection": partial(auto, connections=1),
         "baseline, 1,000 experiments": partial(spread, "baseline", 1000),
-        "1,000 experiments": partial(spread, "banditd", 1000),
-        "10,000 experiments": partial(spread, "banditd", 10_000),
+        "1,000 experiments": partial(spread, banditd, 1000),
+        "10,000 experiments": partial(spread, banditd, 10_000),
         "1 million pending": partial(pending, 10**6),
         "10 million pending": partial(pending, 10**7),
     }
@@ -99,13 +104,25 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=2, help="of each turn")
     parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
     parser.add_argument("--only", action="append", help="a load's name; repeatable")
+    parser.add_argument("--released", action="store_true", help="compare with the last release")
     options = parser.parse_args()
+    if options.released:
+        try:
+            fetch()
+        except ReleaseUnavailable as error:
+            sys.exit(str(error))
     os.sched_setaffinity(0, {LOAD_CORE})  # wrk and the onlookers inherit it
     with ExitStack() as stack:
         known = catalogue(stack)
+        if options.released:
+            known = {name: load for name, load in known.items() if not name.startswith(YARDSTICKS)}
         if unknown := set(options.only or ()) - set(known):
             parser.error(f"no load is called {unknown.pop()!r}; they are: {'; '.join(known)}")
-        loads = {name: known[name]() for name in options.only or known}
+        names = list(dict.fromkeys(options.only or known))
+        sides = {"": known}
+        if options.released:
+            sides[report.RELEASED] = catalogue(stack, "released")
+        loads = {side + name: sides[side][name]() for name in names for side in sides}
         groups: dict[tuple[str, str], list[Load]] = {}
         for load in loads.values():
             if load.server.kind != "ceiling":
@@ -113,11 +130,13 @@ def main() -> int:
         before = {key: group[0].server.counted(key[1]) for key, group in groups.items()}
         for number in range(options.rounds + 1):
             print(f"round {number} of {options.rounds}", file=sys.stderr)
-            for load in loads.values():
-                load.run(options.seconds)
+            for name in names:
+                for side in sorted(sides, reverse=number % 2 == 1):  # neither always goes first
+                    loads[side + name].run(options.seconds)
         report.print_loads(loads)
-        missed = report.print_targets(loads)
-        if not options.only:
+        targets = report.against_release(names) if options.released else report.TARGETS
+        missed = report.print_targets(loads, targets)
+        if not options.only and not options.released:
             missed += memory_growth(loads["auto"]) > MOST_GROWTH_MB
         problems = [line for key in groups for line in miscounts(groups[key], before[key])]
     for name, load in loads.items():

@@ -35,6 +35,12 @@ TARGETS = [
     Target("10,000 experiments", "1,000 experiments", "rate", least=0.9),
     Target("with onlookers", "auto", "p99", most=2),
 ]
+RELEASED = "released: "
+SHARE_OF_RELEASED = 0.95
+
+
+def against_release(names: list[str]) -> list[Target]:
+    return [Target(name, RELEASED + name, "rate", least=SHARE_OF_RELEASED) for name in names]
 
 
 def print_loads(loads: dict[str, Load]) -> None:
@@ -46,11 +52,11 @@ def print_loads(loads: dict[str, Load]) -> None:
         print(f"| {name} | {rate} | {p50:.2f} | {p99:.2f} | {cpu:.1f} |")
 
 
-def print_targets(loads: dict[str, Load]) -> int:
+def print_targets(loads: dict[str, Load], targets: list[Target]) -> int:
     """Each ratio is taken within a round. Gives the number of targets missed."""
     print("\n| figure | ÷ that of | ratio | target | |\n|---|---|---|---|---|")
     missed = 0
-    for name, against, figure, least, most in TARGETS:
+    for name, against, figure, least, most in targets:
         if name in loads and against in loads:
             pairs = zip(loads[name].figures(figure), loads[against].figures(figure), strict=True)
             ratios = [ours / theirs for ours, theirs in pairs]

@@ -16,6 +16,8 @@ from urllib.request import Request, urlopen
 
 from redis import Redis
 
+from tests.upgrade.release import fetch
+
 SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 # The same options as `banditd serve` gives uvicorn.
 UVICORN = "--loop uvloop --http httptools --no-access-log --no-proxy-headers --no-server-header"
@@ -59,7 +61,7 @@ class Server:
 
 @contextmanager
 def running(kind: str) -> Iterator[Server]:
-    """`kind` is banditd, baseline or ceiling."""
+    """`kind` is banditd, released (banditd's last release), baseline or ceiling."""
     with ExitStack() as stack:
         directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="banditd-bench-"))
         redis_port, port = _free_port(), _free_port()
@@ -67,12 +69,13 @@ def running(kind: str) -> Iterator[Server]:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), *durable]
         stack.enter_context(_process([*command, "--dir", directory], LOAD_CORE, redis_port))
         redis_url = f"redis://127.0.0.1:{redis_port}"
-        if kind == "banditd":
+        if kind in ("banditd", "released"):
             command = ["banditd", "serve", "--redis-url", redis_url]
         else:
             command = ["uvicorn", f"{__package__}.{kind}:app", *UVICORN.split()]
             command += ["--log-level", "warning", "--lifespan", "off"]
-        command = [sys.executable, "-m", *command, "--port", str(port)]
+        python = fetch().python if kind == "released" else [sys.executable]
+        command = [*python, "-m", *command, "--port", str(port)]
         pid = stack.enter_context(_process(command, SERVER_CORE, port, REDIS_URL=redis_url))
         store = stack.enter_context(Redis.from_url(redis_url))
         yield Server(kind, f"http://127.0.0.1:{port}", pid, store)

@@ -26,8 +26,11 @@ class Release:
 
     @property
     def python(self) -> list[str]:
-        """Isolated, or PYTHONPATH and the working directory could hand it today's code."""
-        return [str(self.directory / "venv/bin/python"), "-I"]
+        """Isolated, or PYTHONPATH and the working directory could hand it today's code.
+
+        Its children, such as the planner, do not inherit `-I`.
+        """
+        return ["env", "-u", "PYTHONPATH", str(self.directory / "venv/bin/python"), "-I"]
 
     @property
     def banditd(self) -> list[str]:

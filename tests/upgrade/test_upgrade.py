@@ -68,6 +68,14 @@ def test_the_release_runs_its_own_code_whatever_the_path(monkeypatch):
     assert [file.startswith(str(fetch().directory)) for file in files.splitlines()] == [True] * 2
 
 
+def test_the_releases_child_processes_ignore_the_path_too(monkeypatch, tmp_path):
+    (tmp_path / "numpy.py").write_text("raise SystemExit('the wrong numpy')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    problem = {"arms": [{"alpha": 1, "beta": 1}] * 2, "horizon": 1}
+    with Agent(RELEASED, "--memory") as agent:
+        assert agent.call("POST", "/plan", problem)["value"] == 0.5
+
+
 def flow(name, *agents):
     traffic = Traffic(seed=1, pause=0)
     traffic.experiments, traffic.agents = [name], list(agents)

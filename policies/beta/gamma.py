@@ -1,4 +1,4 @@
-"""Gamma draws for large arrays, a few times faster than numpy's, which makes them one by one.
+"""Gamma draws for large arrays, about twice as fast as numpy's, which makes them one by one.
 
 Marsaglia and Tsang (2000), "A simple method for generating gamma variables": with d = shape − 1/3,
 a normal x and w = x / sqrt(9d), propose d(1 + w)³ and keep it with probability
@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 from policies.arrays import Floats
 
 Singles = NDArray[np.float32]
+
+# glibc hands freed memory back to the system, and faulting it in again at each step costs more
+# than this sampler saves. Once it has freed a block this large, it keeps up to twice as much.
+np.empty(4 * 2**20, dtype=np.uint8)
 
 
 def gamma_pairs(generator: np.random.Generator, shapes: Floats) -> Floats:

@@ -1,36 +1,49 @@
 # Needs Python 3.11 or later. Pass options with ARGS, as in: make serve ARGS="--port 9000"
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/.ready
+RUNTIME := .venv/.runtime
+TOOLS := .venv/.tools
+LOWEST := .venv/lowest
+# Most of scipy is never imported, so compiling it ahead would cost seconds and 60 MB for nothing.
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
+COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-version 3.11 \
+	--no-header --no-annotate --quiet
 
-.PHONY: serve demo test chaos bench replay lint pins
+.PHONY: serve demo replay test lowest chaos upgrade bench lint pins
 
-serve: $(READY)
-	@scripts/install redis || true
-	@exec $(BIN)/banditd serve $(ARGS)
+# Redis is installed in the foreground, where sudo can ask for a password, while .venv is built.
+serve demo replay:
+	@$(MAKE) --silent --no-print-directory $(RUNTIME) & scripts/install redis; wait $$!
+	@exec $(BIN)/banditd $@ $(ARGS)
 
-demo: $(READY)
-	@scripts/install redis || true
-	@exec $(BIN)/banditd demo $(ARGS)
-
-test: $(READY)
-	@scripts/install redis node curl pgrep chromium
+test: $(TOOLS)
+	@scripts/install redis node npm curl pgrep nginx chromium
 	$(BIN)/pytest -n 2 $(ARGS)
 
-chaos: $(READY)
+# Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.
+lowest: $(TOOLS)
+	@scripts/install redis pgrep
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--requirement pyproject.toml --editable . \
+		$$(grep -E '^(httpx|hypothesis|pytest|pytest-xdist)==' requirements-dev.txt)
+	$(LOWEST)/bin/pytest -n 2 @tests/install/lowest.txt $(ARGS)
+
+chaos: $(TOOLS)
 	@scripts/install redis pgrep
 	$(BIN)/python -m tests.chaos $(ARGS)
 
-bench: $(READY)
+# Takes the released agent from git's history, which a shallow clone lacks.
+upgrade: $(TOOLS)
+	@scripts/install redis pgrep
+	$(BIN)/python -m tests.upgrade $(ARGS)
+
+bench: $(RUNTIME)
 	@scripts/install redis wrk
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.serving $(ARGS)
 
-replay: $(READY)
-	@scripts/install redis || true
-	@exec $(BIN)/banditd replay $(ARGS)
-
-lint: $(READY)
+lint: $(TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -40,13 +53,19 @@ lint: $(READY)
 pins:
 	$(PYTHON) -m venv .venv/pins
 	.venv/pins/bin/pip install --quiet uv
-	.venv/pins/bin/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.txt $(ARGS)
+	$(COMPILE) --extra dev --output-file requirements-dev.txt $(ARGS)
+	$(COMPILE) --constraint requirements-dev.txt --output-file requirements.txt
 
-$(READY): requirements.txt pyproject.toml
+$(RUNTIME): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("banditd needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
 	@echo "Setting up .venv from requirements.txt"
 	@$(PYTHON) -m venv --clear .venv
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.txt -e .
+	@$(INSTALL) -r requirements.txt -e .
 	@$(BIN)/python -m pip check || { echo "requirements.txt is behind pyproject.toml: run make pins"; exit 1; }
+	@touch $@
+
+$(TOOLS): $(RUNTIME) requirements-dev.txt
+	@echo "Adding the test and lint tools from requirements-dev.txt"
+	@$(INSTALL) -r requirements-dev.txt
+	@$(BIN)/python -m pip check || { echo "requirements-dev.txt is behind pyproject.toml: run make pins"; exit 1; }
 	@touch $@

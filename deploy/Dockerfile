@@ -2,7 +2,7 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY . .
-# As constraints, the pins fix each runtime dependency's version and bring in no development tool.
+# As constraints, the pins fix each dependency's version.
 RUN python -m venv /opt/banditd \
     && /opt/banditd/bin/pip install --no-cache-dir --constraint requirements.txt .
 

@@ -73,6 +73,7 @@ def serve(certificate, monkeypatch):
             server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Echo))
             server.peers, server.url = [], f"{scheme}://127.0.0.1:{server.server_port}"
             server.after_answer = lambda _: None
+            server.handle_error = lambda *_: None  # clients hang up on purpose
             server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             server.tls.load_cert_chain(certificate.file, certificate.key)
             if scheme == "https":

@@ -11,9 +11,10 @@ COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-ver
 
 .PHONY: serve demo replay test lowest chaos upgrade bench lint pins
 
-# Redis is installed in the foreground, where sudo can ask for a password, while .venv is built.
+# The pipe carries nothing: it runs both at once, within reach of Ctrl-C and of sudo's prompt.
+# If Redis cannot be installed, the agent runs in memory.
 serve demo replay:
-	@$(MAKE) --silent --no-print-directory $(RUNTIME) & scripts/install redis; wait $$!
+	@scripts/install redis | $(MAKE) --silent --no-print-directory $(RUNTIME)
 	@exec $(BIN)/banditd $@ $(ARGS)
 
 test: $(TOOLS)

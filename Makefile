@@ -4,7 +4,8 @@ BIN := .venv/bin
 RUNTIME := .venv/.runtime
 TOOLS := .venv/.tools
 LOWEST := .venv/lowest
-# Most of scipy is never imported, so compiling it ahead would cost seconds and 60 MB for nothing.
+# Most of scipy is never imported, so modules are compiled on first use: that saves 50 MB.
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-version 3.11 \
 	--no-header --no-annotate --quiet

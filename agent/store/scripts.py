@@ -31,7 +31,7 @@ class Script:
         self.confirmable = Source(_CONFIRMABLE % self.plain.text) if writes else None
 
 
-_EXPERIMENT = ("prelude", "cohorts", "units", "lifetime", "fading", "evidence", "records", "log")
+_EXPERIMENT = ("experiment", "cohorts", "units", "lifetime", "fading", "delay", "history", "log")
 
 READ = Script(*_EXPERIMENT, "view", "read")
 INSPECT = Script(*_EXPERIMENT, "view", "inspect")

@@ -15,7 +15,7 @@ PAGE_ENTRIES = 1000
 # These describe a store or its workers, and not the experiment.
 LOCAL_FIELDS = frozenset({"revision", "lease", "lease_until", "test_clock_offset"})
 
-_TRANSFER = ("prelude", "cohorts", "units", "lifetime", "transfer")
+_TRANSFER = ("experiment", "cohorts", "units", "lifetime", "transfer")
 COPY = Script(*_TRANSFER, "copy")
 READ_COPY = Script(*_TRANSFER, "read_copy")
 DISCARD = Script(*_TRANSFER, "discard")

@@ -137,7 +137,7 @@ def test_buckets_and_keys_stay_few(rig):
 
 
 def test_the_script_bins_delays_as_the_maths_does(rig):
-    source = (files("agent.store") / "lua/lib/evidence.lua").read_text()
+    source = (files("agent.store") / "lua/lib/delay.lua").read_text()
     source += "local bins = {} for i, ms in ipairs(ARGV) do bins[i] = delay_bin(ms + 0) end"
     edges = [125 * 2 ** (index / 4) for index in range(delay.BINS)]
     delays = [-5, 0, *(math.floor(edge) + step for edge in edges for step in (-1, 0, 1))]

@@ -1,1 +1,1 @@
-"""The server: HTTP, then the service, then the store."""
+"""The server. docs/architecture.md has a map of its folders."""

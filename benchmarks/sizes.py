@@ -18,6 +18,8 @@ from urllib.request import urlopen
 
 import redis
 
+from benchmarks.clock import OFFSET_KEY
+
 BATCH = 1000
 WINDOW_MS = 86_400_000
 COHORTS = 50
@@ -35,6 +37,7 @@ class Bench:
             return json.load(answer)
 
     def create(self, name: str, arms: int = 2, **settings: object) -> None:
+        self.move_clock(0)
         names = [f"variant-{arm}" for arm in range(arms)]
         self.post("/experiments", {"name": name, "arms": names, "log_size": 0} | settings)
 
@@ -44,6 +47,9 @@ class Bench:
             for result in answer["results"]:
                 if "error" in result:
                     raise RuntimeError(result["error"]["message"])
+
+    def move_clock(self, milliseconds: int) -> None:
+        self.store.set(OFFSET_KEY, milliseconds)
 
     def key(self, name: str, part: str) -> bytes:
         [state] = self.store.scan_iter(f"*}}:{name}:state", 10_000)
@@ -63,7 +69,8 @@ class Bench:
 def running() -> Iterator[Bench]:
     """A one-worker agent on a Redis of its own."""
     with tempfile.TemporaryDirectory() as directory:
-        command = [sys.executable, "-m", "banditd", "serve", "--port", "0", "--data-dir", directory]
+        command = [sys.executable, "-m", "benchmarks.clock", "serve", "--port", "0"]
+        command += ["--data-dir", directory]
         env = {name: text for name, text in os.environ.items() if not name.startswith("BANDITD_")}
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as agent:
             try:
@@ -84,9 +91,9 @@ def running() -> Iterator[Bench]:
 def per_decision(bench: Bench, name: str, count: int, units: bool = False, log: int = 0) -> float:
     """Bytes for each of `count` open decisions, spread evenly over a window's cohorts."""
     bench.create(name, log_size=log)
-    state, before = bench.key(name, "state"), bench.used()
+    before = bench.used()
     for cohort in range(COHORTS):
-        bench.store.hset(state, "test_clock_offset", str(cohort * WINDOW_MS // COHORTS))
+        bench.move_clock(cohort * WINDOW_MS // COHORTS)
         numbers = range(cohort, count, COHORTS)
         bench.choose([{"experiment": name} | ({"unit": str(n)} if units else {}) for n in numbers])
     return (bench.used() - before) / count
@@ -105,12 +112,11 @@ def per_busy_experiment(bench: Bench, arms: int, count: int = 20) -> float:
     before = bench.used()
     for name in names:
         bench.create(name, arms, policy="random")
-    states, history = [bench.key(name, "state") for name in names], bench.key(names[0], "history")
+    history = bench.key(names[0], "history")
     for point in range(HISTORY_POINTS):
         if bench.store.hlen(history) == HISTORY_POINTS:  # one more would thin it
             break
-        for state in states:
-            bench.store.hset(state, "test_clock_offset", str(point * WINDOW_MS // HISTORY_POINTS))
+        bench.move_clock(point * WINDOW_MS // HISTORY_POINTS)
         bench.choose([{"experiment": name} for name in names for _ in range(2 * arms)])
     return (bench.used() - before) / count
 

@@ -1,113 +1,113 @@
 """Choose: draw from the worker's view, number the decisions, and let the store accept them."""
 
 import asyncio
+import os
+import time
 from collections.abc import Mapping, Sequence
 
-from agent.decisions.draft import Draft, Repeat, draft
+from agent.decisions import pacing
+from agent.decisions.draft import Draft, Repeat
 from agent.decisions.lane import Lane
 from agent.decisions.units import Holding, recall
-from agent.model.decision_id import STAMP, Pick, issued_at, pick_of
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.snapshot import Issue
-from agent.model.view import View
+from agent.model.ticket import STAMP, Pick, issued_at, pick_of
 from agent.schemas.decisions import Choose, Decision
-from agent.store.experiment import Mirror
+from agent.store.experiment import ExperimentStore, Issue
 
 LEASE_POLL_SECONDS = 0.002
-ARMS_ON_THE_LOOP = 256  # with more to weigh, the maths runs in a thread
+DEAR_TO_REDRAW = 10_000  # arms weighed for a group: far more work than a call to the store
 
 
 class Chooser:
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+    def __init__(self, stored: ExperimentStore) -> None:
+        self._stored = stored
         self._lane = Lane(cohort=-1)
+        self._worker = os.urandom(6)  # whose turn a lease is for
 
-    async def commit(self, requests: list[Choose]) -> Sequence[Decision | ApiError]:
-        mirror = self._mirror
+    async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Decision | ApiError]:
+        stored, deadline = self._stored, time.monotonic() + seconds
         units = [request.unit for request in requests if request.unit is not None]
         holdings: Mapping[str, Holding] = {}
         # A view checked after the requests arrived holds the rewards acknowledged before them.
-        view, fresh = mirror.view, False
+        view, fresh = stored.view, False
         while True:
             if view is None:
-                view, fresh = await mirror.refresh(), True
+                view, fresh = await stored.read(), True
             if units:
-                (view, holdings), fresh = await recall(mirror, view, units, choosing=True), True
-            experiment = view.experiment
-            drafted = await self._draft(view, requests, holdings)
-            if not drafted.drawer.picks:
+                (view, holdings), fresh = await recall(stored, view, units, choosing=True), True
+            experiment, settings = view.experiment, view.experiment.settings
+            rounds = pacing.rounds(settings, requests)
+            if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:
+                view = None
+                continue
+            draft = Draft(view, requests, holdings, stored.now())
+            if pacing.is_small(settings, rounds):
+                draft.finish()
+            else:
+                await pacing.in_slices(draft, settings, rounds, deadline, stored.link.patience)
+            if not draft.sampler.picks:
                 if fresh:
-                    return _answers(experiment, drafted, [])
+                    return _answers(experiment, draft, [])
                 view = None  # the refusals may rest on old settings
                 continue
-            bodies = self._number(experiment, drafted.drawer.picks)
+            bodies = self._number(experiment, draft.sampler.picks)
             issue = Issue(
+                self._worker + os.urandom(6),
                 int(fresh),
-                drafted.drawer.turn,
-                drafted.drawer.stream,
+                draft.sampler.turn,
+                draft.sampler.stream,
                 self._lane.cohort,
                 b"".join(bodies),
-                drafted.claims,
-                view.weighed.spare_buckets,
+                b"".join(draft.claims),
+                view.reading.spare_buckets,
             )
-            reply, view = await mirror.ask(
-                mirror.store.choose(mirror.name, view.guard, issue), view
-            )
-            if reply.status == b"ok":
-                return _answers(
-                    experiment, drafted, _issued(experiment, drafted, bodies, reply.result)
-                )
-            if reply.status == b"stale":
+            status, stamp, view = await stored.choose(view, issue)
+            if status == b"ok":
+                return _answers(experiment, draft, _issued(experiment, draft, bodies, stamp))
+            if status == b"stale":
                 fresh = True
-            elif reply.status == b"lane_taken":
+            elif status == b"lane_taken":
                 self._lane = Lane(self._lane.cohort)
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
 
-    async def _draft(
-        self, view: View, requests: list[Choose], holdings: Mapping[str, Holding]
-    ) -> Draft:
-        settings, now = view.experiment.settings, self._mirror.now()
-        rounds = len(requests)
-        if settings.seed is None:
-            rounds = 1 + sum([1 for request in requests if request.eligible])
-        if rounds * len(settings.arms) > ARMS_ON_THE_LOOP or settings.policy.slow:
-            return await asyncio.to_thread(draft, view, requests, holdings, now)
-        return draft(view, requests, holdings, now)
-
     def _number(self, experiment: Experiment, picks: list[Pick]) -> list[bytes]:
-        cohort = self._mirror.now() // experiment.span_ms
+        cohort = self._stored.now() // experiment.span_ms
         if not self._lane.has_room(cohort, len(picks)):
             self._lane = Lane(cohort)
         return self._lane.number(picks)
 
 
 def _issued(
-    experiment: Experiment, drafted: Draft, bodies: list[bytes], stamp: bytes
+    experiment: Experiment, draft: Draft, bodies: list[bytes], stamp: bytes
 ) -> list[Decision]:
-    time, first = STAMP.unpack(stamp)
+    issued, first = STAMP.unpack(stamp)
     expires_at = experiment.expires_at(issued_at(stamp))
     return [
-        _decision(experiment, STAMP.pack(time, position & 0xFFFFFFFF) + body, pick, expires_at)
+        _decision(experiment, STAMP.pack(issued, position & 0xFFFFFFFF) + body, pick, expires_at)
         for position, (pick, body) in enumerate(
-            zip(drafted.drawer.picks, bodies, strict=True), first
+            zip(draft.sampler.picks, bodies, strict=True), first
         )
     ]
 
 
 def _answers(
-    experiment: Experiment, drafted: Draft, issued: list[Decision]
+    experiment: Experiment, draft: Draft, issued: list[Decision]
 ) -> Sequence[Decision | ApiError]:
-    def answer(slot: int | Repeat | ApiError) -> Decision | ApiError:
-        if not isinstance(slot, Repeat):
-            return issued[slot] if isinstance(slot, int) else slot
-        if isinstance(slot.of, int):
-            return {**issued[slot.of], "repeat": True}
-        expires_at = experiment.expires_at(issued_at(slot.of))
-        return {**_decision(experiment, slot.of, pick_of(slot.of), expires_at), "repeat": True}
+    def answer(drafted: int | Repeat | ApiError) -> Decision | ApiError:
+        if not isinstance(drafted, Repeat):
+            return issued[drafted] if isinstance(drafted, int) else drafted
+        if isinstance(drafted.of, int):
+            return {**issued[drafted.of], "repeat": True}
+        expires_at = experiment.expires_at(issued_at(drafted.of))
+        return {
+            **_decision(experiment, drafted.of, pick_of(drafted.of), expires_at),
+            "repeat": True,
+        }
 
-    return issued if drafted.slots is None else [answer(slot) for slot in drafted.slots]
+    # As many new decisions as requests means that each got one, in order.
+    return issued if len(issued) == len(draft.answers) else list(map(answer, draft.answers))
 
 
 def _decision(experiment: Experiment, ticket: bytes, pick: Pick, expires_at: str) -> Decision:

@@ -1,13 +1,13 @@
 """What each choose in a group will get: a new decision, its unit's old one, or a refusal."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from agent.decisions.sampler import Drawer
+from agent.decisions.sampler import Sampler
 from agent.decisions.units import Holding
-from agent.model.decision_id import arm_of, issued_at
 from agent.model.errors import ApiError
-from agent.model.snapshot import Outcome
+from agent.model.ticket import Outcome, arm_of, issued_at
 from agent.model.view import View
 from agent.schemas.decisions import Choose
 
@@ -18,36 +18,55 @@ class Repeat(NamedTuple):
     of: bytes | int
 
 
-class Draft(NamedTuple):
-    drawer: Drawer
-    slots: Sequence[int | Repeat | ApiError] | None = None  # None: each gets a new one, in order
-    claims: bytes = b""
+class Draft:
+    """Goes through the requests in order, and can stop after any of them."""
 
+    def __init__(
+        self, view: View, requests: list[Choose], holdings: Mapping[str, Holding], now: int
+    ) -> None:
+        self.sampler = Sampler(view)
+        self.answers: list[int | Repeat | ApiError] = []  # a number is an index into the picks
+        self.claims: list[bytes] = []
+        self._experiment = experiment = view.experiment
+        self._requests, self._holdings = requests, holdings
+        self._kept: dict[str | None, tuple[int, Repeat]] = {}  # a unit's arm, and its decision
+        for unit, holding in holdings.items():
+            for ticket, outcome in holding.decisions:
+                if outcome != Outcome.CANCELLED and now < issued_at(ticket) + experiment.sticky_ms:
+                    self._kept[unit] = arm_of(ticket), Repeat(ticket)
 
-def draft(view: View, requests: list[Choose], holdings: Mapping[str, Holding], now: int) -> Draft:
-    experiment, drawer = view.experiment, Drawer(view)
-    if experiment.served and not holdings and not any(each.eligible for each in requests):
-        drawer.draw(experiment.served, len(requests))
-        return Draft(drawer)
+    @property
+    def done(self) -> bool:
+        return len(self.answers) == len(self._requests)
 
-    kept: dict[str | None, tuple[int, Repeat]] = {}  # a unit's arm, and its decision
-    for unit, holding in holdings.items():
-        for ticket, outcome in holding.decisions:
-            if outcome != Outcome.CANCELLED and now < issued_at(ticket) + experiment.sticky_ms:
-                kept[unit] = arm_of(ticket), Repeat(ticket)
-    slots: list[int | Repeat | ApiError] = []
-    claims = []
-    for request in requests:
-        arms = experiment.servable(request.eligible)
-        if isinstance(arms, ApiError):
-            slots.append(arms)
-        elif request.unit in kept and kept[request.unit][0] in arms:
-            slots.append(kept[request.unit][1])
+    def finish(self) -> None:
+        served, requests = self._experiment.served, self._requests
+        if served and not self._holdings and not any(each.eligible for each in requests):
+            self.sampler.draw(served, len(requests))
+            self.answers += range(len(requests))
         else:
-            index = len(drawer.picks)
-            drawer.draw(arms)
-            slots.append(index)
-            if request.unit is not None:
-                kept[request.unit] = drawer.picks[index].arm, Repeat(index)
-                claims.append(holdings[request.unit].claim(index))
-    return Draft(drawer, slots, b"".join(claims))
+            self.answers += map(self._answer, requests)
+
+    def advance(self, seconds: float) -> None:
+        """Go on for about this long, and by one request at least."""
+        stop = time.monotonic() + seconds
+        for request in self._requests[len(self.answers) :]:
+            self.answers.append(self._answer(request))
+            if time.monotonic() > stop:
+                return
+
+    def refuse_the_rest(self, refusal: ApiError) -> None:
+        self.answers += [refusal] * (len(self._requests) - len(self.answers))
+
+    def _answer(self, request: Choose) -> int | Repeat | ApiError:
+        arms, unit = self._experiment.servable(request.eligible), request.unit
+        if isinstance(arms, ApiError):
+            return arms
+        if unit in self._kept and self._kept[unit][0] in arms:
+            return self._kept[unit][1]
+        index = len(self.sampler.picks)
+        self.sampler.draw(arms)
+        if unit is not None:
+            self._kept[unit] = self.sampler.picks[index].arm, Repeat(index)
+            self.claims.append(self._holdings[unit].claim(index))
+        return index

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from agent.model.capacity import Allowance
+from agent.model.capacity import Capacity
 from agent.model.errors import ApiError
 from agent.schemas.fields import MAX_BATCH
 from agent.store.redis.link import Link
@@ -26,13 +26,16 @@ Answer = TypeVar("Answer")
 
 
 class GroupCommit(Generic[Request, Answer]):
-    """Runs `commit` on up to MAX_BATCH waiting requests at a time, in their order of arrival."""
+    """Runs `commit` on up to MAX_BATCH waiting requests at a time, in their order of arrival.
+
+    `commit` is also told how many seconds it has.
+    """
 
     def __init__(
         self,
-        commit: Callable[[list[Request]], Awaitable[Sequence[Answer | ApiError]]],
+        commit: Callable[[list[Request], float], Awaitable[Sequence[Answer | ApiError]]],
         link: Link,
-        room: Allowance,
+        room: Capacity,
         on_idle: Callable[[], None],
     ) -> None:
         self._commit = commit
@@ -92,9 +95,10 @@ class GroupCommit(Generic[Request, Answer]):
 
     async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
         was_healthy, self._outage = self._outage is None, None
+        seconds = self._link.patience - waited
         try:
-            async with asyncio.timeout(self._link.patience - waited):
-                return await self._commit(group)
+            async with asyncio.timeout(seconds):
+                return await self._commit(group, seconds)
         except TimeoutError:
             outage = self._link.timed_out()
             if was_healthy and waited > self._link.patience / 2:

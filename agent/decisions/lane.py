@@ -2,7 +2,7 @@
 
 import secrets
 
-from agent.model.decision_id import BODY, Pick
+from agent.model.ticket import BODY, Pick
 
 NUMBERS_PER_LANE = 2**16
 

@@ -4,62 +4,47 @@ from collections.abc import Container, Mapping, Sequence
 from typing import Literal
 
 from agent.decisions.units import Holding, recall
-from agent.model.decision_id import arm_of
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.snapshot import Outcome
+from agent.model.ticket import Outcome, arm_of
 from agent.schemas.decisions import Observation, Observe
-from agent.store.experiment import Mirror
-
-_FINAL: dict[int, str] = {
-    Outcome.FAILURE: "already has the reward 0",
-    Outcome.SUCCESS: "already has the reward 1",
-    Outcome.CANCELLED: "was cancelled",
-}
-_OUTCOME: dict[int | None, bytes] = {
-    0: bytes([Outcome.FAILURE]),
-    1: bytes([Outcome.SUCCESS]),
-    None: bytes([Outcome.CANCELLED]),
-}
+from agent.store.experiment import ExperimentStore
 
 
-class Observer:
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+async def observe(
+    stored: ExperimentStore, requests: list[Observe], _seconds: float
+) -> Sequence[Observation | ApiError]:
+    try:
+        return await _settle(stored, requests)
+    except ApiError as error:
+        if error.code != "unknown_experiment":
+            raise
+        return [error if each.unit and not each.keyless else unknown(each) for each in requests]
 
-    async def commit(self, requests: list[Observe]) -> Sequence[Observation | ApiError]:
-        try:
-            return await self._commit(requests)
-        except ApiError as error:
-            if error.code != "unknown_experiment":
-                raise
-            return [error if each.unit and not each.keyless else unknown(each) for each in requests]
 
-    async def _commit(self, requests: list[Observe]) -> list[Observation | ApiError]:
-        mirror = self._mirror
-        units = [request.unit for request in requests if request.unit is not None]
-        holdings: Mapping[str, Holding] = {}
-        view = mirror.view or await mirror.refresh()
-        while True:
-            if units:
-                view, holdings = await recall(mirror, view, units, choosing=False)
-            experiment = view.experiment
-            reports: list[bytes | ApiError] = []
-            earlier: set[bytes | ApiError] = set()
-            for request in requests:
-                reports.append(_report(experiment, request, holdings, earlier))
-                earlier.add(reports[-1])
-            # Even with nothing to settle: only the store knows if the refusals used old settings.
-            packed = b"".join([report for report in reports if isinstance(report, bytes)])
-            claims = b"".join([holding.claim() for holding in holdings.values()])
-            call = mirror.store.observe(mirror.name, view.guard, packed, claims)
-            reply, view = await mirror.ask(call, view)
-            if reply.status == b"ok":
-                found = iter(reply.result)
-                return [
-                    _answer(experiment, each, next(found)) if isinstance(each, bytes) else each
-                    for each in reports
-                ]
+async def _settle(stored: ExperimentStore, requests: list[Observe]) -> list[Observation | ApiError]:
+    units = [request.unit for request in requests if request.unit is not None]
+    holdings: Mapping[str, Holding] = {}
+    view = stored.view or await stored.read()
+    while True:
+        if units:
+            view, holdings = await recall(stored, view, units, choosing=False)
+        experiment = view.experiment
+        reports: list[bytes | ApiError] = []
+        earlier: set[bytes | ApiError] = set()
+        for request in requests:
+            reports.append(_report(experiment, request, holdings, earlier))
+            earlier.add(reports[-1])
+        # Even with nothing to settle: only the store knows if the refusals used old settings.
+        packed = b"".join([report for report in reports if isinstance(report, bytes)])
+        claims = b"".join([holding.claim() for holding in holdings.values()])
+        status, result, view = await stored.observe(view, packed, claims)
+        if status == b"ok":
+            found = iter(result)
+            return [
+                _answer(experiment, each, next(found)) if isinstance(each, bytes) else each
+                for each in reports
+            ]
 
 
 def unknown(request: Observe) -> ApiError:
@@ -76,22 +61,25 @@ def _report(
     """The decision's ticket, followed by its outcome."""
     if request.keyless and not (experiment.settings.public_observe and request.decision_id):
         return _needs_key()
-    outcome = _OUTCOME[request.reward]
+    report, reward = experiment.rewards.report, request.reward
     if request.unit is None:
         ticket = experiment.signer.verify(request.decision_id or "")
+        if isinstance(ticket, ApiError):
+            return ticket
         if ticket is None or arm_of(ticket) >= len(experiment.arms):
             return _no_such_decision()
     elif decisions := holdings[request.unit].decisions:
         ticket = decisions[-1][0]
         # A resent reward goes back to the decision that has it, where it is a duplicate.
-        for old, found in decisions[:-1] if request.reward is not None else ():
-            if found == outcome[0] or (found == Outcome.OPEN and old + outcome in earlier):
+        for old, found in decisions[:-1] if reward is not None else ():
+            resent = report(old, reward)
+            if found == resent[-1] or (found == Outcome.OPEN and resent in earlier):
                 ticket = old
     else:
         return ApiError("unknown_decision", "unit: it has no decision; choose with this unit first")
     if request.arm is not None and request.arm != (chosen := experiment.arms[arm_of(ticket)].name):
         return ApiError("arm_mismatch", f"arm: this decision chose '{chosen}'; report that arm")
-    return ticket + outcome
+    return report(ticket, reward)
 
 
 def _answer(experiment: Experiment, report: bytes, found: int) -> Observation | ApiError:
@@ -100,9 +88,10 @@ def _answer(experiment: Experiment, report: bytes, found: int) -> Observation | 
         status = "recorded"
     elif found == report[-1]:
         status = "duplicate"
-    elif found in _FINAL:
+    elif (first := experiment.rewards.reward(found)) is not None or found == Outcome.CANCELLED:
+        outcome = "was cancelled" if first is None else f"already has the reward {first}"
         return ApiError(
-            "conflicting_reward", f"reward: this decision {_FINAL[found]}, and the first is final"
+            "conflicting_reward", f"reward: this decision {outcome}, and the first is final"
         )
     elif found == Outcome.CLOSED:
         return ApiError(

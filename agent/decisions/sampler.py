@@ -4,7 +4,7 @@ import random
 import struct
 from dataclasses import replace
 
-from agent.model.decision_id import COMPARED, HOLDOUT, RESTRICTED, Pick
+from agent.model.ticket import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
 from policies.analysis import verdict
 from policies.randomness import PythonRng
@@ -14,7 +14,7 @@ _STREAM = struct.Struct(">625I")  # the Mersenne Twister's words and its positio
 _UNSEEDED = random.Random()
 
 
-class Drawer:
+class Sampler:
     """Makes one group's draws, each in the light of those before it."""
 
     def __init__(self, view: View) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agent.model.decision_id import STAMP, TICKET_SIZE
+from agent.model.ticket import STAMP, TICKET_SIZE
 from agent.model.view import View
-from agent.store.experiment import Mirror
+from agent.store.experiment import ExperimentStore
 
 _NO_STAMP = bytes(STAMP.size)
 
@@ -24,17 +24,16 @@ class Holding:
 
 
 async def recall(
-    mirror: Mirror, view: View, units: Iterable[str], *, choosing: bool
+    stored: ExperimentStore, view: View, units: Iterable[str], *, choosing: bool
 ) -> tuple[View, dict[str, Holding]]:
     """Each unit's decisions (for `choosing`, only its latest), and a view that is up to date."""
     while True:
         digests = {unit: view.experiment.signer.digest(unit) for unit in units}
-        call = mirror.store.recall(mirror.name, view.guard, b"".join(digests.values()), choosing)
-        reply, view = await mirror.ask(call, view)
-        if reply.status == b"ok":
+        status, result, view = await stored.recall(view, b"".join(digests.values()), choosing)
+        if status == b"ok":
             return view, {
                 unit: Holding(digest, _decisions(packed))
-                for (unit, digest), packed in zip(digests.items(), reply.result, strict=True)
+                for (unit, digest), packed in zip(digests.items(), result, strict=True)
             }
 
 

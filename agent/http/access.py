@@ -2,14 +2,13 @@
 
 import hashlib
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Flag, auto
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 from agent.http import dashboard, log, ofrep
 from agent.model.errors import ApiError
-from agent.process.config import Config
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -49,14 +48,21 @@ def no_valid_key() -> ApiError:
 
 
 class Access:
-    def __init__(self, config: Config) -> None:
-        self._origins = {origin.rstrip("/").lower().encode() for origin in config.allow_origin}
+    def __init__(
+        self,
+        *,
+        admin_keys: Sequence[str],
+        app_keys: Sequence[str],
+        read_keys: Sequence[str],
+        origins: Sequence[str],
+    ) -> None:
+        self._origins = {origin.rstrip("/").lower().encode() for origin in origins}
         # Looked up by digest, so that the time a lookup takes says nothing about a key.
         self._roles: dict[bytes, Role] = {}
         for keys, role in (
-            (config.app_key, Role.APP),
-            (config.read_key, Role.READ),
-            (config.admin_key, ~Role.ANYONE),
+            (app_keys, Role.APP),
+            (read_keys, Role.READ),
+            (admin_keys, ~Role.ANYONE),
         ):
             for key in keys:
                 digest = hashlib.sha256(key.encode()).digest()

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from agent.model.capacity import Allowance
+from agent.model.capacity import Capacity
 from agent.model.errors import ApiError
 
 MIB = 1024 * 1024
@@ -19,7 +19,7 @@ DEEPEST = 32
 WIDEST = 4096  # more members than fit in a payload, so no valid request is wider
 
 
-async def read_body(receive: Receive, declared: bytes | None, limit: int, room: Allowance) -> bytes:
+async def read_body(receive: Receive, declared: bytes | None, limit: int, room: Capacity) -> bytes:
     """A body that comes in one piece, as nearly all do, needs none of the `room`."""
     if declared and float(declared) > limit:  # `int` refuses thousands of leading zeros
         raise _too_large(limit)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import APIRouter
 from pydantic import Field, ValidationError
 
-from agent.decisions.dispatcher import Service
+from agent.decisions.dispatcher import Dispatcher
 from agent.http.body import parse_json
 from agent.http.dependencies import KEYED
 from agent.model.errors import ApiError, invalid_request
@@ -88,9 +88,9 @@ def validated(model: type[Request], document: object) -> Request | ApiError:
         return invalid_request(error.errors(include_input=False))
 
 
-def hot_routes(service: Service) -> dict[str, Handler]:
-    choose = _Route(Choose, ChooseBatch, service.choose)
-    observe = _Route(Observe, ObserveBatch, service.observe)
+def hot_routes(dispatcher: Dispatcher) -> dict[str, Handler]:
+    choose = _Route(Choose, ChooseBatch, dispatcher.choose)
+    observe = _Route(Observe, ObserveBatch, dispatcher.observe)
     return {
         "/choose": choose.one,
         "/observe": observe.one,

@@ -1,20 +1,29 @@
 """What FastAPI hands to the routes."""
 
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
 from fastapi.security import APIKeyHeader, HTTPBearer
 
-from agent.decisions.dispatcher import Service
-from agent.schemas.fields import NAME_PATTERN
+from agent.model.settings import NAME_PATTERN
+from agent.store.store import Store
+
+# Gives warnings about the agent itself, by code. Every experiment's state shows them.
+WarningSource = Callable[[], Awaitable[Mapping[str, str]]]
 
 
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
+async def _store(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
 
 
-TheService = Annotated[Service, Depends(_service)]
+async def standing_warnings(request: Request) -> dict[str, str]:
+    sources: list[WarningSource] = request.app.state.warning_sources
+    return {code: text for source in sources for code, text in (await source()).items()}
+
+
+TheStore = Annotated[Store, Depends(_store)]
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]
 
 # These only put the keys in the OpenAPI schema, so that /docs can send one. `Access` checks them.

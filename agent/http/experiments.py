@@ -1,64 +1,70 @@
 """The routes that manage and inspect experiments."""
 
-from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from agent.decisions.dispatcher import Service
-from agent.http.dependencies import KEYED, Name, TheService
-from agent.model.statistics import Records
+from agent.experiments import lifecycle
+from agent.http.dependencies import KEYED, Name, TheStore, standing_warnings
+from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.reports import history
-from agent.reports import state as inspection
+from agent.reports import history, listing
+from agent.reports.background import in_background
+from agent.reports.state import state
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import History, Listing, State
+from agent.store.store import Store
 
 router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEYED)
 
 
 @router.post("", status_code=201)
-async def create_experiment(settings: Settings, service: TheService) -> State:
-    return await _state(service, *await service.create(settings))
+async def create_experiment(settings: Settings, store: TheStore, request: Request) -> State:
+    return await _state(request, *await lifecycle.create(store, settings.to_model()))
 
 
-@router.get("")
+@router.get("", response_model=Listing)
 async def list_experiments(
-    service: TheService,
+    store: TheStore,
     prefix: Annotated[str, Query(max_length=64)] = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     cursor: Annotated[str, Query(max_length=64)] = "",
-) -> Listing:
+) -> Response:
     """In the order of their names. Pass `next_cursor` as `cursor` for the next page."""
-    views, next_cursor = await service.page(prefix, cursor, limit)
-    summaries = await to_thread(list, map(inspection.summary, views))
-    return Listing(experiments=summaries, next_cursor=next_cursor)
+    return Response(
+        await listing.render(store, prefix, cursor, limit), media_type="application/json"
+    )
 
 
 @router.get("/{name}")
-async def inspect_experiment(name: Name, service: TheService) -> State:
-    return await _state(service, *await service.inspect(name))
+async def inspect_experiment(name: Name, store: TheStore, request: Request) -> State:
+    return await _state(request, *await _inspect(store, name))
 
 
 @router.get("/{name}/history", response_model=History)
 async def experiment_history(
-    name: Name, service: TheService, arm: Annotated[list[str], Query(default_factory=list)]
+    name: Name, store: TheStore, arm: Annotated[list[str], Query(default_factory=list)]
 ) -> Response:
     """Cumulative counts and posteriors, oldest first. Repeat `arm` to keep only some arms."""
-    content = await to_thread(history.render, *await service.inspect(name), arm)
+    content = await in_background(history.render, *await _inspect(store, name), arm)
     return Response(content, media_type="application/json")
 
 
 @router.patch("/{name}")
-async def update_experiment(name: Name, patch: Patch, service: TheService) -> State:
+async def update_experiment(name: Name, patch: Patch, store: TheStore, request: Request) -> State:
     """Change the fields given and keep all counts. Arms are added or updated by name."""
-    return await _state(service, *await service.update(name, patch))
+    return await _state(request, *await lifecycle.change(store, name, patch))
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_experiment(name: Name, service: TheService) -> None:
-    await service.delete(name)
+async def delete_experiment(name: Name, store: TheStore) -> None:
+    await lifecycle.delete(store, name)
 
 
-async def _state(service: Service, view: View, records: Records) -> State:
-    return await to_thread(inspection.state, view, records, service.store.link.in_memory)
+async def _inspect(store: Store, name: str) -> tuple[View, Statistics]:
+    async with store.link.in_time():
+        return await store.experiment(name).inspect()
+
+
+async def _state(request: Request, view: View, statistics: Statistics) -> State:
+    return await in_background(state, view, statistics, await standing_warnings(request))

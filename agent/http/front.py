@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent.decisions.dispatcher import Service
+from agent.decisions.dispatcher import Dispatcher
 from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
 from agent.http.body import MIB, MOST_ARRIVING, parse_json, read_body
@@ -18,7 +18,7 @@ from agent.http.decisions import hot_routes
 from agent.http.keyless import keyless_routes
 from agent.http.meter import Meter
 from agent.http.refusals import internal_error
-from agent.model.capacity import Allowance
+from agent.model.capacity import Capacity
 from agent.model.errors import ApiError
 
 FLAG_ROUTE = ofrep.FLAGS + "{name}"
@@ -32,14 +32,14 @@ ERROR_HEADERS: dict[int, Headers] = {
 
 
 class Front:
-    def __init__(self, access: Access, service: Service, rest: ASGIApp, meter: Meter) -> None:
+    def __init__(self, access: Access, dispatcher: Dispatcher, rest: ASGIApp, meter: Meter) -> None:
         self._access = access
-        self._service = service
-        self._hot = hot_routes(service)
-        self._keyless = keyless_routes(service)
+        self.dispatcher = dispatcher
+        self._hot = hot_routes(dispatcher)
+        self._keyless = keyless_routes(dispatcher)
         self._rest = rest
         self._meter = meter
-        self._room = Allowance(MOST_ARRIVING)
+        self._room = Capacity(MOST_ARRIVING)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,7 +57,7 @@ class Front:
             routes = self._hot if self._access.check(method, path, headers) else self._keyless
             handler = routes.get(path) if method == "POST" else None
             if handler is None and path.startswith(ofrep.PREFIX):
-                handler = partial(ofrep.evaluate, self._service, method, path)
+                handler = partial(ofrep.evaluate, self.dispatcher, method, path)
             limit = MIB if handler else 16 * MIB
             body = await read_body(receive, headers.get(b"content-length"), limit, self._room)
             if handler is None:
@@ -86,20 +86,16 @@ class Front:
             parse_json(body)
         scope["headers"] = [JSON, *(pair for pair in scope["headers"] if pair[0] != JSON[0])]
         unread = [{"type": "http.request", "body": body}]
-        status = 0
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
         async def send_with_extra(message: Message) -> None:
-            nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 self._meter.request(getattr(scope.get("route"), "path", UNROUTED), status)
                 standard = ERROR_HEADERS.get(status, [])
                 message["headers"] = [*message["headers"], *standard, *extra]
-            elif status == 503 and b'"store_unavailable"' in message.get("body", b""):
-                self._meter.store_error()
             await send(message)
 
         await self._rest(scope, receive_again, send_with_extra)

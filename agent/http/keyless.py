@@ -1,11 +1,11 @@
 """The observe routes for a caller with no key, whose only credential is a decision's id.
 
-The service decides whether the id's experiment has `public_observe`.
+`observe` decides whether the id's experiment has `public_observe`.
 """
 
 from typing import Any
 
-from agent.decisions.dispatcher import Service
+from agent.decisions.dispatcher import Dispatcher
 from agent.http.access import no_valid_key
 from agent.http.body import parse_json
 from agent.http.decisions import AnyBatch, Handler, results, serve_the_valid, validated
@@ -14,9 +14,9 @@ from agent.model.errors import ApiError
 from agent.schemas.decisions import KeylessObserve, Observe
 
 
-def keyless_routes(service: Service) -> dict[str, Handler]:
+def keyless_routes(dispatcher: Dispatcher) -> dict[str, Handler]:
     async def one(body: bytes) -> object:
-        (answer,) = await serve_the_valid([_request(_document(body))], service.observe)
+        (answer,) = await serve_the_valid([_request(_document(body))], dispatcher.observe)
         return answer
 
     async def batch(body: bytes) -> object:
@@ -26,7 +26,7 @@ def keyless_routes(service: Service) -> dict[str, Handler]:
             items = document.get("requests")
             known = isinstance(items, list) and any(map(_holds_an_id, items))
             return envelope if known else no_valid_key()
-        answers = await serve_the_valid(list(map(_request, envelope.requests)), service.observe)
+        answers = await serve_the_valid(list(map(_request, envelope.requests)), dispatcher.observe)
         if all(isinstance(answer, ApiError) and answer.status == 401 for answer in answers):
             return no_valid_key()
         return results(answers)

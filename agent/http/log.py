@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
-from agent.http.dependencies import KEYED, Name, TheService
+from agent.http.dependencies import KEYED, Name, TheStore
 from agent.model.errors import ApiError
 from agent.reports.log import Cursor, Export, Pace
 from agent.reports.log_formats import CSV_HEADER, Row, as_csv, as_json_lines
@@ -80,12 +80,12 @@ class Download(StreamingResponse):
 @router.get("/{name}/log", response_class=StreamingResponse, responses={200: ANSWER})
 async def read_log(
     name: Name,
-    service: TheService,
+    store: TheStore,
     form: Annotated[Format, Query(alias="format")] = "csv",
     cursor: Annotated[str, Query(max_length=64)] = "",
     limit: Annotated[int | None, Query(ge=1)] = None,
 ) -> Download:
     """One row for each decision that is still kept, oldest first."""
-    export = Export(service, name, _pace)
+    export = Export(store.experiment(name), _pace)
     await export.open(Cursor.parse(cursor) if cursor else None, limit)
     return Download(export, name, form)

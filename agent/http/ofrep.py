@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, ValidationError
 from typing_extensions import TypedDict
 
-from agent.decisions.dispatcher import Service
+from agent.decisions.dispatcher import Dispatcher
 from agent.http.body import parse_json
 from agent.http.dependencies import KEYED, Name
 from agent.model.errors import ApiError, unknown_experiment
@@ -51,7 +51,7 @@ class _BadRequest(ApiError):
         self.kind = kind
 
 
-async def evaluate(service: Service, method: str, path: str, body: bytes) -> Evaluation:
+async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) -> Evaluation:
     if not path.startswith(FLAGS):
         raise ApiError("not_found", f"flags are evaluated one at a time; POST to {FLAGS}NAME")
     if method != "POST":
@@ -65,7 +65,7 @@ async def evaluate(service: Service, method: str, path: str, body: bytes) -> Eva
         raise _BadRequest(
             "INVALID_CONTEXT", "context.targetingKey: must be a string of up to 256 characters"
         ) from None
-    (decision,) = await service.choose([request])
+    (decision,) = await dispatcher.choose([request])
     if isinstance(decision, ApiError):
         raise decision
     return {

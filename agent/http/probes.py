@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from pydantic import BaseModel
 
-from agent.http.dependencies import TheService
-from agent.process.preflight import durable
+from agent.http.dependencies import TheStore
+from agent.store.health import durable
 
 router = APIRouter(tags=["probes"])
 
@@ -29,11 +29,11 @@ async def health() -> Health:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
-async def readiness(request: Request, service: TheService) -> Readiness:
+async def readiness(store: TheStore) -> Readiness:
     """The store takes writes. `durable` is null if it will not say how it keeps them."""
-    link = service.store.link
+    link = store.link
     async with link.in_time():
-        await service.store.probe()
-        if request.app.state.config.redis_url is None:
+        await store.probe()
+        if link.in_memory:
             return Readiness(store="memory", durable=False)
         return Readiness(store="redis", durable=await durable(link))

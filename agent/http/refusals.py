@@ -19,6 +19,8 @@ def internal_error() -> ApiError:
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
     refusal = _as_api_error(request, error)
+    if refusal.code == "store_unavailable":
+        request.app.state.meter.store_error()
     return JSONResponse(refusal.body, refusal.status, getattr(error, "headers", None))
 
 

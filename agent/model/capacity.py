@@ -1,10 +1,10 @@
 """A worker's room for waiting work, shared so that no one taker can use it up."""
 
 
-class Allowance:
+class Capacity:
     """A taker may hold no more than it leaves free: half alone, a third each for two, and so on.
 
-    >>> room = Allowance(10)
+    >>> room = Capacity(10)
     >>> room.take(5, held=0), room.take(1, held=5), room.take(1, held=0)
     (True, False, True)
     """

@@ -1,72 +1,46 @@
 """Signed decision ids: `experiment.token.signature`.
 
-A token is a version byte and a *ticket*, which says all there is to say about one decision, so
-that Redis need only keep a few bits for it. Redis writes the ticket's stamp (the time and the
-position among the experiment's decisions); the worker writes its body.
+A token is a version byte and then a ticket in that version's layout. Every version is signed in
+the same way, so an agent can tell an id that is too new for it from one that is made up.
 """
 
 import hashlib
 import hmac
 import re
-import struct
 from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
-from agent.schemas.fields import NAME_PATTERN
+from agent.model.errors import ApiError
+from agent.model.settings import NAME_PATTERN
 
-VERSION = b"\x01"
-STAMP = struct.Struct(">6sI")
-BODY = struct.Struct(">IHHfd")  # lane, number, arm and flags, weight, propensity
-TICKET_SIZE = STAMP.size + BODY.size
+VERSION = b"\x01"  # of the ids that this agent gives out
+# For each version that was ever given out, how to get today's ticket from it.
+_READERS: dict[bytes, Callable[[bytes], bytes]] = {b"\x01": bytes}
 
-ARM_MASK = 0x1FFF
-COMPARED = 0x2000  # it could have been the holdout's, so it counts in the lift
-HOLDOUT = 0x4000
-RESTRICTED = 0x8000
-
+LONGEST = 160
+_SHORTEST_TOKEN = 42
+_SIGNATURE = 33  # with its dot
 _NAME = re.compile(NAME_PATTERN.strip("^$"))
-_TAIL = 76  # a dot, a token of 42 characters, a dot and a signature of 32
 _TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
 
 
-class Pick(NamedTuple):
-    """One draw, before it has a number. `weight` is what its success adds to the verdict."""
-
-    arm: int
-    flags: int
-    weight: float
-    propensity: float
-
-
-def pick_of(ticket: bytes) -> Pick:
-    _, _, arm, weight, propensity = BODY.unpack_from(ticket, STAMP.size)
-    return Pick(arm & ARM_MASK, arm & ~ARM_MASK, weight, propensity)
-
-
-def arm_of(ticket: bytes) -> int:
-    return (ticket[16] << 8 | ticket[17]) & ARM_MASK
-
-
-def issued_at(ticket: bytes) -> int:
-    """Milliseconds since the epoch, on the store's clock."""
-    return int.from_bytes(ticket[:6])
-
-
 def unsigned(experiment: str, ticket: bytes) -> str:
-    return f"{experiment}.{b2a_base64(VERSION + ticket)[:42].translate(_TO_URL).decode()}"
+    token = b2a_base64(VERSION + ticket).translate(_TO_URL, b"=\n")
+    return f"{experiment}.{token.decode()}"
 
 
 def experiment_of(decision_id: str) -> str | None:
     """The experiment that an id claims to be from, or None if it does not look like an id."""
-    if _TAIL < len(decision_id) <= _TAIL + 64 and decision_id.isascii():
-        return _checked_name(decision_id[: 1 - _TAIL])
-    return None
+    if len(decision_id) > LONGEST or not decision_id.isascii():
+        return None
+    name, _, token = decision_id[:-_SIGNATURE].rpartition(".")
+    return _checked_name(name) if len(token) >= _SHORTEST_TOKEN else None
 
 
 @lru_cache(maxsize=1024)
-def _checked_name(dotted: str) -> str | None:
-    return dotted[:-1] if dotted[-1] == "." and _NAME.fullmatch(dotted[:-1]) else None
+def _checked_name(name: str) -> str | None:
+    return name if _NAME.fullmatch(name) else None
 
 
 class Signer:
@@ -81,12 +55,18 @@ class Signer:
         text = unsigned(self._experiment, ticket)
         return f"{text}.{self._signature(text)}"
 
-    def verify(self, decision_id: str) -> bytes | None:
-        """The ticket in an id that `experiment_of` accepts, or None if we did not sign it."""
-        text = decision_id[:-33]
-        if not hmac.compare_digest("." + self._signature(text), decision_id[-33:]):
+    def verify(self, decision_id: str) -> bytes | ApiError | None:
+        """The ticket in an id that `experiment_of` accepts, or None if no agent signed it."""
+        text = decision_id[:-_SIGNATURE]
+        if not hmac.compare_digest("." + self._signature(text), decision_id[-_SIGNATURE:]):
             return None
-        return a2b_base64(text[-42:].encode().translate(_FROM_URL) + b"==")[1:]
+        token = a2b_base64(text[len(self._experiment) + 1 :].encode().translate(_FROM_URL) + b"==")
+        if read := _READERS.get(token[:1]):
+            return read(token[1:])
+        # Not a 404, after which the caller would drop the reward. A retry may reach a newer agent.
+        return ApiError(
+            "store_unavailable", "decision_id: a newer banditd gave it out; upgrade this one"
+        )
 
     def digest(self, unit: str) -> bytes:
         """What stands for a unit in the store. It differs from one experiment to the next."""

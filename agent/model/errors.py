@@ -21,6 +21,7 @@ STATUS = {
     "internal_error": 500,
     "store_unavailable": 503,
     "overloaded": 503,
+    "experiment_damaged": 503,
 }
 
 
@@ -36,6 +37,24 @@ class ApiError(Exception):
 
 class StoreUnusable(Exception):
     """The agent cannot start on this store. The message is one line and holds no password."""
+
+
+class Unreadable(ApiError):
+    """This agent cannot use one experiment. The store, and the other experiments, are fine."""
+
+    def __init__(self, name: str, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.name = name
+
+
+def newer_format(name: str) -> Unreadable:
+    message = f"'{name}' was stored by a newer banditd; upgrade this one"
+    return Unreadable(name, "store_unavailable", message)
+
+
+def damaged(name: str, cause: str) -> Unreadable:
+    message = f"'{name}' is damaged: {cause}; delete it, then restore it or create it again"
+    return Unreadable(name, "experiment_damaged", message)
 
 
 def unknown_experiment(name: str) -> ApiError:

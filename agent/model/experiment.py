@@ -1,71 +1,15 @@
-"""An experiment at one revision: what is stored about it, and what follows from that alone."""
+"""An experiment at one revision: its record, and what follows from that alone."""
 
-import hashlib
-import json
-import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import lru_cache
-
-import numpy as np
-from pydantic import BaseModel, Field
 
 from agent.model.decision_id import Signer
 from agent.model.errors import ApiError
-from agent.model.snapshot import Fading
-from agent.schemas.arm import Imported
-from agent.schemas.settings import Settings
-from agent.store.redis.pipe import Argument
-from policies.arrays import Floats
+from agent.model.record import Record
+from agent.model.rewards import REWARD_MODELS
 from policies.steering import Steering
-
-COHORTS_PER_WINDOW = 50
-HISTORY_CELLS = 30_000  # points × arms, so that reading a history never stalls Redis
-
-
-class Record(BaseModel):
-    """The stored JSON. A name that is used again gets a new incarnation and a new secret."""
-
-    settings: Settings
-    created_at: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
-    incarnation: str = Field(default_factory=lambda: secrets.token_hex(8))
-    secret: str = Field(default_factory=lambda: secrets.token_hex(32), repr=False)
-    imported_levels: dict[str, float] = {}  # half-lives gone by at each arm's import, if any
-
-    def revised(self, settings: Settings, fading: Fading | None) -> "Record":
-        """With new settings. Counts that are imported now start to fade now."""
-        levels = {}
-        if fading and settings.half_life_seconds:
-            old = {arm.name: arm.imported for arm in self.settings.arms}
-            levels = self.imported_levels | {
-                arm.name: fading.level for arm in settings.arms if arm.imported != old.get(arm.name)
-            }
-        return self.model_copy(update={"settings": settings, "imported_levels": levels})
-
-    @property
-    def span_ms(self) -> int:
-        """How long a cohort gathers decisions. Whole seconds, so cohorts close on a second."""
-        return 1000 * max(1, self.settings.window_seconds // COHORTS_PER_WINDOW)
-
-    def rules(self) -> dict[str, Argument]:
-        """The settings that the scripts read. An empty one is unset."""
-        settings = self.settings
-        active = json.dumps([arm.name for arm in settings.arms if arm.active]).encode()
-        return {
-            "incarnation": self.incarnation,
-            "window": settings.window_seconds * 1000,
-            "span": self.span_ms,
-            "sticky": settings.sticks_for * 1000,
-            "successes_only": 1 if settings.feedback == "successes_only" else "",
-            "half_life": (settings.half_life_seconds or 0) * 1000 or "",
-            "active_arms": hashlib.sha256(active).hexdigest()[:16],
-            "holdout": settings.holdout or "",
-            "log_size": settings.log_size or "",
-            "history_size": min(settings.history_size, HISTORY_CELLS // len(settings.arms)),
-            "idle": (settings.delete_after_idle_seconds or 0) * 1000 or "",
-        }
 
 
 class Experiment:
@@ -85,14 +29,7 @@ class Experiment:
             self.steering = replace(
                 self.steering, min_share=settings.min_share, holdout=settings.holdout
             )
-        self.has_prior = np.array([arm.prior is not None for arm in arms])
-        self.prior_alpha = np.array([arm.prior.alpha if arm.prior else 1.0 for arm in arms])
-        self.prior_beta = np.array([arm.prior.beta if arm.prior else 1.0 for arm in arms])
-        self.imported: Floats | None = None  # a row of successes and a row of failures
-        if any(arm.imported for arm in arms):
-            counts = [arm.imported or Imported(successes=0, failures=0) for arm in arms]
-            self.imported = np.array([(each.successes, each.failures) for each in counts], float).T
-        self.imported_levels = np.array([record.imported_levels.get(arm.name, 0.0) for arm in arms])
+        self.rewards = REWARD_MODELS[settings.reward_type](record)
 
     def servable(self, eligible: list[str] | None) -> tuple[int, ...] | ApiError:
         """The arms that are active, are pinned if any is, and are eligible."""

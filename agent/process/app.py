@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from agent.decisions.dispatcher import Service
+from agent.decisions.dispatcher import Dispatcher
 from agent.http import dashboard, decisions, experiments, ofrep, openapi, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.backup import router as backup_router
@@ -17,23 +18,22 @@ from agent.http.metrics import router as metrics_router
 from agent.process.config import Config
 from agent.reports.planning import Planner
 from agent.schemas.decisions import Refusal
+from agent.store.health import store_warnings
 from agent.store.redis.link import Link
 from agent.store.store import Store
 
 
 def create_app(
-    config: Config | None = None, service: Service | None = None, meter: Meter | None = None
+    config: Config | None = None, store: Store | None = None, meter: Meter | None = None
 ) -> Front:
     config, meter = config or Config(), meter or Meter()
-    service = service or Service(
-        Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
-    )
+    store = store or Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with meter.publishing():
             yield
-        await service.store.link.close()
+        await store.link.close()
 
     api = FastAPI(
         title="banditd",
@@ -47,15 +47,21 @@ def create_app(
             503: {"model": Refusal, "description": "Applied wholly or not at all. Try again."},
         },
     )
-    api.state.config, api.state.service, api.state.planner = config, service, Planner()
+    api.state.store, api.state.meter, api.state.planner = store, meter, Planner()
+    api.state.warning_sources = [partial(store_warnings, store.link)]
     for router in (decisions.declarations, experiments.router, policies.router, probes.router):
         api.include_router(router)
     api.include_router(ofrep.declarations)
     api.include_router(log_router)
     api.include_router(backup_router)
-    api.state.meter = meter
     api.include_router(metrics_router)
     api.include_router(dashboard.router)
     refusals.install(api)
     openapi.install(api)
-    return Front(Access(config), service, api, meter)
+    access = Access(
+        admin_keys=config.admin_key,
+        app_keys=config.app_key,
+        read_keys=config.read_key,
+        origins=config.allow_origin,
+    )
+    return Front(access, Dispatcher(store), api, meter)

@@ -1,30 +1,19 @@
-"""Whether a store can be used, and what it might lose."""
+"""Whether a store can be used, checked once before the workers start."""
 
 import asyncio
 
 from redis.exceptions import AuthenticationError, BusyLoadingError
 
 from agent.model.errors import ApiError, StoreUnusable
-from agent.model.snapshot import Guard
 from agent.process.config import Config
+from agent.reports.listing import entries
+from agent.store.health import durable, setting
 from agent.store.redis.link import Link
 from agent.store.redis.location import Location
-from agent.store.store import NewerFormat, Store
+from agent.store.store import Store
 
 LOADING_SECONDS = 600
-FORMATS_SAMPLED = 20  # each experiment's format is checked again whenever it is used
-
-
-async def setting(link: Link, name: str) -> set[str | None]:
-    """The values of one of Redis's own settings on the masters; None where CONFIG is refused."""
-    replies = await link.ask_masters("CONFIG", "GET", name)
-    return {reply[1].decode() if isinstance(reply, list) and reply else None for reply in replies}
-
-
-async def durable(link: Link) -> bool | None:
-    """Whether every acknowledged write is on disk, or None if Redis will not say."""
-    append, sync = await asyncio.gather(setting(link, "appendonly"), setting(link, "appendfsync"))
-    return None if None in append | sync else (append, sync) == ({"yes"}, {"always"})
+EXPERIMENTS_SAMPLED = 20  # each is checked again whenever it is used
 
 
 async def inspect_store(config: Config) -> list[str]:
@@ -65,7 +54,7 @@ async def _reach(link: Link, location: Location) -> None:
 async def _warnings(store: Store) -> list[str]:
     warnings = []
     try:
-        await _check_formats(store)
+        warnings += await _unreadable(store)
         await store.probe()
     except ApiError as error:
         warnings.append(f"A test write failed: {error}.")
@@ -81,12 +70,8 @@ async def _warnings(store: Store) -> list[str]:
     return warnings
 
 
-async def _check_formats(store: Store) -> None:
-    for name in await store.names("", "", FORMATS_SAMPLED):
-        try:
-            await store.read(name, Guard())
-        except NewerFormat as error:
-            raise StoreUnusable(str(error)) from None
-        except ApiError as error:
-            if error.code != "unknown_experiment":
-                raise
+async def _unreadable(store: Store) -> list[str]:
+    """They do not stop the agent, which serves the others."""
+    names = await store.names("", "", EXPERIMENTS_SAMPLED)
+    found = [each async for each in entries(store, names, lambda *_: None)]
+    return [f"{each}." for each in found if each]

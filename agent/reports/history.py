@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import numpy as np
 from pydantic_core import to_json
 
+from agent.model.counts import COUNTS
 from agent.model.errors import ApiError
-from agent.model.snapshot import COUNTS
-from agent.model.statistics import Records
+from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.timeline import Timeline, by_period
 from policies.arrays import Floats
@@ -16,10 +16,10 @@ from policies.evidence.fading import mean_weight
 MOST_ENTRIES = 20_000  # points × arms in one answer
 
 
-def render(view: View, records: Records, names: list[str]) -> bytes:
+def render(view: View, statistics: Statistics, names: list[str]) -> bytes:
     """A `History` of the named arms, or of all."""
     arms = _select(view, names)
-    timeline = Timeline(view, records)
+    timeline = Timeline(view, statistics)
     alpha, beta = _posteriors(view, timeline, arms)
     rows = len(timeline.times)
     kept = np.linspace(0, rows - 1, min(rows, MOST_ENTRIES // len(arms))).round().astype(int)
@@ -58,14 +58,14 @@ def _posteriors(view: View, timeline: Timeline, arms: list[int]) -> tuple[Floats
     experiment = view.experiment
     successes, trials = timeline.successes[:, arms], timeline.trials[:, arms]
     imported = np.zeros((2, 1, 1))
-    if experiment.imported is not None:
-        imported = experiment.imported[:, None, arms]
+    if experiment.rewards.imported is not None:
+        imported = experiment.rewards.imported[:, None, arms]
     if half_life := experiment.settings.half_life_seconds:
         oldest, youngest = (np.maximum(timeline.times[:, None] - at, 0) for at in timeline.spans)
         weights = np.tril(mean_weight(oldest, youngest, half_life))
         successes, trials = weights @ by_period(successes), weights @ by_period(trials)
         imported = imported * np.exp2((timeline.times[0] - timeline.times[:, None]) / half_life)
-    alpha = experiment.prior_alpha[arms] + imported[0] + successes
-    beta = experiment.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)
+    alpha = view.evidence.prior_alpha[arms] + imported[0] + successes
+    beta = view.evidence.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)
     alpha[-1], beta[-1] = view.evidence.posterior.alpha[arms], view.evidence.posterior.beta[arms]
     return alpha, beta

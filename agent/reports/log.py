@@ -9,12 +9,12 @@ from collections.abc import AsyncIterator
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from agent.decisions.dispatcher import Service
-from agent.model.decision_id import HOLDOUT, RESTRICTED, TICKET_SIZE, issued_at, pick_of, unsigned
+from agent.model.decision_id import unsigned
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.snapshot import Outcome
+from agent.model.ticket import HOLDOUT, RESTRICTED, TICKET_SIZE, Outcome, issued_at, pick_of
 from agent.reports.log_formats import Row
+from agent.store.experiment import ExperimentStore
 
 ROW_SIZE = TICKET_SIZE + 1
 READ_ROWS = 500  # copied from the store at a time
@@ -23,11 +23,6 @@ SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
-_SETTLED: dict[int, tuple[int | None, str]] = {
-    Outcome.SUCCESS: (1, "observed"),
-    Outcome.FAILURE: (0, "observed"),
-    Outcome.CANCELLED: (None, "cancelled"),
-}
 _ROLLED_BACK = "the store has rolled back during the download"
 
 
@@ -90,12 +85,15 @@ class Stretch(NamedTuple):
             f"{_second(issued // 1000)}.{issued % 1000:03}Z",
             experiment.arms[arm].name,
             propensity,
-            *(_SETTLED.get(outcome) or self._unsettled(issued)),
+            *self._result(outcome, issued),
             bool(flags & HOLDOUT),
             bool(flags & RESTRICTED),
         )
 
-    def _unsettled(self, issued: int) -> tuple[int | None, str]:
+    def _result(self, outcome: int, issued: int) -> tuple[int | None, str]:
+        if outcome != Outcome.OPEN:
+            reward = self.experiment.rewards.reward(outcome)
+            return reward, "cancelled" if reward is None else "observed"
         span, settings = self.experiment.span_ms, self.experiment.settings
         if (issued // span + 1) * span + 1000 * settings.window_seconds > self.now:
             return None, "pending"
@@ -110,8 +108,8 @@ class Export:
     dropped: int  # between the place asked for and `start`
     remaining: int  # after `stop`
 
-    def __init__(self, service: Service, name: str, pace: Pace) -> None:
-        self._service, self._name, self._pace = service, name, pace
+    def __init__(self, stored: ExperimentStore, pace: Pace) -> None:
+        self._stored, self._pace = stored, pace
         self._ahead: deque[Stretch] = deque()
 
     @property
@@ -175,11 +173,14 @@ class Export:
         """Up to `count` rows from the cursor on, or from the oldest if that is later."""
         position = cursor.position if cursor else 0
         overlap = 1 if cursor and cursor.mark and position else 0
-        view, page = await self._service.read_log(self._name, position - overlap, count + overlap)
+        async with self._stored.link.in_time():
+            view, page = await self._stored.read_log(position - overlap, count + overlap)
         start, rows = Cursor(view.experiment.record.incarnation, page.start), page.rows
         if cursor:
             if cursor.incarnation != start.incarnation:
-                raise _bad_cursor(f"it is from another experiment, or a deleted '{self._name}'")
+                raise _bad_cursor(
+                    f"it is from another experiment, or a deleted '{self._stored.name}'"
+                )
             if position > page.end:
                 raise _bad_cursor("it is past the end of the log, as after a rollback of the store")
             if page.start < position:
@@ -189,8 +190,7 @@ class Export:
             if page.start <= position:
                 start = cursor
         # A view is kept for as long as it holds, so its own time can be long past.
-        desk = self._service.desks.get(self._name)
-        now = desk.mirror.now() if desk else view.snapshot.now
+        now = self._stored.now()
         return Stretch(view.experiment, now, start, b"".join(rows[:count]), page.end)
 
 

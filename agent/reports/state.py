@@ -1,47 +1,42 @@
 """A view, as the state that people inspect."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from agent.model.snapshot import COUNTS
-from agent.model.statistics import Records
+from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports.listing import arm_counts
 from agent.reports.timeline import Timeline, by_period
 from agent.reports.verdict import lift, verdict
 from agent.reports.warnings import warnings
-from agent.schemas.state import ArmCounts, ArmState, Posterior, State, Summary
+from agent.schemas.arm import Imported, Prior
+from agent.schemas.state import ArmState, Posterior, State
 from policies.analysis import periods
 from policies.arrays import Floats
 
 
-def summary(view: View) -> Summary:
-    settings, arms = view.experiment.settings, _counts(view)
-    return Summary(
-        name=settings.name,
-        created_at=view.experiment.record.created_at,
-        policy=settings.policy,
-        feedback=settings.feedback,
-        decisions=sum(arm["decisions"] for arm in arms),
-        arms=[ArmCounts(**arm) for arm in arms],
-    )
-
-
-def state(view: View, records: Records, keeps_nothing: bool) -> State:
-    experiment, counts = view.experiment, _counts(view)
+def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> State:
+    """`standing` is the warnings about the agent itself, by code."""
+    experiment, counts = view.experiment, arm_counts(view.experiment.arms, view.counts)
     belief, posterior = view.evidence.belief, view.evidence.posterior
     mean, (low, high) = posterior.mean, posterior.interval()
     best, loss = belief.probability_best(), belief.expected_loss()
     share = np.zeros(len(counts))
     if experiment.served:
         share[list(experiment.served)] = view.propensities(experiment.served).values
-    timeline = Timeline(view, records)
+    timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
     successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
     weighted = periods.weighted_rates(successes, trials)
     arms = [
         ArmState(
-            **dict(arm) | counts[k],
+            **counts[k],
+            prior=Prior(**asdict(arm.prior)) if arm.prior else None,
+            imported=Imported(**asdict(arm.imported)) if arm.imported else None,
+            payload=arm.payload,
             posterior=Posterior(
                 alpha=posterior.alpha[k],
                 beta=posterior.beta[k],
@@ -57,7 +52,7 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
         )
         for k, arm in enumerate(experiment.arms)
     ]
-    settings: dict[str, Any] = dict(experiment.settings)
+    settings: dict[str, Any] = dict(vars(experiment.settings))
     settings.update(
         arms=arms,
         warm_start=experiment.settings.warm_starts,
@@ -66,24 +61,16 @@ def state(view: View, records: Records, keeps_nothing: bool) -> State:
     return State(
         **settings,
         created_at=experiment.record.created_at,
-        verdict=verdict(experiment, records),
-        lift=lift(experiment, records),
+        verdict=verdict(experiment, statistics),
+        lift=lift(experiment, statistics),
         warnings=warnings(
             view,
             timeline,
-            late=records.late,
+            late=statistics.late,
             reversed_arms=_reversed_arms(view, successes, trials, weighted),
-            keeps_nothing=keeps_nothing,
+            standing=standing,
         ),
     )
-
-
-def _counts(view: View) -> list[dict[str, Any]]:
-    return [
-        dict(zip(COUNTS, row, strict=True))
-        | {"name": arm.name, "active": arm.active, "pending": row[0] - sum(row[1:])}
-        for arm, row in zip(view.experiment.arms, view.counts.tolist(), strict=True)
-    ]
 
 
 def _reversed_arms(

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from agent.model.snapshot import Waiting
-from agent.model.statistics import Records
+from agent.model.statistics import Statistics
 from agent.model.view import View
 from policies.arrays import Floats, Ints
 from policies.evidence import delay
@@ -17,10 +16,10 @@ AGES = 200  # at which the delays' distribution is worked out; the rest is inter
 class Timeline:
     """Arrays have a row for each stored point and a last row for now. Times are seconds."""
 
-    def __init__(self, view: View, records: Records) -> None:
+    def __init__(self, view: View, statistics: Statistics) -> None:
         self._view = view
-        self.times: Floats = np.append(records.times, view.snapshot.now) / 1000
-        stored = records.history.reshape(-1, *view.counts.shape).astype(np.int64, copy=False)
+        self.times: Floats = np.append(statistics.times, view.snapshot.now) / 1000
+        stored = statistics.history.reshape(-1, *view.counts.shape).astype(np.int64, copy=False)
         self.counts: Ints = np.concatenate([stored, view.counts[None]])
         self.successes: Floats = self.counts[..., 1].astype(float)
         self.shown: Floats = (self.counts[..., 0] - self.counts[..., 4]).astype(float)
@@ -33,7 +32,7 @@ class Timeline:
         spacing only doubles once the points fill `history_size`.
         """
         starts = np.append(self.times[0], self.times[:-1])
-        size = int(self._view.experiment.record.rules()["history_size"])
+        size = self._view.experiment.record.history_points
         spacing = max(1.0, 2 * (starts[-1] - starts[0]) / (size - 1))
         return starts, np.minimum(self.times, starts + spacing)
 
@@ -42,7 +41,7 @@ class Timeline:
         """Under `successes_only`, a decision becomes a trial as its success would have arrived."""
         view = self._view
         reported = self.successes + self.counts[..., 2]
-        waiting = Waiting.parse(view.snapshot.waiting)
+        waiting = view.reading.waiting
         if not waiting:
             return reported
         window, shown = view.experiment.settings.window_seconds, self.shown[-1]

@@ -1,18 +1,18 @@
 """What an experiment has shown: the verdict in words, and the lift."""
 
 from agent.model.experiment import Experiment
-from agent.model.statistics import Records
+from agent.model.statistics import Statistics
 from agent.schemas.state import Group, Lift, Verdict
 from policies.analysis.lift import lift as measure
 from policies.analysis.verdict import Status, judge
 from policies.rules.random import Random
 
 
-def verdict(experiment: Experiment, records: Records) -> Verdict:
+def verdict(experiment: Experiment, statistics: Statistics) -> Verdict:
     settings, active = experiment.settings, list(experiment.active)
     if len(active) < 2:
         return Verdict(status="running", message="A verdict needs two active arms to compare.")
-    status, winner = judge(records.weights[active], settings.confidence, settings.margin)
+    status, winner = judge(statistics.weights[active], settings.confidence, settings.margin)
     sure = f"with {100 * settings.confidence:.10g}% confidence"
     if status == Status.WINNER:
         arm = experiment.arms[active[int(winner)]].name
@@ -34,12 +34,12 @@ def verdict(experiment: Experiment, records: Records) -> Verdict:
     return Verdict(status="running", message=message, needs_exploration=True)
 
 
-def lift(experiment: Experiment, records: Records) -> Lift | None:
+def lift(experiment: Experiment, statistics: Statistics) -> Lift | None:
     """It outlasts the holdout, so that ending an experiment does not erase what it earned."""
     settings = experiment.settings
-    if not (settings.holdout or records.lift.any()):
+    if not (settings.holdout or statistics.lift.any()):
         return None
-    policy, holdout = (_group(row, settings.feedback) for row in records.lift.tolist())
+    policy, holdout = (_group(row, settings.feedback) for row in statistics.lift.tolist())
     gain = measure(
         policy.successes, policy.trials, holdout.successes, holdout.trials, settings.confidence
     )

@@ -1,6 +1,6 @@
 """Signs that an integration is broken, or that a figure misleads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agent.model.view import View
 from agent.reports.timeline import Timeline
@@ -20,7 +20,7 @@ def warnings(
     *,
     late: int,
     reversed_arms: tuple[str, str] | None,
-    keeps_nothing: bool,
+    standing: Mapping[str, str],
 ) -> list[Problem]:
     found = dict(_about_rewards(view, timeline, late))
     if reversed_arms:
@@ -35,12 +35,7 @@ def warnings(
         found["seed_reads_clock"] = (
             "The evidence depends on the clock, so the seed cannot make the arms repeat."
         )
-    if keeps_nothing:
-        found["not_durable"] = (
-            "The store is in memory, so everything is lost when the agent stops. To keep it, "
-            "install redis-server and serve with --data-dir, or give --redis-url."
-        )
-    return [Problem(code=code, message=message) for code, message in found.items()]
+    return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
 
 
 def _about_rewards(view: View, timeline: Timeline, late: int) -> Iterator[tuple[str, str]]:

@@ -6,25 +6,13 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
-    GetCoreSchemaHandler,
-    GetPydanticSchema,
     model_validator,
 )
-from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
+from agent.model.rewards.binary import Reward
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
 from policies.arrays import MAX_ARMS
-
-
-def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-    """One complaint about a bad reward, rather than one for each way to write a good one."""
-    return core_schema.custom_error_schema(
-        handler(source), "reward", custom_error_message="must be 0 or 1"
-    )
-
-
-Reward = Annotated[Literal[0, 1] | bool, GetPydanticSchema(_zero_or_one)]
 
 
 def _as_text(unit: object) -> object:

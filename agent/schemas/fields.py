@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+from agent.model.settings import NAME_PATTERN
+
 MAX_BATCH = 1_000
 
 ExperimentName = Annotated[str, Field(pattern=NAME_PATTERN)]

@@ -1,28 +1,22 @@
-"""An experiment's settings, and how a change is merged into them."""
+"""The requests that create and change an experiment, made from the declared settings."""
 
 from collections import Counter
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
     GetPydanticSchema,
-    ValidationError,
     create_model,
     model_validator,
 )
 
-from agent.model.errors import ApiError, invalid_request
+from agent.model import settings as model
 from agent.schemas.arm import Arm, named
 from agent.schemas.fields import ExperimentName, Strict
 from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, AnyPolicy, parse_policy
-
-MAX_WINDOW_SECONDS = 90 * 86_400
-MAX_SECONDS = 3650 * 86_400
-FIXED = ("name", "reward_type", "feedback", "window_seconds", "seed")
-SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
 
 
 def _unique(arms: list[Arm]) -> list[Arm]:
@@ -41,87 +35,37 @@ Arms = Annotated[
 ]
 
 
-class Settings(Strict):
+class _Structured(Strict):
     name: ExperimentName
     arms: Arms
     policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
-    reward_type: Literal["binary"] = "binary"
-    feedback: Literal["explicit", "successes_only"] = "explicit"
-    window_seconds: int = Field(default=86_400, ge=1, le=MAX_WINDOW_SECONDS)
-    seed: int | None = Field(default=None, ge=-(2**63), lt=2**64)
-    warm_start: bool | None = Field(default=None, description="Unset, it follows the policy.")
-    sticky_seconds: int | None = Field(
-        default=None, ge=1, le=MAX_SECONDS, description="Unset, it is the window."
-    )
-    min_share: float = Field(default=0.0, ge=0, le=1)
-    holdout: float = Field(default=0.0, ge=0, le=1)
-    pinned: str | None = Field(default=None, max_length=200)
-    half_life_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
-    confidence: float = Field(default=0.95, ge=0.5, lt=1)
-    margin: float = Field(default=0.02, ge=0, lt=1)
-    log_size: int = Field(default=100_000, ge=0, le=10_000_000)
-    history_size: int = Field(default=120, ge=4, le=1_000)
-    public_observe: bool = False
-    delete_after_idle_seconds: int | None = Field(default=None, ge=1, le=MAX_SECONDS)
 
+
+_DECLARED: dict[str, Any] = {
+    each.name: (each.type, Field(each.default, description=each.meaning, **each.limits))
+    for each in model.SETTINGS
+}
+if TYPE_CHECKING:
+
+    class SettingFields(_Structured): ...
+else:
+    SettingFields = create_model("SettingFields", __base__=_Structured, **_DECLARED)
+
+
+class Settings(SettingFields):
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
-        priors = [min(arm.prior.alpha, arm.prior.beta) for arm in self.arms if arm.prior]
-        if self.seed is not None and min(priors, default=1) < SMALLEST_SEEDED_PRIOR:
-            raise ValueError(
-                f"prior: with a seed, alpha and beta must be at least {SMALLEST_SEEDED_PRIOR}"
-            )
-        active = [arm.name for arm in self.arms if arm.active]
-        if self.min_share * len(active) > 1 + 1e-12:
-            raise ValueError(
-                f"min_share: {len(active)} active arms cannot each get {self.min_share}; "
-                f"lower it to 1/{len(active)} or less, or pause arms"
-            )
-        if self.pinned is not None and self.pinned not in active:
-            raise ValueError(f"pinned: '{self.pinned}' is not an active arm; pin one, or null")
-        try:
-            self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
-        except ValueError as error:
-            raise ValueError(f"policy: {error}") from None
+        self.to_model().check()
         return self
 
-    @property
-    def warm_starts(self) -> bool:
-        return self.policy.warm_start if self.warm_start is None else self.warm_start
-
-    @property
-    def sticks_for(self) -> int:
-        return self.sticky_seconds or self.window_seconds
-
-    @property
-    def reads_clock(self) -> bool:
-        """Whether the evidence changes with time alone, and so comes in fractions."""
-        return self.feedback == "successes_only" or self.half_life_seconds is not None
-
-    def changed_by(self, patch: Strict) -> "Settings":
-        """Apply a `Patch`: null restores a default, and arms are added or updated by name."""
-        given = _given(patch)
-        arms = {arm.name: arm for arm in self.arms}
-        for arm in given.pop("arms", None) or []:
-            arms[arm.name] = arms.get(arm.name, arm).model_copy(update=_given(arm))
-        merged: dict[str, Any] = dict(self) | given | {"arms": list(arms.values())}
-        try:
-            changed = Settings(**{key: value for key, value in merged.items() if value is not None})
-        except ValidationError as error:
-            raise invalid_request(error.errors()) from None
-        for field in FIXED:
-            if getattr(changed, field) != getattr(self, field):
-                raise ApiError(
-                    "invalid_request", f"{field}: cannot be changed; create a new experiment"
-                )
-        return changed
-
-
-def _given(model: Strict) -> dict[str, Any]:
-    return {field: getattr(model, field) for field in model.model_fields_set}
+    def to_model(self) -> model.Settings:
+        arms = [model.Arm(**arm.given()) for arm in self.arms]
+        fields: dict[str, Any] = dict(self) | {"arms": arms}
+        return model.Settings(**fields)
 
 
 _OPTIONAL: dict[str, Any] = {
-    name: (field.rebuild_annotation() | None, None) for name, field in Settings.model_fields.items()
+    name: (field.rebuild_annotation() | None, Field(None, description=field.description))
+    for name, field in Settings.model_fields.items()
 }
 Patch = create_model("Patch", __base__=Strict, **_OPTIONAL)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from agent.schemas.arm import Arm
 from agent.schemas.decisions import Problem
-from agent.schemas.settings import Settings
+from agent.schemas.settings import SettingFields
 from policies.registry import AnyPolicy
 
 
@@ -65,7 +65,7 @@ class Lift(BaseModel):
     extra_successes: float | None = None
 
 
-class State(Settings):
+class State(SettingFields):
     arms: list[ArmState]  # type: ignore[assignment]
     warm_start: bool
     sticky_seconds: int
@@ -104,6 +104,13 @@ class Summary(BaseModel):
     arms: list[ArmCounts]
 
 
+class Unreadable(BaseModel):
+    name: str
+    code: str
+    message: str
+
+
 class Listing(BaseModel):
     experiments: list[Summary]
+    unreadable: list[Unreadable]
     next_cursor: str | None

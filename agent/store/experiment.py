@@ -1,48 +1,182 @@
-"""A worker's copy of one experiment. It is only ever a guess, which each script checks."""
+"""One experiment in the store: a typed method for each script, and the worker's latest view."""
 
+import logging
+import os
 import time
-from collections.abc import Awaitable
+from itertools import chain
+from typing import Any, NamedTuple
 
-from agent.model.errors import ApiError
-from agent.model.experiment import Experiment, Record
-from agent.model.snapshot import Guard, Reply
+from agent.model.errors import ApiError, Unreadable, damaged, newer_format, unknown_experiment
+from agent.model.experiment import Experiment
+from agent.model.record import Record
+from agent.model.snapshot import Guard, Snapshot
+from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.store.store import Store
+from agent.store import formats
+from agent.store.overview import Overview, read_record
+from agent.store.redis.link import BadData, Link
+from agent.store.redis.pipe import Argument
+from agent.store.scripts import Scripts
+
+log = logging.getLogger("banditd")
+
+MOST_REMEMBERED = 20_000  # experiments, in one worker
 
 
-class Mirror:
-    def __init__(self, store: Store, name: str) -> None:
-        self.store = store
-        self.name = name
+class Issue(NamedTuple):
+    """A group of decisions to commit. choose.lua explains each field."""
+
+    nonce: bytes
+    fresh: int
+    turn: bytes
+    stream: bytes
+    cohort: int
+    bodies: bytes
+    claims: bytes
+    spare_buckets: bytes
+
+
+class Reply(NamedTuple):
+    status: bytes
+    result: Any
+    view: View  # the one to go on with
+
+
+class LogPage(NamedTuple):
+    """Positions count an experiment's decisions from 0."""
+
+    oldest: int  # the first that the cap has left
+    end: int  # one past the newest
+    start: int  # that of `rows[0]`
+    rows: list[bytes]  # a ticket and an `Outcome`, which stays OPEN when the window closes
+
+
+class ExperimentStore:
+    """`view` is only a guess, which each script checks. While it has one, it is `remembered`."""
+
+    def __init__(
+        self,
+        name: str,
+        key: str,
+        link: Link,
+        scripts: Scripts,
+        remembered: "dict[str, ExperimentStore]",
+    ) -> None:
+        self.name, self.link = name, link
         self.view: View | None = None
+        self._key, self._scripts, self._remembered = key, scripts, remembered
         self._clock_offset = 0.0
 
     def now(self) -> int:
         """Our best guess at the store's clock, in milliseconds."""
         return int(time.monotonic() * 1000 + self._clock_offset)
 
-    async def refresh(self) -> View:
-        known = self.view
-        _, view = await self.ask(
-            self.store.read(self.name, known.guard if known else Guard()), known
-        )
-        return view
+    async def choose(self, view: View, issue: Issue) -> Reply:
+        return await self._run_with(view, "choose", *issue)
 
-    async def ask(self, call: Awaitable[Reply], sent: View | None) -> tuple[Reply, View]:
-        """Make a call that is guarded by `sent`, and learn from it. Gives the view to use next."""
+    async def observe(self, view: View, reports: bytes, claims: bytes) -> Reply:
+        return await self._run_with(view, "observe", reports, claims)
+
+    async def recall(self, view: View, digests: bytes, choosing: bool) -> Reply:
+        return await self._run_with(view, "recall", digests, int(choosing))
+
+    async def read(self) -> View:
+        return (await self._run_with(self.view, "read")).view
+
+    async def inspect(self) -> tuple[View, Statistics]:
+        _, result, view = await self._run_with(self.view, "inspect")
         try:
-            reply = await call
+            return view, Statistics.parse(result, len(view.experiment.arms))
+        except (ValueError, IndexError):
+            raise damaged(self.name, "its verdict, lift or history is incomplete") from None
+
+    async def read_log(self, position: int, count: int) -> tuple[View, LogPage]:
+        _, result, view = await self._run_with(self.view, "read_log", position, count)
+        return view, LogPage(*result)
+
+    async def overview(self, most_bytes: int | None = None) -> Overview | None:
+        """None if its record is longer than that. It is not remembered: a list visits them all."""
+        known = self.view
+        revision = known.snapshot.revision if known else b""
+        status, *result = await self.run("overview", revision, most_bytes or "")
+        if status == b"large":
+            return None
+        text, counts, issued = result
+        return Overview(
+            self.name, text or (known.experiment.record if known else b""), counts, issued
+        )
+
+    async def save(self, record: Record, expected: bytes) -> bool:
+        """Write the record if the revision is `expected`, which is empty for a new name."""
+        revision = os.urandom(8).hex()  # not a counter: those repeat after a rollback
+        stored = formats.encode(record), formats.format_of(record)
+        rules = chain.from_iterable(formats.rules(record).items())
+        return bool((await self.run("save", expected, revision, *stored, *rules))[0] == b"ok")
+
+    async def delete(self) -> None:
+        """In two steps, so that a resend cannot remove a new experiment of the same name."""
+        try:
+            _, incarnation = await self.run("identify")
         except ApiError as error:
             if error.code == "unknown_experiment":
-                self.view = None
+                # This may be a retry, and the replicas may not know yet.
+                await self.run("delete", "")
             raise
-        if reply.now:
-            self._clock_offset = reply.now - time.monotonic() * 1000
-        if snapshot := reply.snapshot:
-            if snapshot.record or sent is None:
-                experiment = Experiment(Record.model_validate_json(snapshot.record))
-            else:
-                experiment = sent.experiment
-            self.view = sent = View(experiment, snapshot)
-        assert sent is not None  # an empty guard always gets a snapshot
-        return reply, sent
+        await self.run("delete", incarnation)
+        self._forget()
+
+    async def run(self, script: str, *arguments: Argument) -> list[Any]:
+        """A script's reply, unless it says that the experiment cannot be used."""
+        while True:
+            try:
+                reply = await self.link.run(self._scripts[script], self._key, *arguments)
+            except BadData as error:
+                log.info("%s.lua failed on '%s': %s", script, self.name, error.reply)
+                reply = [b"damaged", b"one of its keys holds something that banditd never stores"]
+            match reply[0]:
+                case b"again":  # the script spent this call on what had come due
+                    continue
+                case b"unknown":
+                    refusal = unknown_experiment(self.name)
+                case b"newer":
+                    refusal = newer_format(self.name)
+                case b"damaged":
+                    refusal = damaged(self.name, reply[1].decode())
+                case _:
+                    return reply
+            self._forget()
+            raise refusal
+
+    async def _run_with(self, view: View | None, script: str, *arguments: Argument) -> Reply:
+        """Run a script that is guarded by a view, and learn from what it sends back."""
+        reply = await self.run(script, *(view.guard if view else Guard()), *arguments)
+        if len(reply) > 1:
+            self._clock_offset = reply[1] - time.monotonic() * 1000
+        if len(reply) > 3:
+            view = self._learn(view, reply[1], *reply[3])
+        assert view is not None  # an empty guard always gets a snapshot
+        return Reply(reply[0], reply[2] if len(reply) > 2 else b"", view)
+
+    def _learn(self, old: View | None, now: int, revision: bytes, text: bytes, *rest: Any) -> View:
+        try:
+            known = old and old.snapshot.revision == revision
+            experiment = (
+                old.experiment if old and known else Experiment(read_record(self.name, text))
+            )
+            view = View(experiment, Snapshot(now, revision, *rest))
+        except Unreadable:
+            self._forget()
+            raise
+        except (ValueError, LookupError):
+            self._forget()
+            raise damaged(self.name, "its sums do not fit its settings") from None
+        if self.view is None:
+            if len(self._remembered) >= MOST_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+            self._remembered[self.name] = self
+        self.view = view
+        return view
+
+    def _forget(self) -> None:
+        self.view = None
+        self._remembered.pop(self.name, None)

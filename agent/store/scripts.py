@@ -1,45 +1,112 @@
-"""The Lua scripts, each put together from the files that it needs."""
+"""The Lua scripts, each put together with the modules that it requires.
+
+Redis has no `require`, so we supply one. A module runs when it is first required, and so a script
+pays only for the features that its experiment uses.
+"""
 
 import hashlib
+import re
+from functools import cache
 from importlib.resources import files
 
+from agent.model.rewards import REWARD_MODELS
+from agent.store.formats import NEWEST_FORMAT
+from agent.store.keys import KEYS
+from agent.store.redis.link import Script, Source
+
+# Their answers promise that something is stored. A restore's last step checks those before it.
+WRITES = frozenset({"choose", "observe", "recall", "save", "delete", "publish", "probe"})
+
+_REQUIRED = re.compile(r"require\('([\w/]+)'\)")
+_REQUIRE = """local loaders, loaded = {}, {}
+local function require(name)
+  local module = loaded[name]
+  if not module then
+    module = loaders[name]()
+    loaded[name] = module
+  end
+  return module
+end
+"""
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
-_CONFIRMABLE = b"""local reply = (function() %s
+_CONFIRMABLE = """local reply = (function() %s
 end)()
 redis.call('SET', KEYS[1] .. ':confirm', 1)
 redis.call('DEL', KEYS[1] .. ':confirm')
 return reply"""
 
 
-class Source:
-    def __init__(self, text: bytes) -> None:
-        self.text = text
-        self.sha = hashlib.sha1(text, usedforsecurity=False).hexdigest().encode()
+class Scripts(dict[str, Script]):
+    """By the name of their file."""
+
+    def __init__(self) -> None:
+        self._clock = _module("clock")
+
+    def use_clock(self, module: str) -> None:
+        """Put other Lua in the place of lib/clock.lua, as tests and benchmarks do."""
+        self._clock = module
+        self.clear()
+
+    def assemble(self, main: str) -> str:
+        modules: dict[str, str] = {}
+        wanted = _REQUIRED.findall(main)
+        while wanted:
+            if (name := wanted.pop()) not in modules:
+                modules[name] = self._clock if name == "clock" else _module(name)
+                wanted += _REQUIRED.findall(modules[name])
+        loaders = (
+            f"loaders['{name}'] = function()\n{text}\nend\n" for name, text in modules.items()
+        )
+        return "".join([_REQUIRE, *loaders, main])
+
+    def __missing__(self, name: str) -> Script:
+        text = self.assemble(_file("agent.store", f"lua/{name}.lua"))
+        self[name] = Script(_source(text), _source(_CONFIRMABLE % text) if name in WRITES else None)
+        return self[name]
 
 
-class Script:
-    """`writes` marks one whose answer promises that something is stored."""
+@cache
+def _module(name: str) -> str:
+    """A file of lua/lib, a reward model's sums, or something that is declared in Python."""
+    if name == "formats":
+        return f"return {{ NEWEST = {NEWEST_FORMAT} }}"
+    if name == "declared_keys":
+        return _declared_keys()
+    if name == "rewards":
+        return _reward_models()
+    if name.startswith("rewards/"):
+        return _file(f"agent.model.{name.replace('/', '.')}", "sums.lua")
+    return _file("agent.store", f"lua/lib/{name}.lua")
 
-    def __init__(self, *parts: str, writes: bool = False) -> None:
-        folder = files("agent.store") / "lua"
-        paths = [
-            *(folder / "lib" / f"{part}.lua" for part in parts[:-1]),
-            folder / f"{parts[-1]}.lua",
-        ]
-        self.plain = Source(b"\n".join(path.read_bytes() for path in paths))
-        self.confirmable = Source(_CONFIRMABLE % self.plain.text) if writes else None
+
+def _declared_keys() -> str:
+    named = [key for key in KEYS if not key.listed_by]
+    fixed = ", ".join(f"'{key.suffix}'" for key in named)
+    since = ", ".join(f"{key.suffix} = {key.since}" for key in named if key.since > 1)
+    listers = ", ".join(sorted({f"require('{key.listed_by}')" for key in KEYS if key.listed_by}))
+    return (
+        f"return {{ FIXED = {{ {fixed} }}, SINCE = {{ {since} }}, "
+        f"listers = function() return {{ {listers} }} end }}"
+    )
 
 
-_EXPERIMENT = ("experiment", "cohorts", "units", "lifetime", "fading", "delay", "history", "log")
+def _reward_models() -> str:
+    """The module of the experiment's own model. A state that names none is binary."""
+    cases = (
+        f"if kind == '{kind}' then return require('rewards/{kind}') end" for kind in REWARD_MODELS
+    )
+    return "\n".join(["local kind = require('experiment').state.reward_type or 'binary'", *cases])
 
-READ = Script(*_EXPERIMENT, "view", "read")
-INSPECT = Script(*_EXPERIMENT, "view", "inspect")
-READ_LOG = Script(*_EXPERIMENT, "view", "read_log")
-CHOOSE = Script(*_EXPERIMENT, "view", "choose", writes=True)
-OBSERVE = Script(*_EXPERIMENT, "view", "observe", writes=True)
-RECALL = Script(*_EXPERIMENT, "view", "recall", writes=True)
-SAVE = Script(*_EXPERIMENT, "save", writes=True)
-DELETE = Script(*_EXPERIMENT, "delete", writes=True)
-NAMES = Script("names")
-PROBE = Script("probe", writes=True)
+
+@cache
+def _file(package: str, path: str) -> str:
+    return files(package).joinpath(path).read_text(encoding="utf-8")
+
+
+def _source(text: str) -> Source:
+    encoded = text.encode()
+    return Source(encoded, hashlib.sha1(encoded, usedforsecurity=False).hexdigest().encode())
+
+
+SCRIPTS = Scripts()

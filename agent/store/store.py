@@ -1,94 +1,102 @@
-"""The store: one typed method for each script."""
+"""The store: its experiments by name, and the list of their names."""
 
 import asyncio
 import heapq
-import os
-import zlib
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import AsyncIterator
 
-from agent.model.errors import ApiError, unknown_experiment
-from agent.model.snapshot import Guard, Issue, Reply
-from agent.store import scripts
+from agent.model.errors import ApiError, Unreadable
+from agent.store.experiment import ExperimentStore
+from agent.store.keys import SHARDS, shard_key, state_key
+from agent.store.overview import Overview
 from agent.store.redis.link import Link
-from agent.store.redis.pipe import Argument
-from agent.store.scripts import Script
+from agent.store.scripts import SCRIPTS, Scripts
 
-# Experiments are dealt over this many hash tags, each with its own list of names, so that
-# creating or deleting one is a single script on a cluster too. Part of the stored format.
-SHARDS = 128
-
-
-class NewerFormat(ApiError):
-    def __init__(self, name: str) -> None:
-        message = f"'{name}' was stored by a newer banditd; upgrade this one"
-        super().__init__("store_unavailable", message)
+# Decisions share the connection, so no read of many experiments asks for much at once.
+READ_AT_ONCE = 50
+SMALL_RECORD_BYTES = 4096  # about 40 arms; longer ones are read alone
+SMALL_REPAIR = 50  # names that a shard may sort or drop while the others are asked too
 
 
 class Store:
-    def __init__(self, link: Link, prefix: str) -> None:
+    def __init__(self, link: Link, prefix: str, scripts: Scripts = SCRIPTS) -> None:
         self.link = link
-        self._prefix = prefix
-        self._worker = os.urandom(6)
+        self.remembered: dict[str, ExperimentStore] = {}
+        self._prefix, self._scripts = prefix, scripts
 
-    async def read(self, name: str, guard: Guard) -> Reply:
-        return await self._run(scripts.READ, name, *guard)
-
-    async def inspect(self, name: str, guard: Guard) -> Reply:
-        return await self._run(scripts.INSPECT, name, *guard)
-
-    async def read_log(self, name: str, guard: Guard, position: int, count: int) -> Reply:
-        return await self._run(scripts.READ_LOG, name, *guard, position, count)
-
-    async def recall(self, name: str, guard: Guard, digests: bytes, choosing: bool) -> Reply:
-        return await self._run(scripts.RECALL, name, *guard, digests, int(choosing))
-
-    async def choose(self, name: str, guard: Guard, issue: Issue) -> Reply:
-        return await self._run(scripts.CHOOSE, name, *guard, self._worker + os.urandom(6), *issue)
-
-    async def observe(self, name: str, guard: Guard, reports: bytes, claims: bytes) -> Reply:
-        return await self._run(scripts.OBSERVE, name, *guard, reports, claims)
-
-    async def save(
-        self, name: str, expected: bytes, record: str, rules: Mapping[str, Argument]
-    ) -> bool:
-        """Write the settings if the revision is `expected`, which is empty for a new name."""
-        revision = os.urandom(8).hex()  # not a counter: those repeat after a rollback
-        reply = await self._run(
-            scripts.SAVE, name, expected, revision, record, *chain.from_iterable(rules.items())
+    def experiment(self, name: str) -> ExperimentStore:
+        """Whether or not it exists."""
+        return self.remembered.get(name) or ExperimentStore(
+            name, self.state_key(name), self.link, self._scripts, self.remembered
         )
-        return reply.status == b"ok"
 
-    async def delete(self, name: str, incarnation: str) -> None:
-        await self._run(scripts.DELETE, name, incarnation)
+    def state_key(self, name: str) -> str:
+        return state_key(self._prefix, name)
+
+    async def probe(self) -> None:
+        await self.link.run(self._scripts["probe"], shard_key(self._prefix, 0, "probe"))
 
     async def names(self, prefix: str, after: str, limit: int) -> list[str]:
         """The first names in byte order that start with `prefix` and come after `after`."""
-        start = f"({after}" if after >= prefix else f"[{prefix}"
-        replies = await asyncio.gather(
-            *(
-                self.link.run(scripts.NAMES, self._key(shard, "names"), start, f"({prefix}~", limit)
-                for shard in range(SHARDS)
-            )
-        )
-        names = (name.decode() for _, lasting, fleeting in replies for name in lasting + fleeting)
-        return heapq.nsmallest(limit, (n for n in names if n > after and n.startswith(prefix)))
+        found: list[str] = []
+        starts = dict.fromkeys(range(SHARDS), f"({after}" if after >= prefix else f"[{prefix}")
+        count = 2 * (limit // SHARDS) + 4  # few shards hold more of a page than that
+        while starts:
+            parts = await self._names_by_shard(starts, f"({prefix}~", count)
+            found += [name for part in parts.values() for name in part if name.startswith(prefix)]
+            found = heapq.nsmallest(limit, found)
+            starts = {
+                shard: f"({part[-1]}"
+                for shard, part in parts.items()
+                if len(part) == count and (len(found) < limit or part[-1] < found[-1])
+            }
+            count *= 4
+        return found
 
-    async def probe(self) -> None:
-        await self.link.run(scripts.PROBE, self._key(0, "probe"))
+    async def overviews(self, names: list[str]) -> AsyncIterator[list[Overview | Unreadable]]:
+        """In order, a few at a time. Those that were deleted meanwhile are left out."""
+        for first in range(0, len(names), READ_AT_ONCE):
+            some = names[first : first + READ_AT_ONCE]
+            async with self.link.in_time():
+                found = await asyncio.gather(*(self._overview(n, SMALL_RECORD_BYTES) for n in some))
+            ready: list[Overview | Unreadable] = []
+            for name, small in zip(some, found, strict=True):
+                if small is not None:
+                    ready += small
+                    continue
+                async with self.link.in_time():
+                    ready += await self._overview(name, None) or []
+                yield ready
+                ready = []
+            yield ready
 
-    def state_key(self, name: str) -> str:
-        return self._key(zlib.crc32(name.encode()) % SHARDS, f"{name}:state")
+    async def _overview(self, name: str, most: int | None) -> list[Overview | Unreadable] | None:
+        """None if it is too large, and nothing if it is gone."""
+        try:
+            overview = await self.experiment(name).overview(most)
+        except Unreadable as error:
+            return [error]
+        except ApiError as error:
+            if error.code != "unknown_experiment":
+                raise
+            return []
+        return [overview] if overview else None
 
-    def _key(self, shard: int, rest: str) -> str:
-        return f"{self._prefix}:{{{shard}}}:{rest}"
+    async def _names_by_shard(
+        self, starts: dict[int, str], end: str, count: int
+    ) -> dict[int, list[str]]:
+        async def ask(shard: int, most_work: int) -> list[str] | None:
+            key, script = shard_key(self._prefix, shard, "names"), self._scripts["names"]
+            status, *lists = await self.link.run(script, key, starts[shard], end, count, most_work)
+            if status == b"behind":
+                return None
+            return [name.decode() for name in sorted(lists[0] + lists[1])[:count]]
 
-    async def _run(self, script: Script, name: str, *arguments: Argument) -> Reply:
-        while True:
-            reply = await self.link.run(script, self.state_key(name), *arguments)
-            if reply[0] == b"unknown":
-                raise unknown_experiment(name)
-            if reply[0] == b"newer":
-                raise NewerFormat(name)
-            if reply[0] != b"again":  # the script spent this call on closing cohorts
-                return Reply.parse(reply)
+        async with self.link.in_time():
+            found = await asyncio.gather(*(ask(shard, SMALL_REPAIR) for shard in starts))
+        parts = {}
+        for shard, part in zip(starts, found, strict=True):
+            if part is None:
+                async with self.link.in_time():
+                    part = await ask(shard, -1)
+            parts[shard] = part or []
+        return parts

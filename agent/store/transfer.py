@@ -1,27 +1,26 @@
 """Moving an experiment out of the store or into it, through short-lived keys beside its own."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from agent.model.errors import ApiError, unknown_experiment
-from agent.schemas.backup import MOST_ITEMS, Head, Page, Piece
+from agent.model.errors import ApiError
+from agent.store.experiment import ExperimentStore
+from agent.store.keys import Key
 from agent.store.redis.pipe import Argument
-from agent.store.scripts import Script
-from agent.store.store import NewerFormat, Store
 
 PAGE_ENTRIES = 1000
-# These describe a store or its workers, and not the experiment.
-LOCAL_FIELDS = frozenset({"revision", "lease", "lease_until", "test_clock_offset"})
+_WRITE = {"string": "SET", "hash": "HSET", "zset": "ZADD", "list": "RPUSH"}
 
-_TRANSFER = ("experiment", "cohorts", "units", "lifetime", "transfer")
-COPY = Script(*_TRANSFER, "copy")
-READ_COPY = Script(*_TRANSFER, "read_copy")
-DISCARD = Script(*_TRANSFER, "discard")
-OPEN_STAGE = Script(*_TRANSFER, "open_stage")
-STAGE = Script(*_TRANSFER, "stage")
-PUBLISH = Script(*_TRANSFER, "publish", writes=True)  # it checks all that came before
+
+class Part(NamedTuple):
+    """Some entries of one key."""
+
+    suffix: str
+    size: int  # of the whole key
+    position: int  # in a list, of the first of these
+    items: Sequence[bytes]
 
 
 def unsound(name: str, problem: str) -> ApiError:
@@ -33,21 +32,17 @@ class _Transfer:
 
     kind: str
 
-    def __init__(self, store: Store, name: str, token: str) -> None:
-        self._store, self.name, self._token = store, name, token
+    def __init__(self, experiment: ExperimentStore, token: str) -> None:
+        self.name, self._experiment, self._token = experiment.name, experiment, token
 
     async def discard(self) -> None:
-        await self._run(DISCARD)
+        await self._run("discard")
 
-    async def _run(self, script: Script, *arguments: Argument) -> list[Any]:
-        name, link, area = self.name, self._store.link, f"{self.kind}:{self._token}"
-        async with link.in_time():
-            status, *result = await link.run(script, self._store.state_key(name), area, *arguments)
+    async def _run(self, script: str, *arguments: Argument) -> list[Any]:
+        name, area = self.name, f"{self.kind}:{self._token}"
+        async with self._experiment.link.in_time():
+            status, *result = await self._experiment.run(script, area, *arguments)
         match status:
-            case b"unknown":
-                raise unknown_experiment(name)
-            case b"newer":
-                raise NewerFormat(name)
             case b"exists":
                 raise ApiError("experiment_exists", f"name: '{name}' exists; delete it first")
             case b"gone":
@@ -62,27 +57,15 @@ class Copy(_Transfer):
 
     kind = "copy"
 
-    async def take(self) -> Head:
-        record, flat, keys = await self._run(COPY)
-        texts = [each.decode("latin-1") for each in flat]  # `turn` is binary
-        pairs = zip(texts[::2], texts[1::2], strict=True)
-        state = {field: value for field, value in pairs if field not in LOCAL_FIELDS}
-        return Head(record=record, state=state, keys=keys)
+    async def take(self) -> tuple[bytes, dict[bytes, bytes], int]:
+        """Its record, its state and how many other keys it has."""
+        record, flat, keys = await self._run("copy")
+        return record, dict(zip(flat[::2], flat[1::2], strict=True)), keys
 
-    async def page(self, cursor: str) -> Page:
-        key_number, position, found = await self._run(READ_COPY, *cursor.split("."), PAGE_ENTRIES)
-        pieces = [
-            Piece(
-                key=key.decode(),
-                size=size,
-                at=int(start) + first if key == b"log" else 0,
-                items=items[first : first + MOST_ITEMS],
-            )
-            for key, size, start, items in found
-            for first in range(0, len(items), MOST_ITEMS)  # Redis scans a small hash whole
-        ]
-        following = f"{key_number}.{position.decode()}" if key_number else None
-        return Page(pieces=pieces, next_cursor=following)
+    async def page(self, cursor: str) -> tuple[list[Part], str | None]:
+        key_number, position, found = await self._run("read_copy", *cursor.split("."), PAGE_ENTRIES)
+        parts = [Part(key.decode(), size, int(at), items) for key, size, at, items in found]
+        return parts, f"{key_number}.{position.decode()}" if key_number else None
 
 
 class Stage(_Transfer):
@@ -94,13 +77,15 @@ class Stage(_Transfer):
         self, record: bytes, state: Mapping[str, Argument], arms: int, keys: int
     ) -> None:
         fields = {**state, "arms": arms, "keys": keys}
-        await self._run(OPEN_STAGE, record, *chain.from_iterable(fields.items()))
+        await self._run("open_stage", record, *chain.from_iterable(fields.items()))
 
     async def arms(self) -> int:
-        return int((await self._run(STAGE))[0])
+        return int((await self._run("stage"))[0])
 
-    async def add(self, piece: Piece, command: str, arms: int) -> None:
-        await self._run(STAGE, arms, piece.key, command, piece.size, piece.at, *piece.items)
+    async def add(self, part: Part, key: Key, arms: int) -> None:
+        await self._run(
+            "stage", arms, part.suffix, _WRITE[key.type], part.size, part.position, *part.items
+        )
 
     async def publish(self) -> None:
-        await self._run(PUBLISH, hashlib.sha256(self._token.encode()).hexdigest()[:16])
+        await self._run("publish", hashlib.sha256(self._token.encode()).hexdigest()[:16])

@@ -1,5 +1,6 @@
 """The states that the loads run against, and the traffic that runs beside one."""
 
+import asyncio
 import random
 import threading
 from collections.abc import Callable, Iterator
@@ -8,6 +9,14 @@ from contextlib import contextmanager
 from functools import partial
 from urllib.request import urlopen
 
+from agent.decisions.dispatcher import Dispatcher
+from agent.experiments import lifecycle
+from agent.model.errors import ApiError
+from agent.schemas.decisions import Choose, Observe
+from agent.store.redis.link import Link
+from agent.store.scripts import Scripts
+from agent.store.store import Store
+from benchmarks.clock import moved_clock
 from benchmarks.serving.servers import Server
 
 THREE = ["r200", "r500", "r650"]
@@ -41,20 +50,36 @@ def leave_pending(server: Server, name: str, decisions: int) -> None:
 
 
 def fill_cohorts(server: Server, name: str) -> None:
-    """Play a day's traffic with late successes, by moving the experiment's clock up to now."""
-    [state] = server.store.scan_iter(f"*}}:{name}:state", 100_000)
+    """Make the experiment anew a day ago, and play that day's traffic with late successes.
+
+    The server's own clock cannot move, so this runs today's code on its store.
+    """
+    address = server.store.connection_pool.connection_kwargs
+    asyncio.run(_play_a_day(f"redis://{address['host']}:{address['port']}", name))
+
+
+async def _play_a_day(redis_url: str, name: str) -> None:
+    scripts = Scripts()
+    store = Store(Link(redis_url), "banditd", scripts)
+    dispatcher = Dispatcher(store)
+    settings = (await store.experiment(name).read()).experiment.settings
+    await lifecycle.delete(store, name)
+    scripts.use_clock(moved_clock(str(-DAY_MS)))
+    await lifecycle.create(store, settings)
     # Steps shrink towards the present, as the age buckets do.
     ages = sorted({*range(0, DAY_MS, DAY_MS // 60), *(int(1000 * 1.3**n) for n in range(40))})
     waiting: list[str] = []
     for age in reversed(ages):
-        server.store.hset(state, "test_clock_offset", DAY_MS - age)
-        results = server.call("/choose/batch", {"requests": [{"experiment": name}] * 200})[
-            "results"
-        ]
-        waiting += [r["decision_id"] for r in results if random.random() * 1000 < int(r["arm"][1:])]
+        scripts.use_clock(moved_clock(str(-age)))
+        for made in await dispatcher.choose([Choose(experiment=name)] * 200):
+            if isinstance(made, ApiError):
+                raise made
+            if random.random() * 1000 < int(made["arm"][1:]):
+                waiting.append(made["decision_id"])
         random.shuffle(waiting)
         due, waiting = waiting[len(waiting) // 2 :], waiting[: len(waiting) // 2]
-        server.call("/observe/batch", {"requests": [{"decision_id": d, "reward": 1} for d in due]})
+        await dispatcher.observe([Observe(decision_id=each, reward=1) for each in due])
+    await store.link.close()
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import httpx
 import redis
 from fakeredis import FakeAsyncRedis, FakeRedis, FakeServer
 
-from agent.decisions.dispatcher import Service
 from agent.process.app import create_app
 from agent.process.config import Config
 from agent.store.redis.link import Link
+from agent.store.scripts import Scripts
 from agent.store.store import Store
+from benchmarks.clock import moved_clock
 
 NAME = "test"
 COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled")
@@ -77,25 +78,16 @@ class Worker:
         store = {"redis_url": rig.backend.url, "wait_replicas": rig.backend.wait_replicas}
         self.config = Config(**store | {"key_prefix": rig.prefix} | config)
         link = rig.backend.link(self.config.redis_url, self.config.wait_replicas)
-        self.service = Service(Store(link, self.config.key_prefix))
-        self.app = create_app(self.config, self.service)
+        self.store = Store(link, self.config.key_prefix, rig.scripts)
+        self.app = create_app(self.config, self.store)
+        self.dispatcher = self.app.dispatcher
         self.http = httpx.AsyncClient(
             transport=httpx.ASGITransport(self.app), base_url="http://localhost"
         )
 
     async def send(self, method, path, json=None, **options):
         """A request as a coroutine, for `Rig.together`."""
-        rig, key = self._rig, None
-        if rig.offset_ms and (method, path) == ("POST", "/experiments") and json:
-            # Creating reads the clock too, so the offset has to be there first.
-            key = self.service.store.state_key(json["name"])
-            rig.redis.hset(key, "test_clock_offset", rig.offset_ms)
-        response = await self.http.request(method, path, json=json, **options)
-        if key and not rig.redis.hexists(key, "format"):
-            rig.redis.delete(key)
-        if response.status_code == 201 and rig.offset_ms:
-            rig.advance(0)
-        return response
+        return await self.http.request(method, path, json=json, **options)
 
     def request(self, method, path, json=None, **options):
         return self._rig.run(self.send(method, path, json, **options))
@@ -166,6 +158,7 @@ class Rig(Worker):
         self.prefix = f"test-{secrets.token_hex(6)}"
         self.redis = backend.client()
         self.offset_ms = 0
+        self.scripts = Scripts()
         self._runner = asyncio.Runner()
         self._workers = [self]
         super().__init__(self)
@@ -180,12 +173,15 @@ class Rig(Worker):
         finally:
             for worker in self._workers:
                 self.run(worker.http.aclose())
-                self.run(worker.service.store.link.close())
+                self.run(worker.store.link.close())
             self._runner.close()
             self.redis.close()
 
     def clear(self):
-        while page := body(self.get("/experiments"))["experiments"] if self.keys() else []:
+        while self.keys():
+            listed = body(self.get("/experiments"))
+            if not (page := listed["experiments"] + listed["unreadable"]):
+                break
             for experiment in page:
                 assert self.delete(f"/experiments/{experiment['name']}").status_code == 204
         assert self.keys() == [], "keys outlived their experiments"
@@ -214,8 +210,7 @@ class Rig(Worker):
     def advance(self, seconds):
         """Move the store's clock, for every experiment that there is or will be."""
         self.offset_ms += round(seconds * 1000)
-        for key in self.keys("*:state"):
-            self.redis.hset(key, "test_clock_offset", self.offset_ms)
+        self.scripts.use_clock(moved_clock(str(self.offset_ms)))
 
     def keys(self, pattern="*"):
         return sorted(
@@ -245,4 +240,3 @@ class Rig(Worker):
                 self.redis.rpush(key, *value)
             else:
                 self.redis.zadd(key, dict(value))
-        self.advance(0)

@@ -13,6 +13,7 @@ EXPERIMENTS = {
     "seeded": {"seed": 7, "policy": "thompson", "holdout": 0.2, "log_size": 25},
     "clicks": {"feedback": "successes_only", "half_life_seconds": 7 * DAY},
     "fleeting": {"delete_after_idle_seconds": 3 * DAY, "sticky_seconds": 2 * DAY},
+    "segmented": {"log_size": 2_000_000},
 }
 ARMS = ["a", {"name": "按鈕", "payload": {"x": [1]}, "imported": {"successes": 2, "failures": 5}}]
 
@@ -21,7 +22,8 @@ def fill(rig):
     """For each experiment, the decisions of units 0 to 29. Those from 20 on are left open."""
     decisions = {name: [] for name in EXPERIMENTS}
     for name, settings in EXPERIMENTS.items():
-        rig.create(name, ARMS, **settings)
+        with mock.patch("agent.store.formats.SEGMENT_SIZE", 15):
+            rig.create(name, ARMS, **settings)
     for start in (0, 10, 20):
         for name, made in decisions.items():
             batch = [{"experiment": name, "unit": unit} for unit in range(start, start + 10)]
@@ -40,13 +42,7 @@ def command(rig, *args, before=lambda request: None):
 
     def send(request):
         before(request)
-        key = None
-        if request.path.endswith("/publish") and rig.offset_ms:  # publishing reads the clock
-            key = rig.service.store.state_key(request.path.split("/")[2])
-            rig.redis.hset(key, "test_clock_offset", rig.offset_ms)
         answer = rig.request(request.method, request.path, content=request.content)
-        if key and not rig.redis.hexists(key, "format"):
-            rig.redis.delete(key)
         return Response(answer.status_code, None, answer.content, {})
 
     with mock.patch.object(Client, "_pool", return_value=SimpleNamespace(send=send)):
@@ -64,7 +60,7 @@ def contents(rig):
     dump = {key.removeprefix(rig.prefix): value for key, value in rig.dump().items()}
     for key, value in dump.items():
         if key.endswith(":state"):
-            for field in (b"revision", b"expires", b"next_free", b"test_clock_offset"):
+            for field in (b"revision", b"expires", b"next_free", b"segment_size"):
                 value.pop(field, None)
         elif key.endswith("}:fleeting"):
             dump[key] = [name for name, _ in value]

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 
 import pytest
 
+from agent.store.formats import NEWEST_FORMAT
 from banditd.backup_file import writing
 from banditd_client import Unreachable
 from tests.agent.rig import refusal
@@ -55,7 +56,7 @@ def test_a_bad_file_is_refused_before_any_request(good, target, file, message):
 
 def test_a_file_that_went_through_windows_still_opens(good, target, file):
     file.write_bytes(BOM_UTF8 + good.replace(b"\n", b"\r\n") + b"\r\n")
-    assert "3 experiments" in succeed(target, "restore", file).stdout
+    assert "4 experiments" in succeed(target, "restore", file).stdout
 
 
 def test_a_name_that_exists_stops_everything(good, target, file):
@@ -66,7 +67,10 @@ def test_a_name_that_exists_stops_everything(good, target, file):
     assert (result.exit_code, target.dump()) == (1, before)
     assert "already has seeded" in result.stderr
     result = succeed(target, "restore", file, "--skip-existing", "--json")
-    assert json.loads(result.stdout) == {"restored": ["clicks", "fleeting"], "skipped": ["seeded"]}
+    assert json.loads(result.stdout) == {
+        "restored": ["clicks", "fleeting", "segmented"],
+        "skipped": ["seeded"],
+    }
     assert target.totals("seeded") == {}
 
 
@@ -112,10 +116,12 @@ def test_a_failed_backup_keeps_the_old_file(good, source, file):
 def test_a_newer_storage_format_is_refused_both_ways(good, target, file):
     head, _ = parsed(good, "clicks")
     with writing(file) as write:
-        write({"name": "clicks", **head, "state": head["state"] | {"format": "2"}})
+        write(
+            {"name": "clicks", **head, "state": head["state"] | {"format": str(NEWEST_FORMAT + 1)}}
+        )
     assert "upgrade" in command(target, "restore", file).stderr
     target.create()
-    target.redis.hset(target.keys("*:state")[0], "format", 2)
+    target.redis.hset(target.keys("*:state")[0], "format", NEWEST_FORMAT + 1)
     assert "newer banditd" in command(target, "backup", file).stderr
     target.redis.hset(target.keys("*:state")[0], "format", 1)
 
@@ -148,7 +154,7 @@ def spoil(rng, head, pieces):
     return piece["key"], index, item[:80]
 
 
-@pytest.mark.parametrize("name", ["seeded", "clicks"])
+@pytest.mark.parametrize("name", ["seeded", "clicks", "segmented"])
 def test_a_spoiled_body_is_refused_or_harmless(good, target, name):
     rng, statuses = random.Random(1), set()
     for _ in range(60):
@@ -163,8 +169,9 @@ def test_a_spoiled_body_is_refused_or_harmless(good, target, name):
                 target.patch(path, {"log_size": 20}),
                 *(target.get(path + rest) for rest in ("/history", "/log")),
             ]
-            target.redis.hset(target.keys("*:state")[0], "test_clock_offset", 2000 * DAY)
+            target.advance(2 * DAY)
             answers.append(target.get(path))
+            target.advance(-2 * DAY)
             assert max(answer.status_code for answer in answers) < 500, change
         target.clear()
     assert statuses == {204, 422}

@@ -1,10 +1,9 @@
 import json
-import re
-from importlib.resources import files
 
 import pytest
 
 from agent.store import transfer
+from agent.store.keys import KEYS, key_with
 from banditd_client import Client
 from tests.agent.rig import OneServer, Rig, refusal, report
 from tests.backup.bench import DAY, EXPERIMENTS, contents, fill, succeed
@@ -20,9 +19,8 @@ def small_pages(monkeypatch):
 
 def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, file):
     decisions = fill(source)
-    lifetime = (files("agent.store") / "lua/lib/lifetime.lua").read_text()
-    kinds = re.findall(r"'(\w+)'", re.search(r"FIXED_KEYS = \{(.*?)\}", lifetime, re.S)[1])
-    assert {key.split(":")[3] for key in source.keys("*}:*:*")} == {*kinds, "cohort", "lane"}
+    stored = {key_with(key.split(":", 3)[3]) for key in source.keys("*}:*:*")}
+    assert stored == set(KEYS)
     for old, new in ((source, memory), (memory, target)):
         new.advance(source.offset_ms / 1000)
         succeed(old, "backup", file)

@@ -1,21 +1,23 @@
-import secrets
+import os
+import sys
 
 import pytest
 import redis
 
 from banditd_client import Client
 from banditd_client.core import Rules
-from tests.pages import Page
-from tests.processes import AgentProcess
+from benchmarks.clock import OFFSET_KEY
+from tests.pages import ROOT, Page
+from tests.processes import BANDITD, AgentProcess, RedisProcess
 
 
 class Site:
     """An agent whose clock moves, and the pages run against it."""
 
-    def __init__(self, url, store, prefix):
+    def __init__(self, url, redis_url, store):
+        self.redis_url = redis_url
         self.url = url
         self.store = store
-        self.prefix = prefix
         self.admin = Client(url)
         self.pages = []
 
@@ -39,8 +41,7 @@ class Site:
         return {count: n for count in counts if (n := sum(arm[count] for arm in arms))}
 
     def advance(self, seconds):
-        for key in self.store.keys(f"{self.prefix}:*:state"):
-            self.store.hincrby(key, "test_clock_offset", seconds * 1000)
+        self.store.incrby(OFFSET_KEY, seconds * 1000)
 
     def close(self):
         for page in self.pages:
@@ -51,19 +52,24 @@ class Site:
         self.admin.close()
 
 
+class AgentWithClock(AgentProcess):
+    def _command(self):
+        return [sys.executable, "-m", "benchmarks.clock", *super()._command()[len(BANDITD) :]]
+
+
 @pytest.fixture(scope="session")
-def docs_agent(redis_url):
-    prefix = f"docs-{secrets.token_hex(4)}"
-    with AgentProcess("--redis-url", redis_url, env={"BANDITD_KEY_PREFIX": prefix}) as agent:
-        yield agent.url, prefix
+def docs_agent():
+    path = {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
+    with RedisProcess() as store, AgentWithClock("--redis-url", store.url, env=path) as agent:
+        yield agent.url, store.url
 
 
 @pytest.fixture
-def site(docs_agent, redis_url, monkeypatch):
+def site(docs_agent, monkeypatch):
     # The pages' deadlines suit a web request, and a busy test machine would miss them.
     monkeypatch.setattr(Rules, "_seconds", lambda *_: 30)
-    url, prefix = docs_agent
+    url, redis_url = docs_agent
     with redis.Redis.from_url(redis_url) as store:
-        site = Site(url, store, prefix)
+        site = Site(url, redis_url, store)
         yield site
         site.close()

@@ -119,11 +119,11 @@ def test_agent_down_once_it_is_up(site):
     assert site.totals("button") == {"successes": 1}
 
 
-def test_browser(site, redis_url, monkeypatch):
+def test_browser(site, monkeypatch):
     origin = "https://shop.example"
-    env = {"BANDITD_ADMIN_KEY": "admin-secret", "BANDITD_KEY_PREFIX": site.prefix}
+    env = {"BANDITD_ADMIN_KEY": "admin-secret"}
     monkeypatch.setenv("BANDITD_KEY", "admin-secret")
-    with AgentProcess("--redis-url", redis_url, "--allow-origin", origin, env=env) as keyed:
+    with AgentProcess("--redis-url", site.redis_url, "--allow-origin", origin, env=env) as keyed:
         [names] = site.steps("browser", keyed.url)
         [block] = blocks("docs/how-to/browser.md", ["js"])
         script = block.code.replace(DOCUMENTED_URL, keyed.url)
@@ -145,7 +145,7 @@ def test_short_lived_experiments(site):
     assert list(site.arms("article-1041")) == ["Bridge reopens", "The bridge is back"]
 
     # Redis's own clock ends an idle experiment: check that it is set to, then bring that forward.
-    keys = site.store.keys(f"{site.prefix}:*article-1041*")
+    keys = site.store.keys("*article-1041*")
     assert keys
     for key in keys:
         assert 0 < site.store.ttl(key) <= 2.1 * DAY

@@ -46,7 +46,7 @@ def write(folder):
             if (life := rig.redis.pttl(key)) > 0:
                 rig.redis.pexpire(key, life + CENTURIES_MS)
         for key in rig.keys("*}:fleeting"):
-            for name in rig.redis.zrange(key, 0, -1):
+            for name in rig.redis.zrangebyscore(key, "(0", "+inf"):
                 rig.redis.zincrby(key, CENTURIES_MS, name)
         rig.redis.save()
         shutil.copyfile(store.directory / "dump.rdb", folder / "dump.rdb")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.store.checks import FORMAT
+from agent.store.formats import NEWEST_FORMAT
 from banditd.backup_file import VERSION
 from tests.agent.rig import OneServer, Rig, body
 from tests.backup.bench import DAY, succeed
@@ -17,7 +17,7 @@ SAMPLES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.
 
 
 def test_the_present_formats_have_a_sample():
-    assert FORMAT in [sample.name for sample in SAMPLES]
+    assert {str(n + 1) for n in range(NEWEST_FORMAT)} <= {sample.name for sample in SAMPLES}
     headers = [(sample / "state.backup").read_text().partition("\n")[0] for sample in SAMPLES]
     assert f"banditd backup {VERSION}" in headers
 

@@ -1,16 +1,25 @@
 -- Copy an experiment as it stands. The result is its record, its state and how many other keys it has.
 
-if not under_way then
-  if not state.format then return { 'unknown' } end
-  for key in pairs(all_keys()) do
-    local suffix, size = string.sub(key, #base + 1), size_of(key)
+local experiment = require('experiment')
+local presence = require('presence')
+local transfer = require('transfer')
+
+local base, area = experiment.base, transfer.area
+
+if not transfer.under_way() then
+  local refusal = presence.refusal() or (not presence.has('record') and presence.NO_RECORD)
+  if refusal then return refusal end
+  local flaw = require('audit').flaw(base, experiment.state)
+  if flaw then return { 'damaged', flaw } end
+  for suffix in pairs(require('lifetime').keys(base)) do
+    local size = transfer.size_of(base .. suffix)
     if size > 0 then
-      redis.call('COPY', key, area .. suffix, 'REPLACE')
-      redis.call('PEXPIRE', area .. suffix, LIFE_MS)
-      redis.call('HSET', index_key, suffix, size)
+      redis.call('COPY', base .. suffix, area .. suffix, 'REPLACE')
+      redis.call('PEXPIRE', area .. suffix, transfer.LIFE_MS)
+      redis.call('HSET', transfer.index, suffix, size)
     end
   end
-  prolong()
+  transfer.prolong()
 end
-local others = redis.call('HLEN', index_key) - 2
+local others = redis.call('HLEN', transfer.index) - 2
 return { 'ok', redis.call('GET', area .. 'record'), redis.call('HGETALL', area .. 'state'), others }

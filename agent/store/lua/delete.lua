@@ -1,6 +1,8 @@
--- Remove an experiment, unless it is already gone or another has taken its name.
+-- Remove an experiment, unless another has taken its name.
 
-local incarnation = ARGV[1]
+local incarnation = ARGV[1] -- empty if it has lost its state, or is already gone
 
-if state.incarnation == incarnation then remove() end
+local refusal = require('presence').refusal()
+if refusal and refusal[1] == 'newer' then return refusal end
+if (require('experiment').state.incarnation or '') == incarnation then require('lifetime').remove() end
 return { 'ok' }

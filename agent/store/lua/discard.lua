@@ -1,5 +1,7 @@
 -- End a transfer and free its keys.
 
-for _, suffix in ipairs(suffixes()) do redis.call('UNLINK', area .. suffix) end
-redis.call('UNLINK', index_key)
+local transfer = require('transfer')
+
+for _, suffix in ipairs(transfer.suffixes()) do redis.call('UNLINK', transfer.area .. suffix) end
+redis.call('UNLINK', transfer.index)
 return { 'ok' }

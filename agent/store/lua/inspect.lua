@@ -1,8 +1,12 @@
--- The experiment as it stands, with its records.
+-- The experiment as it stands, with the statistics that only people read.
 
-return done({
+local experiment = require('experiment')
+
+local base = experiment.base
+
+return require('presence').open() or require('view').with_snapshot('ok', {
   redis.call('HGETALL', base .. 'weights'),
   redis.call('GET', base .. 'lift') or '',
-  tonumber(state.late or 0),
+  tonumber(experiment.state.late or 0),
   redis.call('HGETALL', base .. 'history'),
-}, true)
+})

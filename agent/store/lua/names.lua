@@ -1,11 +1,8 @@
--- The first names of one shard in a range, and all those that are deleted when idle.
+-- The first names of one shard in a range: `count` lasting ones, and as many fleeting ones.
 
-local from, to, limit = ARGV[1], ARGV[2], ARGV[3]
+local names = require('names')
 
-local fleeting = string.gsub(KEYS[1], 'names$', 'fleeting')
-local now = redis.call('TIME')[1] .. '000'
-return {
-  'ok',
-  redis.call('ZRANGEBYLEX', KEYS[1], from, to, 'LIMIT', 0, limit),
-  redis.call('ZRANGEBYSCORE', fleeting, now, '+inf'),
-}
+local from, to, count, most_work = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+
+if not names.catch_up(most_work) then return { 'behind' } end
+return { 'ok', names.first(from, to, count) }

@@ -1,25 +1,38 @@
--- Settle a group of decisions, each at most once. The result has a byte for each: the state in
+-- Settle a group of decisions, each at most once. The result has a byte for each: the outcome with
 -- which the decision was found. Only those found OPEN were changed.
 
-local reports = ARGV[OWN + 1] -- 31 bytes each: a ticket, then FAILURE, SUCCESS or WITHDRAWN
-local claims = ARGV[OWN + 2] -- one for each unit whose ticket is among them
+local cohorts = require('cohorts')
+local commands = require('commands')
+local counts = require('counts')
+local experiment = require('experiment')
+local numbers = require('numbers')
+local ticket = require('ticket')
+local view = require('view')
+local now = require('clock').now
 
-local REPORT = TICKET + 1
+local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
+  claims = unpack(ARGV, view.OWN) -- one for each unit whose ticket is among them
 
-if state.revision ~= known_revision or not claims_hold(claims) then return stale() end
+local state, decode, tally = experiment.state, numbers.decode, numbers.tally
+local REPORT, ARMS, OPEN = ticket.SIZE + 1, ticket.ARMS, ticket.OPEN
+
+local refusal = require('presence').open()
+if refusal then return refusal end
+if not view.has_settings() then return view.stale() end
+if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
 -- Sort the reports by lane, so that each bit field is read once and written once.
 local found, lanes, late = {}, {}, 0
 for i = 1, #reports / REPORT do
   local at = (i - 1) * REPORT
-  local cohort = cohort_at(decode(reports, at + 1, at + 6))
-  if closing_time(cohort) <= now then
-    found[i], late = CLOSED, late + 1
+  local cohort = cohorts.at(decode(reports, at + 1, at + 6))
+  if cohorts.closing_time(cohort) <= now then
+    found[i], late = ticket.CLOSED, late + 1
   else
     local id = cohort .. string.sub(reports, at + 11, at + 14)
     local lane = lanes[id]
     if not lane then
-      local key = lane_key(cohort, decode(reports, at + 11, at + 14))
+      local key = cohorts.lane_key(cohort, decode(reports, at + 11, at + 14))
       lane = { key = key, cohort = cohort, reports = {}, reads = {} }
       lanes[id] = lane
     end
@@ -30,13 +43,13 @@ for i = 1, #reports / REPORT do
   end
 end
 
-local counts, settled = {}, {}
+local added, settled = {}, {}
 for _, lane in pairs(lanes) do
-  local states = redis.call('BITFIELD', lane.key, unpack(lane.reads))
+  local stored = redis.call('BITFIELD', lane.key, unpack(lane.reads))
   local writes, outcomes, closed = {}, {}, {}
   for n, i in ipairs(lane.reports) do
     local at, offset = (i - 1) * REPORT, lane.reads[3 * n]
-    found[i] = outcomes[offset] or states[n]
+    found[i] = outcomes[offset] or stored[n]
     if found[i] == OPEN then
       local kind, outcome = decode(reports, at + 17, at + 18), string.byte(reports, at + REPORT)
       local arm = kind % ARMS
@@ -44,26 +57,26 @@ for _, lane in pairs(lanes) do
       writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, outcome
       outcomes[offset] = outcome
       tally(closed, arm, -1)
-      tally(counts, arm * COUNTS + COLUMN_OF[outcome], 1)
+      tally(added, arm * counts.WIDTH + counts.COLUMN_OF[outcome], 1)
       settled[#settled + 1] = {
         report = string.sub(reports, at + 1, at + REPORT), time = decode(reports, at + 1, at + 6),
         arm = arm, flags = (kind - arm) / ARMS, outcome = outcome,
       }
     end
   end
-  call_in_parts('BITFIELD', lane.key, writes)
-  for arm, n in pairs(closed) do redis.call('HINCRBY', cohort_key(lane.cohort), arm, n) end
+  commands.in_parts('BITFIELD', lane.key, writes)
+  for arm, n in pairs(closed) do redis.call('HINCRBY', cohorts.key(lane.cohort), arm, n) end
 end
 
 if #settled > 0 then
-  mark_history()
-  add(base .. 'counts', counts)
-  learn_settled(settled)
-  record_settled(settled)
-  log_settled(settled)
-  state.evidence, state.evidence_at = digits(state.evidence + #settled), digits(now)
-  redis.call('HSET', state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
-  keep_alive()
+  require('history').mark_if_due()
+  commands.add(experiment.base .. 'counts', added)
+  require('rewards').settled(settled)
+  if state.lift_holdout then require('lift').settled(settled) end
+  if state.log_size then require('log').settled(settled) end
+  state.evidence, state.evidence_at = numbers.digits(state.evidence + #settled), numbers.digits(now)
+  redis.call('HSET', experiment.state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
+  if state.idle then require('lifetime').keep_alive() end
 end
-if late > 0 then redis.call('HINCRBY', state_key, 'late', late) end
-return done(string.char(unpack(found)))
+if late > 0 then redis.call('HINCRBY', experiment.state_key, 'late', late) end
+return view.done(string.char(unpack(found)))

@@ -1,14 +1,19 @@
 -- Begin a restore with a record and a state. Until it is published, the state also holds how many
 -- `arms` and other `keys` there are.
 
+local transfer = require('transfer')
+
 local record = ARGV[2]
 
-if state.format then return { 'exists' } end
-if under_way then return { 'ok' } end -- a resend
+local area = transfer.area
+
+local refusal = require('presence').taken()
+if refusal then return refusal end
+if transfer.under_way() then return { 'ok' } end -- a resend
 
 redis.call('SET', area .. 'record', record)
 redis.call('UNLINK', area .. 'state')
 redis.call('HSET', area .. 'state', unpack(ARGV, 3))
-redis.call('HSET', index_key, 'record', 1, 'state', size_of(area .. 'state'))
-prolong()
+redis.call('HSET', transfer.index, 'record', 1, 'state', transfer.size_of(area .. 'state'))
+transfer.prolong()
 return { 'ok' }

@@ -1,3 +1,3 @@
 -- The experiment as it stands.
 
-return done('', true)
+return require('presence').open() or require('view').with_snapshot('ok', '')

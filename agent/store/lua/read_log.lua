@@ -1,12 +1,34 @@
 -- A page of the log, from a position or from the oldest row that is left.
 
-local position, count = tonumber(ARGV[OWN + 1]), tonumber(ARGV[OWN + 2])
+local experiment = require('experiment')
+local digits = require('numbers').digits
+local view = require('view')
 
-local ends = tonumber(state.issued)
-local oldest = ends - redis.call('LLEN', base .. 'log')
-local start = math.max(position, oldest)
-local rows = {}
-if start < ends and count > 0 then
-  rows = redis.call('LRANGE', base .. 'log', start - oldest, start - oldest + count - 1)
+local position, count = tonumber(ARGV[view.OWN]), tonumber(ARGV[view.OWN + 1])
+
+local state = experiment.state
+
+local refusal = require('presence').open()
+if refusal then return refusal end
+
+local issued = tonumber(state.issued)
+
+-- The list that holds a position, or the first after it, and the position after its last row.
+local function find(at)
+  if state.sealed and at < tonumber(state.sealed) then return require('segments').find(at) end
+  return experiment.base .. 'log', issued
 end
-return done({ oldest, ends, start, rows })
+
+local first_list, first_ends = find(0)
+local oldest = first_ends - redis.call('LLEN', first_list)
+local start, rows = math.max(position, oldest), {}
+local stop = math.min(start + count, issued)
+while start + #rows < stop do
+  local at = start + #rows
+  local list, ends = find(at)
+  local wanted = math.min(stop, ends) - at
+  local part = redis.call('LRANGE', list, digits(at - ends), digits(at - ends + wanted - 1))
+  if #part ~= wanted then return { 'damaged', 'its log has a gap' } end
+  for _, row in ipairs(part) do rows[#rows + 1] = row end
+end
+return view.done({ oldest, issued, start, rows })

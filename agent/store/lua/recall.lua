@@ -1,18 +1,24 @@
--- Look units up. The result has, for each, its tickets with a byte of state after every one.
+-- Look units up. The result has, for each, its tickets with a byte of outcome after every one.
 
-local digests = ARGV[OWN + 1]
-local choosing = ARGV[OWN + 2] == '1' -- then only the latest ticket is wanted
+local units = require('units')
+local view = require('view')
+local TICKET = require('ticket').SIZE
 
-if state.revision ~= known_revision then return stale() end
+local digests = ARGV[view.OWN]
+local choosing = ARGV[view.OWN + 1] == '1' -- then only the latest ticket is wanted
+
+local refusal = require('presence').open()
+if refusal then return refusal end
+if not view.has_settings() then return view.stale() end
 
 local result = {}
-for i, tickets in ipairs(tickets_of(digests, DIGEST)) do
+for i, tickets in ipairs(units.tickets(digests, units.DIGEST)) do
   local parts = {}
   for at = choosing and math.max(0, #tickets - TICKET) or 0, #tickets - TICKET, TICKET do
     local ticket = string.sub(tickets, at + 1, at + TICKET)
-    parts[#parts + 1] = ticket .. string.char(outcome_of(ticket))
+    parts[#parts + 1] = ticket .. string.char(units.outcome(ticket))
   end
   result[i] = table.concat(parts)
 end
-if choosing then keep_alive() end
-return done(result)
+if choosing and require('experiment').state.idle then require('lifetime').keep_alive() end
+return view.done(result)

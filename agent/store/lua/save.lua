@@ -1,23 +1,42 @@
 -- Create an experiment or replace its settings, if it is still at the revision that was read.
+-- No other script changes an experiment's format.
+
+local experiment = require('experiment')
+local lifetime = require('lifetime')
+local presence = require('presence')
 
 local expected, revision, record = ARGV[1], ARGV[2], ARGV[3] -- `expected` is empty to create
-local rules = pairs_of({ unpack(ARGV, 4) }) -- the settings that scripts need; empty is unset
+local format = tonumber(ARGV[4]) -- the oldest that holds the record
+local rules = require('commands').as_map({ unpack(ARGV, 5) }) -- what scripts need; empty is unset
+
+local base, state, set = experiment.base, experiment.state, experiment.set
 
 local function rule(field) return rules[field] ~= '' and rules[field] or nil end
 
 if state.revision == revision then return { 'ok' } end -- a resend
-if (state.revision or '') ~= expected then return { 'conflict' } end
+local refusal
+if expected == '' then refusal = presence.taken() else refusal = presence.refusal() end
+if refusal then return refusal end
+if (state.revision or '') ~= expected then return { 'changed' } end
 
-redis.call('SET', base .. 'record', record)
+redis.call('SET', base .. 'record', record) -- first, since only a first write fails on a full Redis
 if expected == '' then
-  redis.call('HSET', state_key, 'format', FORMAT, 'issued', 0, 'evidence', 0, 'turn', revision)
+  -- An older agent's delete leaves the keys that it does not know, and so does the loss of a key.
+  for suffix in pairs(lifetime.keys(base)) do
+    if suffix ~= 'record' then redis.call('UNLINK', base .. suffix) end
+  end
+  set('issued', '0')
+  set('evidence', '0')
+  set('turn', revision)
 end
-change_half_life(rule('half_life'))
-restart_records(rule('active_arms'), rule('holdout'))
+require('fading').change(rule('half_life'), function() return require('rewards').lifetime_totals() end)
+require('verdict').change(rule('active_arms'))
+require('lift').change(rule('holdout'))
 for field in pairs(rules) do set(field, rule(field)) end
 set('revision', revision)
-mark_history(true)
-trim_log()
-free_units()
-renew()
+require('history').mark()
+require('log').trim()
+require('units').free_due()
+set('format', tostring(math.max(format, require('keys').format_needed(base))))
+lifetime.renew()
 return { 'ok' }

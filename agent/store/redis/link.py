@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
@@ -13,7 +14,6 @@ from agent.model.errors import ApiError, store_unavailable
 from agent.store.redis.location import Location
 from agent.store.redis.pipe import Argument, NotReplicated, Pipe
 from agent.store.redis.topology import Moving, Topology
-from agent.store.scripts import Script
 
 log = logging.getLogger("banditd")
 
@@ -35,6 +35,31 @@ CAUSES = {
     exceptions.OutOfMemoryError: "Redis is full",
     NotReplicated: "too few of Redis's replicas confirmed the write",
 }
+
+
+# How Redis words a script that tripped on what it read, as opposed to a store that cannot serve.
+_BAD_DATA = re.compile(
+    r"WRONGTYPE|value is not an? (integer|valid float|float)|attempt to |bad argument"
+    r"|arguments must be strings or integers"
+)
+
+
+class Source(NamedTuple):
+    text: bytes
+    sha: bytes
+
+
+class Script(NamedTuple):
+    plain: Source
+    confirmable: Source | None  # for --wait-replicas, if its answer promises a write
+
+
+class BadData(ApiError):
+    """A script failed on the keys that it was run on. Redis itself is fine."""
+
+    def __init__(self, reply: Exception) -> None:
+        super().__init__("store_unavailable", "a key in Redis holds something unexpected")
+        self.reply = reply
 
 
 def memory_connection() -> AbstractConnection:
@@ -78,6 +103,8 @@ class Link:
                     self._failing = False
                     log.warning("Redis is taking requests again")
                 return reply
+            if isinstance(reply, exceptions.ResponseError) and _BAD_DATA.search(str(reply)):
+                raise BadData(reply)
             if pause is None or not isinstance(reply, PASSING):
                 break
             await asyncio.sleep(pause)

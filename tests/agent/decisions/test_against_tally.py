@@ -35,9 +35,9 @@ def test_the_posterior_is_the_same_at_every_step(rig, half_life):
                 delay = rig.now() - start - issued
                 tally.succeed(*(np.array([each]) for each in (0, arm, issued, delay)))
         posteriors = [arm["posterior"] for arm in rig.state()["arms"]]
-        evidence = tally.evidence(rig.now() - start)
+        posterior = tally.evidence(rig.now() - start).posterior
         for name in ("alpha", "beta"):
-            expected = pytest.approx(getattr(evidence, name)[0], rel=1e-3)
+            expected = pytest.approx(getattr(posterior, name)[0], rel=1e-3)
             assert [each[name] for each in posteriors] == expected, f"{name} at step {step}"
     # The script must have dropped a bucket and merged others.
     assert tally.buckets[0].first > 1

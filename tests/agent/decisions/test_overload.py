@@ -8,7 +8,7 @@ import pytest
 from agent.decisions import group_commit
 from agent.decisions.group_commit import GroupCommit
 from agent.http.body import MIB, MOST_ARRIVING
-from agent.model.capacity import Allowance
+from agent.model.capacity import Capacity
 from agent.model.errors import store_unavailable
 from agent.store.redis.link import Link
 from tests.agent.rig import refusal
@@ -20,7 +20,7 @@ def test_a_busy_experiment_is_refused_while_a_quiet_one_is_served(redis_rig):
     rig = redis_rig
     rig.create("busy")
     rig.create("quiet")
-    rig.service.room.free = 4000
+    rig.dispatcher.room.free = 4000
     batch = {"requests": [{"experiment": "busy"}] * 500}
     *busy, quiet = rig.together(
         [rig.send("POST", "/choose/batch", batch) for _ in range(12)]
@@ -31,7 +31,7 @@ def test_a_busy_experiment_is_refused_while_a_quiet_one_is_served(redis_rig):
         assert refusal(response) == OVERLOADED
         assert response.headers["retry-after"] == "1"
     assert rig.totals("busy")["decisions"] == 2000
-    assert rig.service.room.free == 4000
+    assert rig.dispatcher.room.free == 4000
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,10 @@ def test_running_out_of_time_is_blamed_on_its_cause(
     """The first group takes `share` of the time of the request that waits behind it."""
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     monkeypatch.setattr(group_commit, "time", clock)
-    link, room = Link(None), Allowance(10_000)
+    link, room = Link(None), Capacity(10_000)
     link.patience = 0.05
 
-    async def commit(group):
+    async def commit(group, seconds):
         if group[0] == "first":
             clock.now += share * link.patience
             if first_fails:

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from agent.model.decision_id import HOLDOUT, RESTRICTED, pick_of
+from agent.model.ticket import HOLDOUT, RESTRICTED, pick_of
 from tests.agent.rig import NAME, body, refusal
 
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from agent.store import scripts
+from agent.store.scripts import SCRIPTS
 from tests.agent.rig import NAME, body, outcome, refusal
 from tests.proxy import Proxy
 
@@ -242,8 +242,8 @@ def test_a_lost_reply_counts_once(redis_rig, redis_url, losses):
     with Proxy(urlsplit(redis_url).port) as proxy:
         unlucky = redis_rig.worker(redis_url=f"redis://127.0.0.1:{proxy.port}/0")
         for script, route, request in (
-            (scripts.CHOOSE, "/choose", asking("u")),
-            (scripts.OBSERVE, "/observe", telling("u")),
+            (SCRIPTS["choose"], "/choose", asking("u")),
+            (SCRIPTS["observe"], "/observe", telling("u")),
         ):
             redis_rig.redis.script_load(script.plain.text)
             proxy.drop(script.plain.sha, b"\r\nok\r\n", losses)

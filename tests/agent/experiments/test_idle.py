@@ -80,7 +80,7 @@ def test_every_key_has_a_ttl_after_every_kind_of_request(rig):
     assert seen == {
         *("state", "record", "counts", "stream", "cohorts", "cohort", "lane", "units"),
         *("weights", "history", "log"),
-        *("faded", "shown", "buckets", "delays", "fleeting"),
+        *("faded", "shown", "buckets", "delays", "fleeting", "fleeting_names"),
     }
 
 
@@ -111,7 +111,7 @@ def test_turning_it_on_and_off(rig):
 @pytest.mark.parametrize("leave", ["delete", "keep"])
 def test_a_list_of_names_does_not_last_for_one_that_has_left_it(rig, leave):
     def shard(name):
-        return rig.service.store.state_key(name).split("}")[0]
+        return rig.store.state_key(name).split("}")[0]
 
     neighbour = next(name for name in map(str, range(10_000)) if shard(name) == shard(NAME))
     rig.create(neighbour, delete_after_idle_seconds=IDLE)

@@ -16,7 +16,7 @@ from uvicorn.server import ServerState
 
 from agent.http.body import MIB, read_body
 from agent.http.connection import ANSWER, STALL_SECONDS, Connection, sweep
-from agent.model.capacity import Allowance
+from agent.model.capacity import Capacity
 from tests.processes import AgentProcess, wait_until
 
 GET = b"GET / HTTP/1.1\r\n\r\n"
@@ -26,7 +26,7 @@ POST = b"POST %s HTTP/1.1\r\ncontent-length: 1000\r\n\r\n"
 @contextlib.asynccontextmanager
 async def connected():
     """A client's socket and the state of its server, which must end up holding nothing."""
-    state, room, loop = ServerState(), Allowance(MIB), asyncio.get_running_loop()
+    state, room, loop = ServerState(), Capacity(MIB), asyncio.get_running_loop()
 
     async def app(scope, receive, send):
         if scope["path"] != "/refused":

@@ -60,7 +60,7 @@ def test_junk_names_leave_nothing_behind(redis_rig):
     requests = [{"experiment": f"junk{n}"} for n in range(1000)]
     results = body(redis_rig.post("/choose/batch", {"requests": requests}))["results"]
     assert list(map(outcome, results)) == ["unknown_experiment"] * 1000
-    assert (redis_rig.keys(), redis_rig.service.desks) == ([], {})
+    assert (redis_rig.keys(), redis_rig.dispatcher.queues) == ([], {})
 
 
 def test_any_content_type_and_a_byte_order_mark(redis_rig):

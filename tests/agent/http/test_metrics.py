@@ -57,8 +57,8 @@ def test_arms_come_from_the_store_and_their_names_stay_text(rig):
     [("EXPERIMENTS", 2, "xy"), ("EXPERIMENTS", 3, "xyz"), ("ARMS", 5, "xy"), ("ARMS", 6, "xyz")],
 )
 def test_it_says_when_experiments_are_left_out(redis_rig, monkeypatch, bound, most, shown):
-    monkeypatch.setattr(f"agent.http.metrics.MOST_{bound}", most)
-    monkeypatch.setattr("agent.http.metrics.READ_AT_ONCE", 2)
+    monkeypatch.setattr(f"agent.reports.metrics.MOST_{bound}", most)
+    monkeypatch.setattr("agent.store.store.READ_AT_ONCE", 2)
     for name in "zyx":
         redis_rig.create(name)
     assert set(named(redis_rig, "banditd_arm_pending")) == {(a, e) for a in "ab" for e in shown}

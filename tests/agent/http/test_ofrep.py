@@ -131,7 +131,7 @@ def test_without_its_store(redis_rig, tmp_path):
 
 def test_a_bug_is_answered_in_the_shape_of_its_route(redis_rig):
     worker = redis_rig.worker()
-    worker.service.desks = None
+    worker.dispatcher.queues = None
     transport = httpx.ASGITransport(worker.app, raise_app_exceptions=False)
     worker.http = httpx.AsyncClient(transport=transport, base_url="http://localhost")
     assert failure(worker.post(FLAG, REQUEST)) == (500, "GENERAL")

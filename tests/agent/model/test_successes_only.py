@@ -1,5 +1,4 @@
 import math
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -137,10 +136,13 @@ def test_buckets_and_keys_stay_few(rig):
 
 
 def test_the_script_bins_delays_as_the_maths_does(rig):
-    source = (files("agent.store") / "lua/lib/delay.lua").read_text()
-    source += "local bins = {} for i, ms in ipairs(ARGV) do bins[i] = delay_bin(ms + 0) end"
+    start = "local bin, bins = require('delay').bin, {}"
+    source = start + " for i, ms in ipairs(ARGV) do bins[i] = bin(ms + 0) end return bins"
     edges = [125 * 2 ** (index / 4) for index in range(delay.BINS)]
     delays = [-5, 0, *(math.floor(edge) + step for edge in edges for step in (-1, 0, 1))]
     delays = [ms for ms in delays if ms <= 92 * 86_400_000]
     expected = [delay.bin_of(ms / 1000) for ms in delays]
-    assert rig.redis.eval(source + " return bins", 0, *delays) == expected
+    assert (
+        rig.redis.eval(rig.scripts.assemble(source), 1, rig.store.state_key("test"), *delays)
+        == expected
+    )

@@ -9,6 +9,7 @@ import pytest
 from agent.model.errors import StoreUnusable
 from agent.process.config import Config
 from agent.process.preflight import inspect_store
+from agent.store.formats import NEWEST_FORMAT
 from tests.agent.acl import limited_url
 from tests.agent.rig import NAME, Rig
 from tests.clusters import SERVICE, SentinelStore
@@ -99,13 +100,15 @@ def test_a_certificate_that_is_not_trusted(tmp_path):
 
 
 @pytest.mark.parametrize("backend", ["sentinel_backend", "cluster_backend"])
-def test_a_store_from_a_newer_version(backend, request):
+def test_an_experiment_from_a_newer_version_is_only_a_warning(backend, request):
     with Rig(request.getfixturevalue(backend)) as rig:
         rig.create()
-        key = rig.service.store.state_key(NAME)
-        rig.redis.hincrby(key, "format", 1)
-        assert "newer banditd; upgrade" in complaint(rig.backend.url, key_prefix=rig.prefix)
-        rig.redis.hincrby(key, "format", -1)
+        key = rig.store.state_key(NAME)
+        rig.redis.hset(key, "format", NEWEST_FORMAT + 1)
+        config = Config(redis_url=rig.backend.url, key_prefix=rig.prefix)
+        warnings = asyncio.run(inspect_store(config))
+        assert f"'{NAME}' was stored by a newer banditd; upgrade this one." in warnings
+        rig.redis.hset(key, "format", 1)
 
 
 def test_the_command_prints_the_line_and_exits(sentinel_backend):

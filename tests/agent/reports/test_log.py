@@ -38,14 +38,15 @@ def ids(items):
 
 def before_read(rig, number, action):
     """Await `action` just before the store is read for the `number`th time."""
-    real, reads = rig.service.read_log, iter(range(1, 1000))
+    stored = rig.store.experiment(NAME)
+    real, reads = stored.read_log, iter(range(1, 1000))
 
     async def read_log(*arguments):
         if next(reads) == number:
             await action()
         return await real(*arguments)
 
-    rig.service.read_log = read_log
+    stored.read_log = read_log
 
 
 def choosing(rig, count):
@@ -266,16 +267,16 @@ def test_a_fault_in_mid_stream_is_never_silent(rig, fault, form):
 def test_a_resent_script_logs_once(rig):
     """What `Link` does when a reply is lost."""
     rig.create()
-    real = rig.service.store.link.run
+    real = rig.store.link.run
 
     async def twice(*arguments):
         await real(*arguments)
         return await real(*arguments)
 
-    rig.service.store.link.run = twice
+    rig.store.link.run = twice
     decisions = rig.choose_many(5) + rig.choose_many(2)
     rig.observe_many(decisions[:3])
-    rig.service.store.link.run = real
+    rig.store.link.run = real
     assert ids(read(rig)[0]) == ids(decisions)
     assert column(rig, "reward") == [(1,)] * 3 + [(None,)] * 4
 

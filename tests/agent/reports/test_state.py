@@ -14,7 +14,7 @@ def codes(rig):
 
 
 def weights(rig):
-    return rig.run(rig.service.inspect(NAME))[1].weights.tolist()
+    return rig.run(rig.store.experiment(NAME).inspect())[1].weights.tolist()
 
 
 def of(decisions, arm):
@@ -89,9 +89,9 @@ def test_lift_is_the_policy_against_the_holdout(redis_rig, feedback):
 def test_lift_restarts_with_a_new_holdout_even_within_a_millisecond(rig):
     rig.create(holdout=0.5, feedback="successes_only")
     before = rig.choose_many(20)
-    issued_at = int.from_bytes(rig.run(rig.service.read_log(NAME, 0, 1))[1].rows[0][:6])
+    issued_at = int.from_bytes(rig.run(rig.store.experiment(NAME).read_log(0, 1))[1].rows[0][:6])
     rig.update(holdout=0.2, arms=["c"])
-    key = rig.service.store.state_key(NAME)
+    key = rig.store.state_key(NAME)
     rig.redis.hset(key, mapping={"lift_since": issued_at, "verdict_since": issued_at})
     rig.observe_many(before)
     assert weights(rig) == [0, 0, 0]

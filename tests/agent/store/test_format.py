@@ -1,11 +1,12 @@
+from agent.store.formats import NEWEST_FORMAT
 from tests.agent.rig import NAME, refusal, report
 
 
 def test_a_newer_stored_format_is_refused_and_left_alone(rig):
     rig.create()
     decision = rig.choose()
-    key = rig.service.store.state_key(NAME)
-    rig.redis.hincrby(key, "format", 1)
+    key = rig.store.state_key(NAME)
+    rig.redis.hset(key, "format", NEWEST_FORMAT + 1)
     before = rig.dump()
     for worker in (rig, rig.worker()):
         for response in (
@@ -19,5 +20,5 @@ def test_a_newer_stored_format_is_refused_and_left_alone(rig):
             assert refusal(response) == (503, "store_unavailable")
             assert "upgrade" in response.text
     assert rig.dump() == before
-    rig.redis.hincrby(key, "format", -1)
+    rig.redis.hset(key, "format", 1)
     assert rig.observe(decision)["status"] == "recorded"

@@ -36,7 +36,7 @@ def test_two_workers_that_draw_the_same_lane_part_ways(rig, monkeypatch):
     monkeypatch.setattr(
         "agent.decisions.lane.secrets", SimpleNamespace(randbits=lambda _: next(draws))
     )
-    rig.service.desks.clear()
+    rig.dispatcher.queues.clear()
     first = rig.choose_many(3)
     rig.observe(first[0])
     second = rig.worker().choose_many(3)

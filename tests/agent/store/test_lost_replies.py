@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from agent.store import scripts
+from agent.store.scripts import SCRIPTS
 from tests.agent.rig import NAME, body, refusal, report
 from tests.proxy import Proxy
 
@@ -20,7 +20,7 @@ def proxy(redis_url):
 @pytest.fixture
 def unlucky(proxy, redis_rig):
     """A worker behind the proxy. Scripts are loaded, so that each call names its hash."""
-    for script in (scripts.SAVE, scripts.CHOOSE, scripts.OBSERVE, scripts.DELETE):
+    for script in (SCRIPTS["save"], SCRIPTS["choose"], SCRIPTS["observe"], SCRIPTS["delete"]):
         redis_rig.redis.script_load(script.plain.text)
     return redis_rig.worker(redis_url=f"redis://127.0.0.1:{proxy.port}/0")
 
@@ -30,7 +30,7 @@ def lose(proxy, script, times=2):
 
 
 def test_create_does_not_collide_with_itself(unlucky, proxy):
-    lose(proxy, scripts.SAVE)
+    lose(proxy, SCRIPTS["save"])
     assert unlucky.create()["name"] == NAME
     assert proxy.dropped == 2
 
@@ -40,7 +40,7 @@ def test_each_choose_counts_once(unlucky, proxy, settings):
     unlucky.create(**settings)
     decisions = []
     for count in (1, 1, 7, 100):
-        lose(proxy, scripts.CHOOSE)
+        lose(proxy, SCRIPTS["choose"])
         decisions += unlucky.choose_many(count)
     assert proxy.dropped == 8
     assert unlucky.observe_many(decisions) == ["recorded"] * 109
@@ -52,7 +52,7 @@ def test_a_seeded_stream_neither_skips_nor_repeats(redis_rig, unlucky, proxy):
         redis_rig.create(name, "abcdef", seed=3, policy="random")
     arms = []
     for _ in range(10):
-        lose(proxy, scripts.CHOOSE, 1)
+        lose(proxy, SCRIPTS["choose"], 1)
         arms += [unlucky.choose()["arm"], redis_rig.choose()["arm"]]
     assert proxy.dropped == 10
     assert arms == [decision["arm"] for decision in redis_rig.choose_many(20, "undisturbed")]
@@ -62,7 +62,7 @@ def test_each_reward_counts_once(unlucky, proxy):
     unlucky.create()
     decisions = unlucky.choose_many(30)
     for part, reward in ((decisions[:15], 1), (decisions[15:25], 0), (decisions[25:], None)):
-        lose(proxy, scripts.OBSERVE)
+        lose(proxy, SCRIPTS["observe"])
         assert set(unlucky.observe_many(part, reward)) <= {"recorded", "duplicate"}
     assert proxy.dropped == 6
     assert unlucky.totals() == {"decisions": 30, "successes": 15, "failures": 10, "cancelled": 5}
@@ -71,7 +71,7 @@ def test_each_reward_counts_once(unlucky, proxy):
 def test_a_patch_applies_once_and_keeps_the_counts(unlucky, proxy):
     unlucky.create()
     unlucky.observe(unlucky.choose())
-    lose(proxy, scripts.SAVE)
+    lose(proxy, SCRIPTS["save"])
     assert [arm["name"] for arm in unlucky.update(arms=["c"])["arms"]] == ["a", "b", "c"]
     assert proxy.dropped == 2
     assert unlucky.totals() == {"decisions": 1, "successes": 1}
@@ -80,7 +80,7 @@ def test_a_patch_applies_once_and_keeps_the_counts(unlucky, proxy):
 def test_delete_still_succeeds(redis_rig, unlucky, proxy):
     unlucky.create()
     unlucky.choose()
-    lose(proxy, scripts.DELETE)
+    lose(proxy, SCRIPTS["delete"])
     assert unlucky.delete(f"/experiments/{NAME}").status_code == 204
     assert proxy.dropped == 2
     assert redis_rig.keys() == []
@@ -89,9 +89,9 @@ def test_delete_still_succeeds(redis_rig, unlucky, proxy):
 def test_when_no_reply_ever_comes_the_request_was_applied_once(unlucky, proxy):
     unlucky.create()
     decision = unlucky.choose()
-    lose(proxy, scripts.CHOOSE, ALWAYS)
+    lose(proxy, SCRIPTS["choose"], ALWAYS)
     assert refusal(unlucky.post("/choose", {"experiment": NAME})) == (503, "store_unavailable")
-    lose(proxy, scripts.OBSERVE, ALWAYS)
+    lose(proxy, SCRIPTS["observe"], ALWAYS)
     assert refusal(unlucky.post("/observe", report(decision))) == (503, "store_unavailable")
     proxy.drop(times=0)
     assert body(unlucky.post("/observe", report(decision)))["status"] == "duplicate"

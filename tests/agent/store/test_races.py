@@ -61,7 +61,7 @@ def test_racing_workers_share_one_seeded_stream(rig):
 def test_a_turn_claimed_by_a_worker_that_died_lapses(rig):
     rig.create(seed=1)
     lease = {"lease": "nobody", "lease_until": int(rig.now() * 1000) + 50}
-    rig.redis.hset(rig.service.store.state_key(NAME), mapping=lease)
+    rig.redis.hset(rig.store.state_key(NAME), mapping=lease)
     rig.choose()
     assert rig.now() * 1000 >= lease["lease_until"]
 

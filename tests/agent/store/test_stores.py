@@ -39,7 +39,7 @@ def test_tls_and_a_user_limited_to_the_prefix(kind, tmp_path):
 
 
 def test_the_documented_user_has_the_commands_in_use_and_no_others():
-    lua = "".join(path.read_text() for path in (files("agent.store") / "lua").rglob("*.lua"))
+    lua = "".join(path.read_text() for path in files("agent").rglob("*.lua"))
     called = {name.lower() for name in re.findall(r"\(\s*'([A-Z]{3,})'", lua)}
     granted = {rule[1:] for rule in documented_rules() if rule.startswith("+")}
     assert granted == called | {"ping", "eval", "evalsha", "wait", "cluster|slots"}

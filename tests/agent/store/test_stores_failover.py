@@ -24,7 +24,7 @@ def test_a_failover_keeps_what_a_replica_confirmed(kind, fault):
         rig.create()
         settled, pending = rig.choose(), rig.choose(unit="u")
         rig.observe(settled)
-        key = rig.service.store.state_key(NAME)
+        key = rig.store.state_key(NAME)
         old = store.master(key)
         old.process.send_signal(fault)
         wait_until(lambda: serves(rig))
@@ -53,7 +53,7 @@ def test_a_slot_is_refused_while_it_moves_and_whole_afterwards(cluster_backend):
             assert refusal(rig.post("/choose", {"experiment": NAME})) == UNAVAILABLE
             assert rig.observe(rig.choose("elsewhere"))["status"] == "recorded"
 
-        key = rig.service.store.state_key(NAME)
+        key = rig.store.state_key(NAME)
         source = store.master(key)
         assert store.move_slot(key, midway) is not source
         assert idle.choose(unit="u")["decision_id"] == decision["decision_id"]

@@ -1,44 +1,85 @@
-"""From what is stored to the successes and failures that policies and posteriors are given."""
+"""Rewards of 0 or 1, such as clicks."""
 
-from typing import NamedTuple
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import GetCoreSchemaHandler, GetPydanticSchema
+from pydantic_core import CoreSchema, core_schema
 
-from agent.model.experiment import Experiment
-from agent.model.snapshot import Fading, Snapshot, Waiting
+from agent.model.delay import Waiting
+from agent.model.fading import Fading
+from agent.model.record import Record
+from agent.model.rewards.base import Reading
+from agent.model.settings import Imported
+from agent.model.snapshot import Snapshot
+from agent.model.ticket import Outcome
 from policies.arrays import Floats, Ints
 from policies.evidence import delay
+from policies.evidence.counts import Evidence
 from policies.evidence.fading import mean_weight
 
+FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
+_OUTCOMES: dict[float | None, bytes] = {
+    0: bytes([Outcome.FAILURE]),
+    1: bytes([Outcome.SUCCESS]),
+    None: bytes([Outcome.CANCELLED]),
+}
+_REWARDS: dict[int, int] = {Outcome.FAILURE: 0, Outcome.SUCCESS: 1}
 
-class Weighed(NamedTuple):
-    successes: Floats
-    failures: Floats
-    shown: float  # decisions that were not cancelled, faded like the rest
-    spare_buckets: bytes = b""  # age buckets that the store should merge or drop
+
+def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    """One complaint about a bad reward, rather than one for each way to write a good one."""
+    return core_schema.custom_error_schema(
+        handler(source), "reward", custom_error_message="must be 0 or 1"
+    )
 
 
-def weigh(experiment: Experiment, snapshot: Snapshot, counts: Ints) -> Weighed:
-    """Fade the counts, let silence count as far as it has ripened, and add the imported ones."""
-    decisions, successes, failures, _, cancelled = counts.T.astype(float)
-    shown = lifetime_shown = decisions - cancelled
-    fading, waiting = Fading.parse(snapshot.fading), Waiting.parse(snapshot.waiting)
-    if fading:
-        successes, failures, shown = fading.totals(len(counts))
-    spare = b""
-    if waiting:
-        window, now = experiment.settings.window_seconds, snapshot.now
-        buckets = waiting.buckets(lifetime_shown, now)
-        weights = None
+Reward = Annotated[Literal[0, 1] | bool, GetPydanticSchema(_zero_or_one)]
+
+
+class BinaryRewards:
+    def __init__(self, record: Record) -> None:
+        arms = record.settings.arms
+        self._window = record.settings.window_seconds
+        self._priors = (
+            np.array([arm.prior.alpha if arm.prior else 1.0 for arm in arms]),
+            np.array([arm.prior.beta if arm.prior else 1.0 for arm in arms]),
+            np.array([arm.prior is not None for arm in arms]),
+        )
+        self.imported: Floats | None = None
+        if any(arm.imported for arm in arms):
+            counts = [arm.imported or Imported(0, 0) for arm in arms]
+            self.imported = np.array([(each.successes, each.failures) for each in counts], float).T
+            self._levels = np.array([record.imported_levels.get(arm.name, 0.0) for arm in arms])
+
+    def report(self, ticket: bytes, reward: float | None) -> bytes:
+        return ticket + _OUTCOMES[reward]
+
+    def reward(self, outcome: int) -> int | None:
+        return _REWARDS.get(outcome)
+
+    def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
+        """Fade the counts, let silence count as far as it has ripened, and add the imported."""
+        decisions, successes, failures, _, cancelled = counts.T.astype(float)
+        shown = lifetime_shown = decisions - cancelled
+        fading, waiting = Fading.parse(snapshot.sums[0]), Waiting.parse(snapshot.sums[1])
         if fading:
-            oldest, youngest = fading.half_lives(np.array([buckets.oldest, buckets.youngest]), now)
-            weights = mean_weight(oldest, youngest, half_life=1)
-        unripe = delay.unripe(buckets, lifetime_shown, waiting.delays, window)
-        failures = np.maximum(delay.trials(shown, buckets, unripe, weights) - successes, failures)
-        forgotten = delay.spare_buckets(buckets.oldest, buckets.youngest, window)
-        spare = b",".join(b"%d" % waiting.starts[index] for index in forgotten)
-    if experiment.imported is not None:
-        left = np.exp2(np.minimum(experiment.imported_levels - fading.level, 0)) if fading else 1.0
-        won, lost = experiment.imported * left
-        successes, failures = successes + won, failures + lost
-    return Weighed(successes, failures, float(shown.sum()), spare)
+            successes, failures, shown = fading.totals(len(counts), FADED_SUMS)
+        spare = b""
+        if waiting:
+            buckets, weights = waiting.buckets(lifetime_shown, snapshot.now), None
+            if fading:
+                ages = np.array([buckets.oldest, buckets.youngest])
+                oldest, youngest = fading.half_lives(ages, snapshot.now)
+                weights = mean_weight(oldest, youngest, half_life=1)
+            unripe = delay.unripe(buckets, lifetime_shown, waiting.delays, self._window)
+            trials = delay.trials(shown, buckets, unripe, weights)
+            failures = np.maximum(trials - successes, failures)
+            forgotten = delay.spare_buckets(buckets.oldest, buckets.youngest, self._window)
+            spare = b",".join(b"%d" % waiting.starts[index] for index in forgotten)
+        if self.imported is not None:
+            left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0
+            won, lost = self.imported * left
+            successes, failures = successes + won, failures + lost
+        evidence = Evidence(successes, failures, decisions, *self._priors)
+        return Reading(evidence, float(shown.sum()), fading, waiting, spare)

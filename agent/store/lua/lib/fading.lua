@@ -1,9 +1,16 @@
 -- Fading with no work as time passes: later evidence is stored with more weight, and readers
 -- scale it back. A level is a count of half-lives; a stored 1 is worth 1 at the level `fade_base`.
+-- The reward model says what the fields of `faded` are.
 
-local FADED_SUCCESSES, FADED_FAILURES, FADED_SHOWN, FADED = 0, 1, 2, 3
+local commands = require('commands')
+local experiment = require('experiment')
+local numbers = require('numbers')
+local now = require('clock').now
 
+local state, set, exact = experiment.state, experiment.set, numbers.exact
+local key = experiment.base .. 'faded'
 local MOST_CHANGES = 32
+local fading = {}
 
 -- The time and the level of each recent change of half-life, oldest first. Open decisions need
 -- them: a late success or cancel must weigh what is left of its decision.
@@ -39,12 +46,12 @@ local function changes_in_reach()
 end
 
 -- What is left now of evidence from `time`.
-local function weight_of(time) return 2 ^ (level_at(time) - level_at(now)) end
+function fading.weight(time) return 2 ^ (level_at(time) - level_at(now)) end
 
-local function add_faded(amounts)
-  local key, ahead = base .. 'faded', level_at(now) - state.fade_base
+function fading.add(amounts)
+  local ahead = level_at(now) - state.fade_base
   if ahead > 32 then
-    for field, value in pairs(pairs_of(redis.call('HGETALL', key))) do
+    for field, value in pairs(commands.as_map(redis.call('HGETALL', key))) do
       redis.call('HSET', key, field, exact(value * 2 ^ -math.min(ahead, 200)))
     end
     set('fade_base', exact(level_at(now)))
@@ -56,27 +63,21 @@ local function add_faded(amounts)
 end
 
 -- Call before the state's half-life changes. All evidence so far fades from now at the new rate.
-local function change_half_life(half_life)
+-- `lifetime_totals` gives the fields to start from, if nothing has faded yet.
+function fading.change(half_life, lifetime_totals)
   if half_life == state.half_life then return end
-  if not half_life then return redis.call('UNLINK', base .. 'faded') end
+  if not half_life then return redis.call('UNLINK', key) end
   local level = state.half_life and level_at(now) or 0
   set('fade_past', state.half_life and changes_in_reach())
   set('fade_level', exact(level))
-  set('fade_since', digits(now))
+  set('fade_since', numbers.digits(now))
   if state.half_life then return end
   set('fade_base', 0)
-  local counts = redis.call('GET', base .. 'counts') or ''
-  for arm = 0, math.ceil(#counts / (8 * COUNTS)) - 1 do
-    local function count(column) return integer_at(counts, arm * COUNTS + column) end
-    redis.call('HSET', base .. 'faded',
-      arm * FADED + FADED_SUCCESSES, digits(count(SUCCESSES)),
-      arm * FADED + FADED_FAILURES, digits(count(FAILURES)),
-      arm * FADED + FADED_SHOWN, digits(count(DECISIONS) - count(CANCELLED)))
-  end
+  for field, total in pairs(lifetime_totals()) do redis.call('HSET', key, field, numbers.digits(total)) end
 end
 
-local function fading_snapshot()
-  if not state.half_life then return {} end
-  local faded = redis.call('HGETALL', base .. 'faded')
-  return { exact(level_at(now)), state.fade_base, changes(), faded }
+function fading.sums()
+  return { exact(level_at(now)), state.fade_base, changes(), redis.call('HGETALL', key) }
 end
+
+return fading

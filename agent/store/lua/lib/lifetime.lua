@@ -1,61 +1,47 @@
 -- Which keys an experiment has, and when they go.
 
-local FIXED_KEYS = {
-  'state', 'record', 'counts', 'stream', 'cohorts', 'units', 'faded', 'shown', 'buckets', 'delays',
-  'weights', 'lift', 'history', 'log',
-}
+local clock = require('clock')
+local experiment = require('experiment')
+local keys = require('keys')
+local digits = require('numbers').digits
 
--- Every key, with the time at which it can go by itself, or false.
-local function all_keys()
-  local keys = {}
-  for _, suffix in ipairs(FIXED_KEYS) do keys[base .. suffix] = false end
-  for _, cohort in ipairs(redis.call('ZRANGE', base .. 'cohorts', 0, -1)) do
-    for i, key in ipairs((contents(cohort))) do keys[key] = i > 1 and closing_time(cohort) + 1000 end
-  end
-  for generation, written in pairs(generations()) do
-    keys[generation_key(generation)] = written + unit_life() + 1000
-  end
-  return keys
+local base, state, now = experiment.base, experiment.state, clock.now
+local name = string.match(base, '}:(.*):$')
+local lifetime = { name = name }
+
+-- The suffix of every key that may lie `under` a base. Its value is a function that gives the time
+-- at which the key can go by itself, or else true.
+function lifetime.keys(under)
+  local found = {}
+  for _, suffix in ipairs(keys.FIXED) do found[suffix] = true end
+  keys.list_numbered(under, found)
+  return found
 end
 
--- The list of names that are deleted when idle lasts as long as the last of them.
-local function trim_fleeting()
-  local fleeting = shard .. 'fleeting'
-  redis.call('ZREMRANGEBYSCORE', fleeting, 0, real_time(now))
-  local last = redis.call('ZRANGE', fleeting, -1, -1, 'WITHSCORES')[2]
-  if last then redis.call('PEXPIREAT', fleeting, digits(last)) end
-end
-
-local function remove()
-  for key in pairs(all_keys()) do redis.call('UNLINK', key) end
-  redis.call('ZREM', shard .. 'names', name)
-  redis.call('ZREM', shard .. 'fleeting', name)
-  trim_fleeting()
-  state = { test_clock_offset = state.test_clock_offset }
+-- It trusts nothing that it reads, so it removes a damaged experiment too.
+function lifetime.remove()
+  local found = lifetime.keys(base)
+  require('windows').guess_keys(found)
+  for suffix in pairs(found) do redis.call('UNLINK', base .. suffix) end
+  require('names').remove(name)
+  for field in pairs(state) do state[field] = nil end
 end
 
 -- Set every key's expiry, and list the name where it will expire with them, or not at all.
-local function renew()
-  set('expires', state.idle and digits(now + state.idle + math.max(1000, state.idle / 50)))
-  for key, ends in pairs(all_keys()) do expire(key, ends) end
-  local fleeting = shard .. 'fleeting'
-  if state.idle then
-    redis.call('ZREM', shard .. 'names', name)
-    redis.call('ZADD', fleeting, real_time(state.expires), name)
-  else
-    redis.call('ZREM', fleeting, name)
-    redis.call('ZADD', shard .. 'names', 0, name)
+function lifetime.renew()
+  experiment.set('expires', state.idle and digits(now + state.idle + math.max(1000, state.idle / 50)))
+  for suffix, ends in pairs(lifetime.keys(base)) do
+    experiment.expire(base .. suffix, ends ~= true and ends())
   end
-  trim_fleeting()
+  require('names').keep(name, tonumber(state.expires))
 end
 
--- The last step of a script that counts as use. It catches the keys that the script has made.
-local function keep_alive()
-  if not state.idle then return end
-  if now + state.idle > tonumber(state.expires) then return renew() end
-  for _, suffix in ipairs(FIXED_KEYS) do
-    redis.call('PEXPIREAT', base .. suffix, real_time(state.expires), 'NX')
-  end
+-- The last step of a script that counts as use of an experiment that is deleted when idle. It
+-- catches the keys that the script has made.
+function lifetime.keep_alive()
+  if now + state.idle > tonumber(state.expires) then return lifetime.renew() end
+  local ends = digits(clock.for_expiry(state.expires))
+  for _, suffix in ipairs(keys.FIXED) do redis.call('PEXPIREAT', base .. suffix, ends, 'NX') end
 end
 
-if state.expires and tonumber(state.expires) <= now then remove() end
+return lifetime

@@ -3,20 +3,36 @@
 -- A claim is a unit's hash (12 bytes), the stamp of its latest ticket as the worker saw it (10),
 -- and the index of a new decision for it (2).
 
-local DIGEST, STAMP, CLAIM, MOST_TICKETS = 12, 10, 24, 32
+local cohorts = require('cohorts')
+local commands = require('commands')
+local experiment = require('experiment')
+local numbers = require('numbers')
+local ticket = require('ticket')
+local now = require('clock').now
+
+local base, state, set, digits = experiment.base, experiment.state, experiment.set, numbers.digits
+local DIGEST, CLAIM, MOST_TICKETS, TICKET, STAMP = 12, 24, 32, ticket.SIZE, ticket.STAMP
+local units = { DIGEST = DIGEST }
 
 local function generation_key(generation) return base .. 'units:' .. generation end
 
 -- A unit is needed while it is sticky, and while it can be observed.
-local function unit_life() return math.max(state.sticky, state.window + state.span) end
+local function life() return math.max(state.sticky, state.window + state.span) end
 
 -- Each generation, with the time of its last write.
-local function generations()
-  return pairs_of(redis.call('ZRANGE', base .. 'units', 0, -1, 'WITHSCORES'))
+local function generations(under)
+  return commands.as_map(redis.pcall('ZRANGE', under .. 'units', 0, -1, 'WITHSCORES'))
+end
+
+-- For `lifetime.keys`.
+function units.list_keys(under, found)
+  for generation, written in pairs(generations(under)) do
+    found['units:' .. generation] = function() return written + life() + 1000 end
+  end
 end
 
 -- The tickets of the unit whose hash starts each `width` bytes.
-local function tickets_of(packed, width)
+function units.tickets(packed, width)
   local digests, tickets = {}, {}
   for i = 1, #packed / width do
     digests[i], tickets[i] = string.sub(packed, (i - 1) * width + 1, (i - 1) * width + DIGEST), ''
@@ -28,9 +44,17 @@ local function tickets_of(packed, width)
   return tickets
 end
 
-local function claims_hold(claims)
-  if claims == '' then return true end
-  for i, tickets in ipairs(tickets_of(claims, CLAIM)) do
+function units.outcome(held)
+  local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)
+  if cohorts.closing_time(cohort) <= now then return ticket.CLOSED end
+  local at = math.floor(number / 2)
+  local byte = string.byte(redis.call('GETRANGE', cohorts.lane_key(cohort, ticket.lane(held)), at, at))
+  if not byte then return ticket.NEVER_ISSUED end
+  return number % 2 == 0 and math.floor(byte / 16) or byte % 16
+end
+
+function units.claims_hold(claims)
+  for i, tickets in ipairs(units.tickets(claims, CLAIM)) do
     local at = (i - 1) * CLAIM + DIGEST
     local latest = string.sub(string.sub(tickets, -TICKET), 1, STAMP)
     if tickets == '' then latest = string.rep('\0', STAMP) end
@@ -43,8 +67,8 @@ end
 local function without_one(tickets)
   local drop = 0
   for at = 0, #tickets - TICKET, TICKET do
-    local outcome = outcome_of(string.sub(tickets, at + 1, at + TICKET))
-    if outcome ~= SUCCESS and outcome ~= FAILURE then
+    local outcome = units.outcome(string.sub(tickets, at + 1, at + TICKET))
+    if outcome ~= ticket.SUCCESS and outcome ~= ticket.FAILURE then
       drop = at
       break
     end
@@ -52,25 +76,24 @@ local function without_one(tickets)
   return string.sub(tickets, 1, drop) .. string.sub(tickets, drop + TICKET + 1)
 end
 
-local function remember_units(claims, ticket_at)
-  if claims == '' then return end
-  if now - (state.generation or 0) > unit_life() / 4 then set('generation', digits(now)) end
+function units.remember(claims, ticket_at)
+  if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
   local key = generation_key(state.generation)
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''
     if #tickets >= MOST_TICKETS * TICKET then tickets = without_one(tickets) end
-    redis.call('HSET', key, digest, tickets .. ticket_at(decode(claims, at + 23, at + 24)))
+    redis.call('HSET', key, digest, tickets .. ticket_at(numbers.decode(claims, at + 23, at + 24)))
   end
   redis.call('ZADD', base .. 'units', digits(now), state.generation)
-  expire(key, now + unit_life() + 1000)
-  if not state.next_free then set('next_free', digits(now + unit_life())) end
+  experiment.expire(key, now + life() + 1000)
+  if not state.next_free then set('next_free', digits(now + life())) end
 end
 
-local function free_units()
+function units.free_due()
   local next_free
-  for generation, written in pairs(generations()) do
-    local ends = written + unit_life()
+  for generation, written in pairs(generations(base)) do
+    local ends = written + life()
     if ends <= now then
       redis.call('UNLINK', generation_key(generation))
       redis.call('ZREM', base .. 'units', generation)
@@ -80,3 +103,5 @@ local function free_units()
   end
   set('next_free', next_free and digits(next_free))
 end
+
+return units

@@ -1,0 +1,59 @@
+"""All that is stored about an experiment apart from its traffic."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from agent.model.settings import Settings
+
+COHORTS_PER_WINDOW = 50
+HISTORY_CELLS = 30_000  # points × arms, so that reading a history never stalls Redis
+LONGEST_PLAIN_LOG = 1_000_000  # rows: reaching the middle one costs Redis about 5 µs
+
+
+@dataclass(frozen=True)
+class Record:
+    settings: Settings
+    created_at: datetime
+    incarnation: str  # tells it from an earlier experiment of the same name
+    secret: str = field(repr=False)
+    # The half-lives gone by at each arm's import, if any.
+    imported_levels: Mapping[str, float] = field(default_factory=dict)
+    segmented_log: bool = False
+    # A newer agent's settings, which need no newer format. They are kept, and not acted on.
+    unknown_settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def new(cls, settings: Settings) -> Self:
+        return cls(
+            settings,
+            datetime.now(UTC).replace(microsecond=0),
+            secrets.token_hex(8),
+            secrets.token_hex(32),
+            segmented_log=settings.log_size > LONGEST_PLAIN_LOG,
+        )
+
+    def revised(self, settings: Settings, level: float | None) -> Self:
+        """With new settings. Counts that are imported now start to fade from this `level`."""
+        levels = {}
+        if level is not None and settings.half_life_seconds:
+            old = {arm.name: arm.imported for arm in self.settings.arms}
+            levels = dict(self.imported_levels) | {
+                arm.name: level for arm in settings.arms if arm.imported != old.get(arm.name)
+            }
+        # Segments take a newer format, which a change of some other setting must not bring on.
+        segmented = self.segmented_log
+        if settings.log_size != self.settings.log_size:
+            segmented = settings.log_size > LONGEST_PLAIN_LOG
+        return replace(self, settings=settings, imported_levels=levels, segmented_log=segmented)
+
+    @property
+    def span_ms(self) -> int:
+        """How long a cohort gathers decisions. Whole seconds, so cohorts close on a second."""
+        return 1000 * max(1, self.settings.window_seconds // COHORTS_PER_WINDOW)
+
+    @property
+    def history_points(self) -> int:
+        return min(self.settings.history_size, HISTORY_CELLS // len(self.settings.arms))

@@ -1,0 +1,65 @@
+-- What Redis sums for rewards of 0 or 1, beyond the counts that every experiment has.
+
+local experiment = require('experiment')
+local tally = require('numbers').tally
+local ticket = require('ticket')
+
+local state = experiment.state
+local SUCCESSES, FAILURES, SHOWN, WIDTH = 0, 1, 2, 3 -- an arm's fields in `faded`
+local binary = {}
+
+function binary.issued(by_arm, spare_buckets)
+  if not state.successes_only then return end
+  require('delay').issued(by_arm, spare_buckets)
+  if not state.half_life then return end
+  local faded = {}
+  for arm, count in pairs(by_arm) do faded[arm * WIDTH + SHOWN] = count end
+  require('fading').add(faded)
+end
+
+local function fade(settled)
+  local fading, faded = require('fading'), {}
+  for _, each in ipairs(settled) do
+    -- A success must fade in step with the trial that its decision began.
+    local weight = state.successes_only and fading.weight(each.time) or 1
+    if each.outcome ~= ticket.CANCELLED then
+      tally(faded, each.arm * WIDTH + (each.outcome == ticket.SUCCESS and SUCCESSES or FAILURES), weight)
+    elseif state.successes_only then
+      tally(faded, each.arm * WIDTH + SHOWN, -weight)
+    end
+  end
+  fading.add(faded)
+end
+
+function binary.settled(settled)
+  if state.successes_only then require('delay').settled(settled) end
+  if state.half_life then fade(settled) end
+  local successes = {}
+  for _, each in ipairs(settled) do
+    if each.outcome == ticket.SUCCESS then successes[#successes + 1] = each end
+  end
+  if #successes > 0 then require('verdict').add(successes) end
+end
+
+-- The fields of `faded`, had nothing faded so far.
+function binary.lifetime_totals()
+  local counts, totals = require('counts'), {}
+  local packed = redis.call('GET', experiment.base .. 'counts') or ''
+  for arm = 0, counts.rows(packed) - 1 do
+    local function count(column) return counts.at(packed, arm, column) end
+    totals[arm * WIDTH + SUCCESSES] = count(counts.SUCCESSES)
+    totals[arm * WIDTH + FAILURES] = count(counts.FAILURES)
+    totals[arm * WIDTH + SHOWN] = count(counts.DECISIONS) - count(counts.CANCELLED)
+  end
+  return totals
+end
+
+-- A snapshot's `sums`.
+function binary.sums()
+  return {
+    state.half_life and require('fading').sums() or {},
+    state.successes_only and require('delay').sums() or {},
+  }
+end
+
+return binary

@@ -1,0 +1,137 @@
+"""An experiment's settings, each declared once.
+
+The API's schemas, the stored record and the command line's flags are all made from this file, so
+it imports nothing that is slow.
+"""
+
+from dataclasses import MISSING, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from policies.base import Policy
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+MAX_WINDOW_SECONDS = 90 * 86_400
+MAX_SECONDS = 3650 * 86_400
+SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
+
+
+@dataclass(frozen=True, slots=True)
+class Prior:
+    alpha: float
+    beta: float
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    successes: int
+    failures: int
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    name: str
+    prior: Prior | None = None
+    imported: Imported | None = None
+    payload: Any = None
+    active: bool = True
+
+
+def setting(
+    default: Any, meaning: str, *, fixed: bool = False, since: int = 1, **limits: Any
+) -> Any:
+    """`limits` are pydantic's, and bind requests only. `Setting` explains the rest."""
+    about = {"meaning": meaning, "fixed": fixed, "since": since, "limits": limits}
+    return field(default=default, metadata=about)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    name: str
+    arms: list[Arm]
+    policy: "Policy"
+    reward_type: Literal["binary"] = setting("binary", "What a reward is.", fixed=True)
+    feedback: Literal["explicit", "successes_only"] = setting(
+        "explicit", "Whether 0s are reported, or silence is a 0.", fixed=True
+    )
+    window_seconds: int = setting(
+        86_400, "How long a decision accepts its reward.", fixed=True, ge=1, le=MAX_WINDOW_SECONDS
+    )
+    seed: int | None = setting(
+        None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64
+    )
+    warm_start: bool | None = setting(
+        None, "Issue every arm once, in order, first. Unset, it follows the policy."
+    )
+    sticky_seconds: int | None = setting(
+        None, "How long a unit keeps its decision. Unset, it is the window.", ge=1, le=MAX_SECONDS
+    )
+    min_share: float = setting(
+        0.0, "The least probability that the policy gives an arm.", ge=0, le=1
+    )
+    holdout: float = setting(0.0, "The share of decisions drawn uniformly.", ge=0, le=1)
+    pinned: str | None = setting(None, "Serve only this arm.", max_length=200)
+    half_life_seconds: float | None = setting(
+        None, "How long evidence takes to lose half its weight.", ge=1, le=MAX_SECONDS
+    )
+    confidence: float = setting(
+        0.95, "Of the verdict and of the lift's interval, as in 0.95.", ge=0.5, lt=1
+    )
+    margin: float = setting(0.02, "The relative gap within which arms are equivalent.", ge=0, lt=1)
+    log_size: int = setting(100_000, "The decisions that the log keeps.", ge=0, le=10_000_000)
+    history_size: int = setting(120, "The points that the history keeps.", ge=4, le=1_000)
+    public_observe: bool = setting(False, "An observe by decision id needs no key.")
+    delete_after_idle_seconds: int | None = setting(
+        None, "Delete the experiment once it is idle for this long.", ge=1, le=MAX_SECONDS
+    )
+
+    def check(self) -> None:
+        """Raise ValueError if the settings, each within its limits, cannot hold together."""
+        priors = [min(arm.prior.alpha, arm.prior.beta) for arm in self.arms if arm.prior]
+        if self.seed is not None and min(priors, default=1) < SMALLEST_SEEDED_PRIOR:
+            raise ValueError(
+                f"prior: with a seed, alpha and beta must be at least {SMALLEST_SEEDED_PRIOR}"
+            )
+        active = [arm.name for arm in self.arms if arm.active]
+        if self.min_share * len(active) > 1 + 1e-12:
+            raise ValueError(
+                f"min_share: {len(active)} active arms cannot each get {self.min_share}; "
+                f"lower it to 1/{len(active)} or less, or pause arms"
+            )
+        if self.pinned is not None and self.pinned not in active:
+            raise ValueError(f"pinned: '{self.pinned}' is not an active arm; pin one, or null")
+        try:
+            self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
+        except ValueError as error:
+            raise ValueError(f"policy: {error}") from None
+
+    @property
+    def warm_starts(self) -> bool:
+        return self.policy.warm_start if self.warm_start is None else self.warm_start
+
+    @property
+    def sticks_for(self) -> int:
+        return self.sticky_seconds or self.window_seconds
+
+    @property
+    def reads_clock(self) -> bool:
+        """Whether the evidence changes with time alone, and so comes in fractions."""
+        return self.feedback == "successes_only" or self.half_life_seconds is not None
+
+
+class Setting(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    meaning: str
+    fixed: bool  # at creation
+    since: int  # the oldest storage format that can hold a value other than the default
+    limits: dict[str, Any]
+
+
+# All but `name`, `arms` and `policy`, which have a structure of their own.
+SETTINGS = tuple(
+    Setting(each.name, each.type, each.default, **each.metadata)
+    for each in fields(Settings)
+    if each.default is not MISSING
+)

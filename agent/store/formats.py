@@ -1,0 +1,87 @@
+"""The storage formats, and the record as it is stored.
+
+An experiment is kept in the oldest format that can hold it, so older agents go on serving it.
+Format 1's agents refuse a setting that they do not know. Later ones keep it and ignore it.
+"""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from agent.model.record import Record
+from agent.model.settings import SETTINGS, Arm, Settings
+from agent.store.redis.pipe import Argument
+from policies.registry import AnyPolicy
+
+NEWEST_FORMAT = 2
+SEGMENTED_LOG_FORMAT = 2
+SEGMENT_SIZE = 100_000  # rows
+
+
+class _Structured(BaseModel):
+    """Types only: a request's limits may change, and what was stored must still open."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+
+    name: str
+    arms: Annotated[list[Arm], Field(min_length=1)]
+    policy: AnyPolicy
+
+
+_DECLARED: dict[str, Any] = {each.name: (each.type, each.default) for each in SETTINGS}
+_StoredSettings = create_model("_StoredSettings", __base__=_Structured, **_DECLARED)
+
+
+class _StoredRecord(BaseModel):
+    settings: _StoredSettings
+    created_at: datetime
+    incarnation: str = Field(pattern="^[0-9a-f]{16}$")
+    secret: str = Field(pattern="^[0-9a-f]{64}$")
+    imported_levels: dict[str, Annotated[float, Field(ge=0, lt=1e14)]] = {}
+    segmented_log: bool = False
+
+
+def format_of(record: Record) -> int:
+    """The oldest that can hold this record."""
+    used = [each.since for each in SETTINGS if getattr(record.settings, each.name) != each.default]
+    return max([SEGMENTED_LOG_FORMAT if record.segmented_log else 1, *used])
+
+
+def encode(record: Record) -> str:
+    """With nothing in it that is newer than `format_of(record)`."""
+    format_ = format_of(record)
+    settings = _StoredSettings.model_construct(**vars(record.settings), **record.unknown_settings)
+    fields: dict[str, Any] = vars(record) | {"settings": settings}
+    stored = _StoredRecord.model_construct(**fields)
+    newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
+    return stored.model_dump_json(exclude=newer | {"segmented_log": format_ < SEGMENTED_LOG_FORMAT})
+
+
+def decode(text: bytes) -> Record:
+    """Raises ValidationError."""
+    fields = vars(_StoredRecord.model_validate_json(text))
+    settings = fields.pop("settings")
+    return Record(Settings(**vars(settings)), unknown_settings=settings.model_extra, **fields)
+
+
+def rules(record: Record) -> dict[str, Argument]:
+    """The fields of the state that follow from the record. An empty one is unset."""
+    settings = record.settings
+    active = json.dumps([arm.name for arm in settings.arms if arm.active]).encode()
+    return {
+        "incarnation": record.incarnation,
+        "window": settings.window_seconds * 1000,
+        "span": record.span_ms,
+        "sticky": settings.sticks_for * 1000,
+        "successes_only": 1 if settings.feedback == "successes_only" else "",
+        "half_life": (settings.half_life_seconds or 0) * 1000 or "",
+        "active_arms": hashlib.sha256(active).hexdigest()[:16],
+        "holdout": settings.holdout or "",
+        "log_size": settings.log_size or "",
+        "segment_size": SEGMENT_SIZE if record.segmented_log else "",
+        "history_size": record.history_points,
+        "idle": (settings.delete_after_idle_seconds or 0) * 1000 or "",
+    }

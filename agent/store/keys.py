@@ -1,0 +1,75 @@
+"""Every key of an experiment, and every field of its state. docs/storage.md says what they hold.
+
+Deleting, expiring, backing up, restoring and a restore's checks all follow from these tables.
+"""
+
+import re
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+from agent.store import checks
+from agent.store.checks import LIMIT, integers, real, whole
+
+# Experiments are dealt over this many hash tags, each with its own list of names, so that
+# creating or deleting one is a single script on a cluster too. Part of every format.
+SHARDS = 128
+
+
+class Key(NamedTuple):
+    suffix: str  # with # for a number
+    type: Literal["string", "hash", "zset", "list"]
+    # Tests one entry of a backup, given the number of arms. The first two keys travel apart.
+    check: Callable[..., bool] | None
+    listed_by: str = ""  # for numbered keys, the Lua module whose `list_keys` finds them
+    since: int = 1  # the oldest format whose agents leave it intact
+
+
+KEYS = (
+    Key("state", "hash", None),
+    Key("record", "string", None),
+    Key("counts", "string", checks.counts),
+    Key("stream", "string", checks.stream),
+    Key("cohorts", "zset", lambda *entry: checks.own_score(*entry) and whole(entry[1], 10**11)),
+    Key("cohort:#", "hash", checks.cohort_field, "windows"),
+    Key("lane:#:#", "string", checks.lane, "windows"),
+    Key("units", "zset", lambda _, generation, written: whole(generation) and whole(written)),
+    Key("units:#", "hash", checks.tickets, "units"),
+    Key("shown", "string", lambda arms, packed: integers(packed, arms)),
+    Key("buckets", "hash", checks.bucket),
+    Key("delays", "string", lambda _, packed: integers(packed, 256)),
+    Key("faded", "hash", lambda arms, at, sum_: whole(at, 3 * arms) and real(sum_, -1e25, 1e25)),
+    Key("weights", "hash", lambda arms, arm, sum_: whole(arm, arms) and real(sum_, 0, LIMIT)),
+    Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
+    Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),
+    Key("log", "list", checks.log_row),
+    Key("segments", "zset", checks.own_score, since=2),
+    Key("log:#", "list", checks.log_row, "segments", since=2),
+)
+
+# The fields of `state` that belong in a backup, besides those that follow from the record.
+STATE_FIELDS: dict[str, Callable[[bytes], bool]] = {
+    **dict.fromkeys(["format", "issued", "evidence", "evidence_at", "late", "expires"], whole),
+    **dict.fromkeys(["next_close", "generation", "next_free", "last_issue", "next_point"], whole),
+    **dict.fromkeys(["verdict_since", "verdict_position", "lift_since", "lift_position"], whole),
+    **dict.fromkeys(["fade_since", "sealed"], whole),
+    **dict.fromkeys(["fade_level", "fade_base", "lift_holdout"], partial(real, low=0, high=LIMIT)),
+    **dict.fromkeys(["turn", "fade_past"], lambda _: True),
+    "history_spacing": lambda value: whole(value) and int(value) >= 1000,
+}
+
+_PATTERNS = [(re.compile(key.suffix.replace("#", checks.WHOLE)), key) for key in KEYS]
+
+
+def key_with(suffix: str) -> Key | None:
+    return next((key for pattern, key in _PATTERNS if pattern.fullmatch(suffix)), None)
+
+
+def shard_key(prefix: str, shard: int, rest: str) -> str:
+    return f"{prefix}:{{{shard}}}:{rest}"
+
+
+def state_key(prefix: str, name: str) -> str:
+    """A script on an experiment is given this key, and derives the others from it."""
+    return shard_key(prefix, zlib.crc32(name.encode()) % SHARDS, f"{name}:state")

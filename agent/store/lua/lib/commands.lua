@@ -1,0 +1,31 @@
+-- Redis commands with many arguments or many results.
+
+local digits = require('numbers').digits
+
+local commands = {}
+
+function commands.as_map(flat)
+  local map = {}
+  for i = 1, #flat, 2 do map[flat[i]] = flat[i + 1] end
+  return map
+end
+
+-- Run a command with any number of arguments: `unpack` stops at 8,000.
+function commands.in_parts(command, key, arguments)
+  for first = 1, #arguments, 4800 do
+    redis.call(command, key, unpack(arguments, first, math.min(first + 4799, #arguments)))
+  end
+end
+
+-- Add each amount to the 64-bit integer at its index in a key.
+function commands.add(key, amounts)
+  local arguments, n = {}, 0
+  for index, amount in pairs(amounts) do
+    arguments[n + 1], arguments[n + 2] = 'INCRBY', 'i64'
+    arguments[n + 3], arguments[n + 4] = '#' .. index, digits(amount)
+    n = n + 4
+  end
+  commands.in_parts('BITFIELD', key, arguments)
+end
+
+return commands

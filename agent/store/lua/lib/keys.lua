@@ -1,0 +1,21 @@
+-- The table of keys, which agent/store/keys.py holds.
+
+local declared = require('declared_keys')
+
+local keys = { FIXED = declared.FIXED }
+
+-- Add the numbered keys that lie `under` a base to `found`.
+function keys.list_numbered(under, found)
+  for _, module in ipairs(declared.listers()) do module.list_keys(under, found) end
+end
+
+-- The oldest format that has all the keys which are there.
+function keys.format_needed(under)
+  local format = 1
+  for suffix, since in pairs(declared.SINCE) do
+    if since > format and redis.call('TYPE', under .. suffix).ok ~= 'none' then format = since end
+  end
+  return format
+end
+
+return keys

@@ -1,0 +1,46 @@
+-- The counts behind the lift: a row for the policy's decisions, and one for the holdout's.
+
+local commands = require('commands')
+local counts = require('counts')
+local experiment = require('experiment')
+local restarts = require('restarts')
+local tally = require('numbers').tally
+
+local key = experiment.base .. 'lift'
+local COMPARED, HOLDOUT = 1, 2 -- a ticket's flags, above its arm
+local lift = {}
+
+-- The row that a decision with these flags counts in, if any.
+local function row_of(flags)
+  if flags % 2 == COMPARED then return flags % 4 >= HOLDOUT and 1 or 0 end
+end
+
+function lift.issued(by_flags)
+  local amounts = {}
+  for flags, count in pairs(by_flags) do
+    local row = row_of(flags)
+    if row then tally(amounts, row * counts.WIDTH + counts.DECISIONS, count) end
+  end
+  commands.add(key, amounts)
+end
+
+function lift.settled(settled)
+  local amounts = {}
+  for _, each in ipairs(settled) do
+    local row = row_of(each.flags)
+    if row and restarts.counts('lift', each) then
+      tally(amounts, row * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
+    end
+  end
+  commands.add(key, amounts)
+end
+
+-- Call with each save. The state has `lift_holdout` once there has been a holdout.
+function lift.change(holdout)
+  if holdout and holdout ~= experiment.state.lift_holdout then
+    restarts.begin('lift', 'lift')
+    experiment.set('lift_holdout', holdout)
+  end
+end
+
+return lift

@@ -1,0 +1,22 @@
+-- The verdict and the lift start again when a setting that they rest on changes.
+
+local experiment = require('experiment')
+local ticket = require('ticket')
+
+local state = experiment.state
+local restarts = {}
+
+function restarts.begin(name, suffix)
+  redis.call('UNLINK', experiment.base .. suffix)
+  experiment.set(name .. '_since', require('numbers').digits(require('clock').now))
+  experiment.set(name .. '_position', state.issued or '0')
+end
+
+-- Whether a decision was issued after the restart. Within one millisecond, the positions tell.
+function restarts.counts(name, decision)
+  local time = tonumber(state[name .. '_since'] or 0)
+  if decision.time ~= time then return decision.time > time end
+  return (ticket.position(decision.report) - (state[name .. '_position'] or 0)) % 2 ^ 32 < 2 ^ 31
+end
+
+return restarts

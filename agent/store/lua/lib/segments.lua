@@ -1,0 +1,55 @@
+-- The older rows of a long log, in format 2. Redis walks a list to reach a row, so a full `log` is
+-- sealed as `log:END`, where END is the position after its last row. `segments` lists the ENDs, and
+-- the state's `sealed` is the last of them.
+
+local experiment = require('experiment')
+local digits = require('numbers').digits
+local STAMP = require('ticket').STAMP
+
+local base, state = experiment.base, experiment.state
+local index = base .. 'segments'
+local segments = {}
+
+local function key(ends) return base .. 'log:' .. ends end
+
+-- For `lifetime.keys`.
+function segments.list_keys(under, found)
+  for _, ends in ipairs(redis.pcall('ZRANGE', under .. 'segments', 0, -1)) do found['log:' .. ends] = true end
+end
+
+function segments.seal()
+  redis.call('RENAME', base .. 'log', key(state.issued))
+  redis.call('ZADD', index, state.issued, state.issued)
+  experiment.expire(key(state.issued))
+  experiment.set('sealed', state.issued)
+end
+
+-- The key and the END of the segment that holds a position, or the first after it.
+function segments.find(position)
+  local ends = redis.call('ZRANGEBYSCORE', index, '(' .. digits(position), '+inf', 'LIMIT', 0, 1)[1]
+  if ends then return key(ends), tonumber(ends) end
+end
+
+function segments.trim()
+  local first_kept = state.issued - (state.log_size or 0)
+  for _, ends in ipairs(redis.call('ZRANGEBYSCORE', index, '-inf', digits(first_kept))) do
+    redis.call('UNLINK', key(ends))
+    redis.call('ZREM', index, ends)
+  end
+  local oldest, ends = segments.find(first_kept)
+  if not oldest then return experiment.set('sealed', nil) end
+  redis.call('LTRIM', oldest, digits(first_kept - ends), -1)
+end
+
+-- Put a row in the place of the one with its stamp, if that is still kept.
+function segments.replace(position, row)
+  local segment, ends = segments.find(position)
+  if not segment then return end
+  local at = digits(position - ends)
+  local old = redis.call('LINDEX', segment, at)
+  if old and string.sub(old, 1, STAMP) == string.sub(row, 1, STAMP) then
+    redis.call('LSET', segment, at, row)
+  end
+end
+
+return segments

@@ -1,0 +1,16 @@
+-- What a list shows of an experiment: its record, its counts and the decisions issued.
+
+local experiment = require('experiment')
+local presence = require('presence')
+
+local known_revision, most_bytes = ARGV[1], tonumber(ARGV[2]) -- past those, the answer is 'large'
+
+local base, state = experiment.base, experiment.state
+
+local refusal = presence.open()
+if refusal then return refusal end
+if most_bytes and redis.call('STRLEN', base .. 'record') > most_bytes then return { 'large' } end
+
+local record = presence.record(known_revision)
+if not record then return presence.NO_RECORD end
+return { 'ok', record, redis.call('GET', base .. 'counts') or '', state.issued + 0 }

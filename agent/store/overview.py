@@ -1,0 +1,34 @@
+"""What a list shows of an experiment, left packed until there is time to unpack it."""
+
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from agent.model.counts import checked_counts
+from agent.model.errors import damaged
+from agent.model.record import Record
+from agent.store import formats
+from policies.arrays import Ints
+
+
+class Overview(NamedTuple):
+    name: str
+    record: Record | bytes
+    counts: bytes
+    issued: int
+
+    def unpack(self) -> tuple[Record, Ints]:
+        """Raises `Unreadable`."""
+        record = self.record
+        if isinstance(record, bytes):
+            record = read_record(self.name, record)
+        return record, checked_counts(
+            self.name, self.counts, len(record.settings.arms), self.issued
+        )
+
+
+def read_record(name: str, text: bytes) -> Record:
+    try:
+        return formats.decode(text)
+    except ValidationError:
+        raise damaged(name, "its key 'record' cannot be read") from None

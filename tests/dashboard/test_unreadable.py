@@ -1,5 +1,8 @@
+import httpx
 import pytest
 from playwright.sync_api import expect
+
+from tests.processes import AgentProcess, RedisProcess
 
 REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
 
@@ -26,3 +29,34 @@ def test_one_unreadable_experiment_is_told_from_an_outage(page, code):
     page.route("**/experiments**", lambda route: route.fulfill(status=503, json=outage))
     page.evaluate(REFRESH)
     expect(page.locator("#stale")).to_contain_text("Redis did not answer")
+
+
+def test_a_damaged_experiment_is_deleted_and_the_others_carry_on(page):
+    page.expected += ["503"]
+    with (
+        RedisProcess() as store,
+        store.client() as redis,
+        AgentProcess("--redis-url", store.url) as agent,
+        httpx.Client(base_url=agent.url, trust_env=False, timeout=30) as api,
+    ):
+        for name in ("broken", "newer", "sound"):
+            api.post("/experiments", json={"name": name, "arms": ["a", "b"]}).raise_for_status()
+        redis.delete(*redis.keys("*:broken:record"))
+        redis.hset(*redis.keys("*:newer:state"), "format", 99)
+        page.goto(agent.url)
+        expect(page.locator("#name")).to_have_text("sound")
+        expect(page.locator("#experiments span")).to_have_text(
+            ["Damaged", "Cannot be read", "2 arms · 0 decisions"]
+        )
+        for name in ("newer", "broken"):
+            page.get_by_role("link", name=name).click()
+            reason = api.get(f"/experiments/{name}").json()["error"]["message"]
+            expect(page.locator("#unreadable")).to_contain_text(reason)
+            expect(page.locator("#stale")).to_be_hidden()
+
+        page.get_by_role("button", name="Delete").click()
+        page.locator("[name=confirmation]").fill("broken")
+        page.keyboard.press("Enter")
+        expect(page.locator("#experiments b")).to_have_text(["newer", "sound"])
+        assert api.get("/experiments/broken").status_code == 404
+        page.goto("about:blank")

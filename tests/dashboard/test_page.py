@@ -329,9 +329,10 @@ def test_a_warning_is_shown_whatever_its_code(page, api):
 
 def test_the_forms_have_the_agents_defaults_and_limits(page, api):
     settings = api.get("/openapi.json").json()["components"]["schemas"]["Settings"]["properties"]
+    create(api)
     page.goto("/")
     for field, setting in [("feedback", "feedback"), ("window", "window_seconds")]:
-        expect(page.locator(f"[name={field}]")).to_have_value(str(settings[setting]["default"]))
+        expect(page.locator(f"[name={field}]")).to_have_value(str(state(api)[setting]))
     for name in ("min_share", "holdout"):
         limits = [float(page.get_attribute(f"[name={name}]", end)) / 100 for end in ("min", "max")]
         assert limits == [settings[name]["minimum"], settings[name]["maximum"]]

@@ -48,7 +48,7 @@ def checked_head(name: str, head: Head) -> tuple[Record, dict[str, Argument]]:
             f"it is in storage format {format_}, from a newer banditd; upgrade this one"
         )
     record = _checked_record(name, head.record)
-    if formats.format_of(record) > format_ or (record.unknown_settings and format_ == 1):
+    if formats.format_of(record) > format_:
         raise ValueError(f"record: it has settings that storage format {format_} does not")
     rules = formats.rules(record)
     needed = {"issued", "evidence", "turn", "verdict_since"}

@@ -17,7 +17,6 @@ from agent.store.redis.pipe import Argument
 from policies.registry import AnyPolicy
 
 NEWEST_FORMAT = 2
-SEGMENTED_LOG_FORMAT = 2
 SEGMENT_SIZE = 100_000  # rows
 
 
@@ -47,7 +46,9 @@ class _StoredRecord(BaseModel):
 def format_of(record: Record) -> int:
     """The oldest that can hold this record."""
     used = [each.since for each in SETTINGS if getattr(record.settings, each.name) != each.default]
-    return max([SEGMENTED_LOG_FORMAT if record.segmented_log else 1, *used])
+    if record.segmented_log or record.unknown_settings:
+        used.append(2)
+    return max(used, default=1)
 
 
 def encode(record: Record) -> str:
@@ -57,7 +58,7 @@ def encode(record: Record) -> str:
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    return stored.model_dump_json(exclude=newer | {"segmented_log": format_ < SEGMENTED_LOG_FORMAT})
+    return stored.model_dump_json(exclude=newer | {"segmented_log": format_ == 1})
 
 
 def decode(text: bytes) -> Record:

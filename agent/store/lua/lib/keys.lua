@@ -9,6 +9,13 @@ function keys.list_numbered(under, found)
   for _, module in ipairs(declared.listers()) do module.list_keys(under, found) end
 end
 
+-- Add those that nothing may list any more, and that would not expire by themselves.
+function keys.guess_numbered(found)
+  for _, module in ipairs(declared.listers()) do
+    if module.guess_keys then module.guess_keys(found) end
+  end
+end
+
 -- The oldest format that has all the keys which are there.
 function keys.format_needed(under)
   local format = 1

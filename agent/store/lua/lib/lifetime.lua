@@ -21,7 +21,7 @@ end
 -- It trusts nothing that it reads, so it removes a damaged experiment too.
 function lifetime.remove()
   local found = lifetime.keys(base)
-  require('windows').guess_keys(found)
+  keys.guess_numbered(found)
   for suffix in pairs(found) do redis.call('UNLINK', base .. suffix) end
   require('names').remove(name)
   for field in pairs(state) do state[field] = nil end

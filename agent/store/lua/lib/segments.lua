@@ -17,6 +17,16 @@ function segments.list_keys(under, found)
   for _, ends in ipairs(redis.pcall('ZRANGE', under .. 'segments', 0, -1)) do found['log:' .. ends] = true end
 end
 
+-- The same from the state alone, in case the list was lost: each starts where the one before ends.
+function segments.guess_keys(found)
+  local ends = tonumber(state.sealed)
+  while ends do
+    found['log:' .. digits(ends)] = true
+    local length = redis.pcall('LLEN', key(digits(ends)))
+    ends = type(length) == 'number' and length > 0 and ends - length
+  end
+end
+
 function segments.seal()
   redis.call('RENAME', base .. 'log', key(state.issued))
   redis.call('ZADD', index, state.issued, state.issued)

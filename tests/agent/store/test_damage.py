@@ -1,0 +1,139 @@
+"""An experiment that has lost a key, or holds something foreign, affects only itself."""
+
+import pytest
+
+from agent.store.formats import NEWEST_FORMAT
+from agent.store.keys import KEYS, key_with
+from tests.agent.rig import NAME, body, refusal, report
+from tests.scrapes import samples
+
+DAMAGED = (503, "experiment_damaged")
+PATH = f"/experiments/{NAME}"
+EVERY_KEY = {
+    "feedback": "successes_only",
+    "half_life_seconds": 600,
+    "seed": 1,
+    "holdout": 0.5,
+    "log_size": 2_000_000,
+}
+VITAL = {
+    "record lost": lambda redis, base: redis.delete(base + "record"),
+    "counts lost": lambda redis, base: redis.delete(base + "counts"),
+    "state lost": lambda redis, base: redis.delete(base + "state"),
+    "all three lost": lambda redis, base: redis.delete(
+        base + "state", base + "record", base + "counts"
+    ),
+    "record cut short": lambda redis, base: (
+        redis.set(base + "record", '{"settings": {'),
+        redis.hset(base + "state", "revision", "of a bad write"),
+    ),
+    "state of another type": lambda redis, base: redis.set(base + "state", "x"),
+    "no format": lambda redis, base: redis.hset(base + "state", "format", "one"),
+    "a field lost": lambda redis, base: redis.hdel(base + "state", "issued"),
+}
+
+
+@pytest.fixture
+def open_decisions(rig, monkeypatch):
+    """Of an experiment that has every kind of key, beside a healthy one."""
+    monkeypatch.setattr("agent.store.formats.SEGMENT_SIZE", 4)
+    rig.create("healthy")
+    rig.create(**EVERY_KEY)
+    decisions = [rig.choose(unit=unit) for unit in range(10)]
+    rig.observe_many(decisions[:6])
+    return decisions[6:]
+
+
+def base(rig):
+    return rig.store.state_key(NAME).removesuffix("state")
+
+
+def requests(worker, decision):
+    return [
+        worker.get(PATH),
+        worker.get(f"{PATH}/history"),
+        worker.post("/choose", {"experiment": NAME}),
+        worker.post("/observe", report(decision)),
+        worker.patch(PATH, {"arms": ["c"]}),
+        worker.request("PUT", f"/backup/{NAME}/copies/{'0' * 32}"),
+    ]
+
+
+def discard_copy(rig):
+    rig.delete(f"/backup/{NAME}/copies/{'0' * 32}")
+
+
+def assert_the_rest_is_served(worker):
+    assert worker.observe(worker.choose("healthy"))["status"] == "recorded"
+    assert "healthy" in [each["name"] for each in body(worker.get("/experiments"))["experiments"]]
+    assert samples(worker.get("/metrics"))["banditd_store_up",] == 1
+
+
+@pytest.mark.parametrize("damage", VITAL)
+def test_it_is_reported_refused_and_deleted(rig, open_decisions, damage):
+    VITAL[damage](rig.redis, base(rig))
+    for worker in (rig, rig.worker()):  # one that remembers it, and one that has just started
+        [unreadable] = body(worker.get("/experiments"))["unreadable"]
+        assert (unreadable["name"], unreadable["code"]) == (NAME, "experiment_damaged")
+        assert "delete it" in unreadable["message"]
+        assert (
+            samples(worker.get("/metrics"))["banditd_experiment_unreadable", NAME, "damaged"] == 1
+        )
+        assert set(map(refusal, requests(worker, open_decisions[0]))) == {DAMAGED}
+        assert_the_rest_is_served(worker)
+    discard_copy(rig)
+    again = {"name": NAME, "arms": ["a", "b"]}
+    assert refusal(rig.post("/experiments", again)) == (409, "experiment_exists")
+
+    assert rig.delete(PATH).status_code == 204
+    assert rig.keys(f"*:{NAME}:*") == []
+    rig.create()
+    assert rig.totals() == {}
+
+
+@pytest.mark.parametrize("harm", ["lost", "overwritten"])
+@pytest.mark.parametrize("key", KEYS, ids=lambda key: key.suffix)
+@pytest.mark.parametrize("rig", ["redis"], indirect=True)
+def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(rig, open_decisions, key, harm):
+    start = base(rig)
+    victim = next(k for k in rig.keys(f"*:{NAME}:*") if key_with(k.removeprefix(start)) == key)
+    rig.redis.delete(victim)
+    if harm == "overwritten":
+        rig.redis.sadd(victim, "foreign")
+    for answer in [*requests(rig.worker(), open_decisions[0]), rig.get(f"{PATH}/log")]:
+        assert answer.status_code < 500 or refusal(answer) == DAMAGED
+    assert_the_rest_is_served(rig)
+    discard_copy(rig)
+
+    assert rig.delete(PATH).status_code == 204
+    left = rig.keys(f"*:{NAME}:*")
+    assert [key for key in left if rig.redis.ttl(key) < 0] == []
+    for key in left:  # lanes and units that nothing lists any more
+        rig.redis.delete(key)
+
+
+def test_a_worker_that_remembers_it_stops_at_the_first_sign(rig):
+    rig.create(policy="ucb1")
+    decisions = rig.choose_many(100)
+    rig.redis.delete(base(rig) + "counts")
+    assert refusal(rig.post("/observe", report(decisions[0]))) == DAMAGED
+    before = rig.dump()
+    assert refusal(rig.post("/observe", report(decisions[1]))) == DAMAGED
+    assert refusal(rig.post("/choose", {"experiment": NAME})) == DAMAGED
+    assert rig.dump() == before
+
+
+def test_a_new_experiment_inherits_no_stray_key(rig):
+    rig.redis.hset(base(rig) + "weights", 0, 1000)
+    rig.redis.rpush(base(rig) + "log", bytes(31))
+    assert rig.create()["verdict"]["status"] == "running"
+    assert len(rig.get(f"{PATH}/log").text.splitlines()) == 1
+
+
+def test_one_from_a_newer_agent_is_listed_as_such(rig, open_decisions):
+    rig.redis.hset(base(rig) + "state", "format", NEWEST_FORMAT + 1)
+    assert_the_rest_is_served(rig)
+    [unreadable] = body(rig.get("/experiments"))["unreadable"]
+    assert (unreadable["name"], unreadable["code"]) == (NAME, "store_unavailable")
+    assert samples(rig.get("/metrics"))["banditd_experiment_unreadable", NAME, "newer_format"] == 1
+    rig.redis.hset(base(rig) + "state", "format", NEWEST_FORMAT)

@@ -46,9 +46,9 @@ function segments.trim()
     redis.call('UNLINK', key(ends))
     redis.call('ZREM', index, ends)
   end
+  if tonumber(state.sealed) <= first_kept then return experiment.set('sealed', nil) end
   local oldest, ends = segments.find(first_kept)
-  if not oldest then return experiment.set('sealed', nil) end
-  redis.call('LTRIM', oldest, digits(first_kept - ends), -1)
+  if oldest then redis.call('LTRIM', oldest, digits(first_kept - ends), -1) end
 end
 
 -- Put a row in the place of the one with its stamp, if that is still kept.

@@ -74,6 +74,7 @@ def rules(record: Record) -> dict[str, Argument]:
     active = json.dumps([arm.name for arm in settings.arms if arm.active]).encode()
     return {
         "incarnation": record.incarnation,
+        "reward_type": "" if settings.reward_type == "binary" else settings.reward_type,
         "window": settings.window_seconds * 1000,
         "span": record.span_ms,
         "sticky": settings.sticks_for * 1000,

@@ -1,0 +1,81 @@
+"""Costs that must not grow with the store: a page of the list, and an observe deep in a long log.
+
+python -m benchmarks.growth [--rounds 15]
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from benchmarks.markdown import print_header, print_row
+from benchmarks.serving.fixtures import create, leave_pending
+from benchmarks.serving.servers import Server, running
+
+MOST_RATIO = 2.0
+IDLE_SECONDS = 86_400
+PAGE, BATCH = 100, 200
+
+Cost = Callable[[], float]
+
+
+def list_page(server: Server, experiments: int) -> Cost:
+    """Milliseconds for a page from the middle, among experiments that are deleted when idle."""
+    create(server, "e", experiments, delete_after_idle_seconds=IDLE_SECONDS)
+
+    def cost() -> float:
+        start = time.perf_counter()
+        page = server.call(f"/experiments?cursor=e5&limit={PAGE}")
+        assert len(page["experiments"]) == PAGE
+        return 1000 * (time.perf_counter() - start)
+
+    return cost
+
+
+def deep_observe(server: Server, rows: int, batches: int) -> Cost:
+    """Microseconds of Redis's time for each observe of a row in the middle of a full log."""
+    create(server, "log", log_size=rows)
+    leave_pending(server, "log1", rows // 2)
+    chooses = {"requests": [{"experiment": "log1"}] * BATCH}
+    waiting = [server.call("/choose/batch", chooses)["results"] for _ in range(batches)]
+    leave_pending(server, "log1", rows // 2)
+
+    def cost() -> float:
+        observes = [{"decision_id": each["decision_id"], "reward": 1} for each in waiting.pop()]
+        server.store.config_resetstat()
+        results = server.call("/observe/batch", {"requests": observes})["results"]
+        assert all(each["status"] == "recorded" for each in results)
+        return float(server.store.info("commandstats")["cmdstat_evalsha"]["usec"] / BATCH)
+
+    return cost
+
+
+def compare(what: str, small: Cost, large: Cost, rounds: int) -> bool:
+    """The two take turns, after a round to warm up. The ratio is taken within a round."""
+    pairs = [(small(), large()) for _ in range(rounds + 1)][1:]
+    ratio = statistics.median(b / a for a, b in pairs)
+    medians = (f"{statistics.median(column):.1f}" for column in zip(*pairs, strict=True))
+    print_row(what, *medians, f"{ratio:.2f}")
+    return ratio <= MOST_RATIO
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    rounds = parser.parse_args().rounds
+    print_header("cost", "small", "large", "ratio")
+    with ExitStack() as stack:
+        few, many, short, long = (stack.enter_context(running("banditd")) for _ in range(4))
+        for server in (few, many, short, long):
+            server.store.config_set("appendonly", "no")  # neither cost includes the disk
+        pages = list_page(few, 1000), list_page(many, 200_000)
+        met = compare("ms for a page of 100, of 1,000 and 200,000 experiments", *pages, rounds)
+        logs = deep_observe(short, 100_000, rounds + 1), deep_observe(long, 10**7, rounds + 1)
+        met &= compare("µs of Redis for an observe, logs of 100,000 and 10 million", *logs, rounds)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -30,8 +30,7 @@ export function showAnswers(state) {
   showTile("#sure", informed ? sureness(state, best) : ["No evidence", "Only the priors so far."]);
   showTile("#earned", earnings(state));
   showTile("#health", health(state));
-  reconcile($("#warnings"), state.warnings, ({ code }) => code, createWarning,
-    (item, { message }) => write($("span", item), message));
+  showWarnings($("#warnings"), state.warnings);
   $("#pinned").hidden = state.pinned === null;
   write($("#pinned span"), `“${state.pinned}” is pinned: it gets all new traffic, and the verdict waits.`);
   const unused = total(state, "decisions") === 0;
@@ -103,6 +102,11 @@ function health(state) {
     `${count(total(state, "pending"))}\u00a0pending, ${count(total(state, "expired"))}\u00a0expired.`;
   if (state.warnings.some(({ code }) => FAULTS.includes(code))) return ["Needs a look", counts, "warn"];
   return settled(state) ? ["Yes", counts, "good"] : ["No rewards yet", counts];
+}
+
+export function showWarnings(list, warnings) {
+  reconcile(list, warnings, ({ code }) => code, createWarning,
+    (item, { message }) => write($("span", item), message));
 }
 
 function createWarning({ code }) {

@@ -1,6 +1,6 @@
 // Follows the experiment named after the # in the address, and keeps the page up to date.
 
-import { showAnswers } from "./answers.js";
+import { showAnswers, showWarnings } from "./answers.js";
 import { call, pathOf } from "./api.js";
 import { showDensities, showHistory } from "./charts.js";
 import { failed, heard, isLocked, unlock } from "./connection.js";
@@ -78,6 +78,8 @@ function showEmpty() {
   state = null;
   reveal("empty");
   showFirstCalls($("#first-calls"));
+  // While agents are upgraded one by one, an older one may answer, with a 404.
+  call("GET", "warnings").then((found) => showWarnings($("#agent-warnings"), found), () => {});
 }
 
 function showMissing() {

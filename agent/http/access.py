@@ -7,12 +7,13 @@ from enum import Flag, auto
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from agent.http import dashboard, log, ofrep
+from agent.http import dashboard, docs, log, ofrep
+from agent.http.proxy_signs import ProxySigns
 from agent.model.errors import ApiError
 
 Headers = list[tuple[bytes, bytes]]
 
-PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs"})
+PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs", docs.SCHEMA})
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
 APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
 EXPOSED = ", ".join(["Retry-After", *log.HEADERS]).lower().encode()
@@ -55,7 +56,9 @@ class Access:
         app_keys: Sequence[str],
         read_keys: Sequence[str],
         origins: Sequence[str],
+        proxy_signs: ProxySigns,
     ) -> None:
+        self._proxy_signs = proxy_signs
         self._origins = {origin.rstrip("/").lower().encode() for origin in origins}
         # Looked up by digest, so that the time a lookup takes says nothing about a key.
         self._roles: dict[bytes, Role] = {}
@@ -68,7 +71,9 @@ class Access:
                 digest = hashlib.sha256(key.encode()).digest()
                 self._roles[digest] = self._roles.get(digest, Role.ANYONE) | role
 
-    def cors(self, origin: bytes, headers: Mapping[bytes, bytes]) -> Headers:
+    def cors(
+        self, origin: bytes, method: str, path: str, headers: Mapping[bytes, bytes]
+    ) -> Headers:
         """The headers for an answer to a browser at `origin`, if it may have one."""
         if origin in self._origins:
             return [
@@ -79,11 +84,20 @@ class Access:
             ]
         if origin.partition(b"://")[2] == headers.get(b"host"):
             return []
-        raise ApiError("forbidden", "Origin: not allowed; list it in --allow-origin")
+        # They hold no data, and behind a proxy that rewrites Host they show the refusal below.
+        if method == "GET" and path.startswith(dashboard.PREFIX):
+            return []
+        raise ApiError(
+            "forbidden",
+            "Origin: not allowed; list it in --allow-origin, or if a proxy serves this page and "
+            "the agent at one address, have it pass the Host header on "
+            "(nginx: proxy_set_header Host $http_host)",
+        )
 
-    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> bool:
+    def check(self, method: str, path: str, version: str, headers: Mapping[bytes, bytes]) -> bool:
         """Refuse a request or let it in. False for an observe that only its id can vouch for."""
         if not self._roles:
+            self._proxy_signs.look(version, headers)
             # A page whose own name resolves to 127.0.0.1 would otherwise count as same-origin.
             if not _is_loopback(headers.get(b"host", b"localhost")):
                 raise ApiError(

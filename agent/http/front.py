@@ -50,11 +50,12 @@ class Front:
         handler = None
         try:
             if origin := headers.get(b"origin"):
-                extra = self._access.cors(origin, headers)
+                extra = self._access.cors(origin, method, path, headers)
                 if method == "OPTIONS":
                     self._meter.request(UNROUTED, 204)
                     return await _respond(send, 204, extra + PREFLIGHT, b"")
-            routes = self._hot if self._access.check(method, path, headers) else self._keyless
+            trusted = self._access.check(method, path, scope["http_version"], headers)
+            routes = self._hot if trusted else self._keyless
             handler = routes.get(path) if method == "POST" else None
             if handler is None and path.startswith(ofrep.PREFIX):
                 handler = partial(ofrep.evaluate, self.dispatcher, method, path)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import FastAPI
 
@@ -11,10 +12,13 @@ from agent.decisions.dispatcher import Dispatcher
 from agent.http import dashboard, decisions, experiments, ofrep, openapi, policies, probes, refusals
 from agent.http.access import Access
 from agent.http.backup import router as backup_router
+from agent.http.docs import router as docs_router
 from agent.http.front import Front
 from agent.http.log import router as log_router
 from agent.http.meter import Meter
 from agent.http.metrics import router as metrics_router
+from agent.http.proxy_signs import ProxySigns
+from agent.http.warnings import router as warnings_router
 from agent.process.config import Config
 from agent.reports.planning import Planner
 from agent.schemas.decisions import Refusal
@@ -24,8 +28,12 @@ from agent.store.store import Store
 
 
 def create_app(
-    config: Config | None = None, store: Store | None = None, meter: Meter | None = None
+    config: Config | None = None,
+    store: Store | None = None,
+    meter: Meter | None = None,
+    shared: Path | None = None,
 ) -> Front:
+    """`shared` is a directory that all of this agent's workers are given."""
     config, meter = config or Config(), meter or Meter()
     store = store or Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
 
@@ -39,8 +47,8 @@ def create_app(
         title="banditd",
         version=version("banditd"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
         redirect_slashes=False,
         responses={
             "4XX": {"model": Refusal, "description": "Refused. Nothing has changed."},
@@ -49,6 +57,8 @@ def create_app(
     )
     api.state.store, api.state.meter, api.state.planner = store, meter, Planner()
     api.state.warning_sources = [partial(store_warnings, store.link)]
+    proxy_signs = ProxySigns(shared)
+    api.state.warning_sources.append(proxy_signs.warnings)
     for router in (decisions.declarations, experiments.router, policies.router, probes.router):
         api.include_router(router)
     api.include_router(ofrep.declarations)
@@ -56,6 +66,8 @@ def create_app(
     api.include_router(backup_router)
     api.include_router(metrics_router)
     api.include_router(dashboard.router)
+    api.include_router(warnings_router)
+    api.include_router(docs_router)
     refusals.install(api)
     openapi.install(api)
     access = Access(
@@ -63,5 +75,6 @@ def create_app(
         app_keys=config.app_key,
         read_keys=config.read_key,
         origins=config.allow_origin,
+        proxy_signs=proxy_signs,
     )
     return Front(access, Dispatcher(store), api, meter)

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 DEFAULT_DATA_DIR = Path("banditd-data")
 GET_REDIS = "install Redis (apt install redis-server, brew install redis) or give --redis-url"
 ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+/?", re.IGNORECASE | re.ASCII)
+NO_KEY = "no key is needed, so set BANDITD_ADMIN_KEY before you put any proxy in front."
 BANNER = """\
 banditd is listening on {url}
 Store: {store}
+Access: {access}
 
 Create an experiment, choose an arm and observe its reward:
   {curl}/experiments -d '{{"name": "headline", "arms": ["short", "long"]}}'; echo
@@ -190,7 +192,10 @@ def _announce(url: str, store: str, config: "Config") -> None:
     reachable = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
     # The shell fills in the first key of the list, so that none lands in a log.
     key = ' -H "X-API-Key: ${BANDITD_ADMIN_KEY%%,*}"' if config.has_keys else ""
-    typer.echo(BANNER.format(url=url, store=store, curl=f"curl -sS{key} {reachable}"))
+    access = "by key" if config.has_keys else NO_KEY
+    typer.echo(
+        BANNER.format(url=url, store=store, access=access, curl=f"curl -sS{key} {reachable}")
+    )
 
 
 def _flag(field: str) -> str:

@@ -80,3 +80,38 @@ def test_a_listed_origin_gets_cors_headers_on_every_answer(rig):
         response = worker.request(method, path, CHOOSE, headers={"origin": SHOP, "x-api-key": key})
         assert response.status_code == status
         assert response.headers["access-control-allow-origin"] == SHOP
+
+
+def warned_of_a_proxy(worker, **headers):
+    state = worker.get("/experiments/test", headers=headers).json()
+    return [w["message"] for w in state["warnings"] if w["code"] == "no_key_behind_proxy"]
+
+
+@pytest.mark.parametrize(
+    "sign", ["forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via"]
+)
+def test_a_sign_of_a_proxy_is_a_lasting_warning_only_without_keys(rig, caplog, sign):
+    keyless, keyed, key = rig.worker(), rig.worker(**KEYS), {"x-api-key": "admin"}
+    keyless.post("/choose", CHOOSE, headers={"x-request-id": "1"})
+    assert warned_of_a_proxy(keyless) == []
+    for worker in (keyless, keyless, keyed):
+        assert worker.post("/choose", CHOOSE, headers={sign: "1", **key}).is_success
+    [message] = warned_of_a_proxy(keyless)
+    assert sign in message
+    assert caplog.messages == [message]
+    assert warned_of_a_proxy(keyed, **key) == []
+
+
+def test_the_agents_own_warnings_need_a_key_to_read(rig):
+    worker = rig.worker(**KEYS)
+    assert refusal(worker.get("/warnings")) == (401, "unauthorized")
+    assert worker.get("/warnings", headers={"x-api-key": "read"}).is_success
+
+
+def test_only_the_dashboards_files_are_served_to_a_foreign_origin_and_it_cannot_read_them(rig):
+    worker, headers = rig.worker(), {"origin": SHOP}
+    script = worker.get("/dashboard/main.js", headers=headers)
+    assert script.is_success
+    assert "access-control-allow-origin" not in script.headers
+    assert refusal(worker.get("/experiments", headers=headers)) == FORBIDDEN
+    assert refusal(worker.request("OPTIONS", "/dashboard/main.js", headers=headers)) == FORBIDDEN

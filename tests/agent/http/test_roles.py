@@ -10,6 +10,8 @@ ROLES = {
             for method in ("GET", "HEAD")
             for path in ("/", "/dashboard/{name}", "/healthz", "/readyz", "/openapi.json", "/docs")
         ),
+        "GET /docs/openapi.json",
+        "HEAD /docs/openapi.json",
     ],
     "app": [
         "POST /choose",
@@ -25,6 +27,7 @@ ROLES = {
         "GET /experiments/{name}/log",
         "GET /metrics",
         "GET /policies",
+        "GET /warnings",
         "POST /plan",
     ],
     "admin": [

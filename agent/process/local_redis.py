@@ -7,6 +7,7 @@ directory's Redis, left by a killed agent. No process id is trusted: ids get reu
 """
 
 import fcntl
+import logging
 import os
 import shutil
 import socket
@@ -22,13 +23,17 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from agent.model.errors import StoreUnusable
+from agent.process.redis_failure import check_room, exit_cause, last_line
 
 SOCKET_NAME = "redis.sock"
 LONGEST_SOCKET_PARENT = 70  # a socket's whole path must fit in 104 bytes on macOS
 AGENT_EXIT_SECONDS = 1
 REDIS_EXIT_SECONDS = 30
 RESTART_SECONDS = 1
+STEADY_SECONDS = 60  # after a run this long, a failure is news even if its cause is not
 POLL_SECONDS = 0.02
+
+logger = logging.getLogger("banditd")
 
 
 def find_redis() -> str | None:
@@ -151,8 +156,7 @@ class _Server:
         slow_at: float | None = time.monotonic() + 2
         while _ask(self._address, b"PING") != b"+PONG\r\n":
             if self._process.poll() is not None:
-                last_line = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise StoreUnusable(f"Redis did not start, see {str(self._log)!r}: {last_line}")
+                raise StoreUnusable(self._why_not_started())
             if slow_at and time.monotonic() > slow_at:
                 print("Waiting for Redis to load its data...", file=sys.stderr)
                 slow_at = None
@@ -169,6 +173,10 @@ class _Server:
             self._process.kill()  # safe: every acknowledged write is already on disk
             self._process.wait()
 
+    def _why_not_started(self) -> str:
+        check_room(self._log.parent)
+        return f"Redis did not start, see {str(self._log)!r}: {last_line(self._log)}"
+
     def _launch(self) -> "subprocess.Popen[bytes]":
         with self._log.open("ab") as log:
             return subprocess.Popen(
@@ -183,11 +191,40 @@ class _Server:
             )
 
     def _keep_running(self) -> None:
+        said = None
         while True:
+            started = time.monotonic()
             status = self._process.wait()
-            self._stopping.wait(RESTART_SECONDS)
-            with self._launching:
-                if self._stopping.is_set():
-                    return
-                print(f"Redis exited with status {status}; starting it again.", file=sys.stderr)
-                self._process = self._launch()
+            if time.monotonic() - started > STEADY_SECONDS:
+                said = None
+            cause = exit_cause(status, self._log)
+            waited = self._start_again()
+            if self._stopping.is_set():
+                return
+            if waited:
+                directory = str(self._log.parent.absolute())
+                logger.warning("Redis can run in %r again, and was started.", directory)
+            elif cause != said:
+                logger.error("%s. It was started again.", cause)
+            said = cause
+
+    def _start_again(self) -> bool:
+        """True if it had to wait: with no room, Redis would only die again at its next write."""
+        directory, waited = self._log.parent, False
+        while not self._stopping.wait(RESTART_SECONDS):
+            try:
+                check_room(directory)
+                with self._launching:
+                    if not self._stopping.is_set():
+                        self._process = self._launch()
+                break
+            except OSError as error:
+                if not waited:
+                    logger.error(
+                        "Redis has stopped, and cannot run in the data directory %r: %s. "
+                        "Requests get 503 until that is put right.",
+                        str(directory.absolute()),
+                        error,
+                    )
+                waited = True
+        return waited

@@ -12,10 +12,13 @@ from uvicorn._types import ASGI3Application
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
 
+from agent.http import open_files
+
 STALL_SECONDS = 30
 LONGEST_HEAD = 64 * 1024
 MOST_PIPELINED = 1024
 LAST_CALL_SECONDS = 0.25
+DRAIN_SECONDS = 10
 
 ANSWER = "banditd.answer"  # where a request's scope holds `Connection._answer`
 # uvicorn's one default header is the date.
@@ -36,6 +39,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        open_files.report_if_none_left()
         if self.server_state not in _swept:
             _swept.add(self.server_state)
             _sweep_each_second(self.loop, self.server_state)
@@ -101,6 +105,7 @@ class Connection(HttpToolsProtocol):
         """A request that is already on its way is answered, and told that it is the last."""
         self.retire(LAST_CALL_SECONDS)
         self.loop.call_later(LAST_CALL_SECONDS, super().shutdown)
+        self.loop.call_later(DRAIN_SECONDS, self._drop)  # before uvicorn would send it a 500
 
     def tick(self) -> None:
         stall = self._awaited()
@@ -135,3 +140,4 @@ def sweep(state: ServerState) -> None:
 def _sweep_each_second(loop: asyncio.AbstractEventLoop, state: ServerState) -> None:
     loop.call_later(1, _sweep_each_second, loop, state)
     sweep(state)
+    open_files.report_if_none_left()  # the last may have gone to something else

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from asyncio import CancelledError
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
@@ -22,7 +23,13 @@ def configure(config: Config) -> None:
     logging.getLogger("banditd").setLevel(level)
     server = logging.getLogger("uvicorn.error")
     server.setLevel(level)
-    server.filters = [Repeats()]
+    server.filters = [not_cut_off, Repeats()]
+
+
+def not_cut_off(record: logging.LogRecord) -> bool:
+    """uvicorn says in one line how many requests outlasted a stop. Their tracebacks add nothing."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (isinstance(error, CancelledError) and "graceful shutdown" in str(error))
 
 
 class Lines(logging.Formatter):

@@ -19,7 +19,8 @@ from typing import TYPE_CHECKING
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from agent.http.connection import Connection
+from agent.http import open_files
+from agent.http.connection import DRAIN_SECONDS, Connection
 from agent.http.meter import Meter, shared_directory
 from agent.process import logging as agent_logging
 from agent.process.config import Config
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 KEEP_ALIVE_SECONDS = 650  # outlasts load balancers' idle timeouts, which reach 600
 YOUNG_OBJECTS = 30_000
-DRAIN_SECONDS = 10
 WORKER_START_SECONDS = 60
 
 
@@ -93,6 +93,7 @@ def run(config: Config, address: Address, workers: int, on_ready: Callable[[str]
     """Serve until stopped. `on_ready` gets the URL once every worker takes requests."""
     _export(config)
     agent_logging.configure(config)
+    open_files.raise_limit()
     with address.bind() as listener:
         ready = partial(on_ready, address.url(listener.getsockname()[1]))
         if workers == 1:
@@ -116,7 +117,7 @@ def _settings(workers: int, metrics: Path | None) -> uvicorn.Config:
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS + 1,  # each connection has closed itself by then
         timeout_worker_healthcheck=WORKER_START_SECONDS,
     )
 
@@ -129,7 +130,7 @@ def create_worker(metrics: Path | None) -> "ASGIApp":
 
     config = Config()
     agent_logging.configure(config)
-    app = create_app(config, meter=Meter(metrics))
+    app = create_app(config, meter=Meter(metrics), shared=metrics)
     # All that exists by now lives for good. Each full collection would stall requests to scan it.
     gc.collect()
     gc.freeze()
@@ -180,6 +181,12 @@ class _ManyWorkers(Multiprocess):
         for worker in self.processes:
             worker.child_conn.close()
         super().keep_subprocess_alive()
+
+    def terminate_all(self) -> None:
+        # The kernel accepts connections for as long as any process holds the socket.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
 
     def init_processes(self) -> None:
         super().init_processes()

@@ -8,8 +8,8 @@ import httpx
 import pytest
 import typer
 
+from agent.http.connection import DRAIN_SECONDS
 from agent.process.config import Config
-from agent.process.server import DRAIN_SECONDS
 from banditd.commands.serve import serve
 from tests.processes import AgentProcess, RedisProcess
 from tests.scrapes import samples

@@ -1,12 +1,14 @@
+import asyncio
 import json
 import logging
 import socket
 
 import httpx
 import pytest
+import uvicorn
 
 from agent.process.config import Config
-from agent.process.logging import Lines
+from agent.process.logging import Lines, not_cut_off
 from tests.processes import AgentProcess
 
 HOSTILE = 'a\n{"level": "error"}\x1b[2J\u2028\u202e'
@@ -48,3 +50,22 @@ def test_every_process_logs_json_and_no_line_is_for_one_request(redis_url):
     assert len({event["pid"] for event in events if event["level"] == "info"}) == 3
     assert 1 <= sum("Invalid HTTP" in event["message"] for event in events) <= 2
     assert not any("healthz" in text for text in lines)
+
+
+def test_a_request_that_outlasts_a_stop_leaves_one_line_and_no_traceback(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("uvicorn.error"), "filters", [not_cut_off])
+
+    async def endless(scope, receive, send):
+        server.should_exit = True
+        await asyncio.Event().wait()
+
+    options = {"lifespan": "off", "ws": "none", "log_config": None, "timeout_graceful_shutdown": 0}
+    server = uvicorn.Server(uvicorn.Config(endless, **options))
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname(), 10) as client,
+    ):
+        client.sendall(b"GET / HTTP/1.1\r\n\r\n")
+        asyncio.run(server.serve([listener]))
+    [message] = caplog.messages
+    assert "Cancel 1 running task" in message

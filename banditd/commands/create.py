@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from banditd import request_body
 from banditd import setting_flags as flags
-from banditd import settings
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
 from banditd.state import print_state
 from banditd.terminal import BAD_INPUT, fail
@@ -47,7 +47,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Create an experiment."""
-    fields = settings.request_body(
+    fields = request_body.request_body(
         body,
         name=name,
         policy=policy,
@@ -67,7 +67,7 @@ def create(
         public_observe=public_observe,
         delete_after_idle_seconds=delete_after_idle_seconds,
     )
-    arm_changes = settings.ArmChanges(fields, arms)
+    arm_changes = request_body.ArmChanges(fields, arms)
     arm_changes.describe(priors, payloads, imported)
     for arm in pause or []:
         arm_changes.set("--pause", arm, "active", False)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from banditd import request_body
 from banditd import setting_flags as flags
-from banditd import settings
 from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
 from banditd.state import print_state
 from banditd.terminal import BAD_INPUT, fail
@@ -48,7 +48,7 @@ def update(
     as_json: AsJson = False,
 ) -> None:
     """Change an experiment and keep its counts."""
-    changes = settings.request_body(
+    changes = request_body.request_body(
         body,
         policy=policy,
         warm_start=warm_start,
@@ -66,14 +66,14 @@ def update(
     )
     with connect(url, key) as client:
         existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
-        arm_changes = settings.ArmChanges(changes, arms, existing)
+        arm_changes = request_body.ArmChanges(changes, arms, existing)
         arm_changes.describe(priors, payloads, imported)
         for arm in pause or []:
             arm_changes.set("--pause", arm, "active", False)
         for arm in resume or []:
             arm_changes.set("--resume", arm, "active", True)
         for text in clear or []:
-            settings.clear(changes, arm_changes, text)
+            request_body.clear(changes, arm_changes, text)
         if not changes:
             fail("nothing to change; see banditd update --help", BAD_INPUT)
         print_state(client.update_experiment(name, **changes), as_json)

@@ -3,7 +3,7 @@ import json
 import httpx
 import pytest
 
-from banditd.settings import CLEARABLE
+from banditd.request_body import CLEARABLE
 from tests.banditd.test_commands import run
 
 SETTINGS = {

@@ -14,9 +14,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from agent.model.settings import NAME_PATTERN
+
 VERSION = 1
 LONGEST_LINE = 16 * 1024 * 1024  # a line is sent as one body
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 Entry = dict[str, Any]
 
@@ -98,7 +99,7 @@ def _entry(line: bytes, number: int) -> Entry:
     except (ValueError, RecursionError):
         entry = {}
     match entry:
-        case {"name": str(name)} if NAME.fullmatch(name):
+        case {"name": str(name)} if re.fullmatch(NAME_PATTERN, name):
             return entry
         case {"pieces": list()} if number > 2 and len(entry) == 1:
             return entry

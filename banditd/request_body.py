@@ -1,32 +1,21 @@
 """The request body that the flags of `create` and `update` make."""
 
+import inspect
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from agent.model.settings import SETTINGS
 from banditd.terminal import BAD_INPUT, fail
 
-CLEARABLE = (
-    "policy",
-    "warm_start",
-    "sticky_seconds",
-    "min_share",
-    "holdout",
-    "pinned",
-    "half_life_seconds",
-    "confidence",
-    "margin",
-    "log_size",
-    "history_size",
-    "public_observe",
-    "delete_after_idle_seconds",
-)
+CHANGEABLE = tuple(each for each in SETTINGS if not each.fixed)
+CLEARABLE = ("policy", *(each.name for each in CHANGEABLE))
 CLEARABLE_IN_ARM = ("prior", "payload", "imported")
 
 
-def request_body(body: str | None, *, policy: str | None, **settings: object) -> dict[str, Any]:
+def from_flags(body: str | None, policy: str | None, settings: dict[str, Any]) -> dict[str, Any]:
     """The fields of `--body`, overridden by the flags that were given."""
     fields = {} if body is None else _read_body(body)
     if policy is not None:
@@ -141,4 +130,18 @@ def _read_body(body: str) -> dict[str, Any]:
     fields = _json(text, "--body")
     if not isinstance(fields, dict):
         fail("--body must be a JSON object", BAD_INPUT)
+    if taken := _client_keywords().intersection(fields):
+        fail(f"--body: {min(taken)}: unknown field; check its spelling or leave it out", BAD_INPUT)
     return fields
+
+
+def _client_keywords() -> set[str]:
+    """The fields are passed as keywords, and these would never reach the agent to be refused."""
+    from banditd_client import Client
+
+    return {
+        each.name
+        for method in (Client.create_experiment, Client.update_experiment)
+        for each in inspect.signature(method).parameters.values()
+        if each.kind is each.KEYWORD_ONLY
+    }

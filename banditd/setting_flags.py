@@ -1,15 +1,19 @@
-"""The flags that `create` and `update` share. A setting's flag is named after its field."""
+"""The flags that `create` and `update` share. A setting's flag is made from its declaration."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated
+from inspect import Parameter, Signature, signature
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
 
+from agent.model.settings import Setting
+
+Command = Callable[..., None]
+
 # In one table, 80 columns would cut the longer names short.
 arm_option = partial(typer.Option, rich_help_panel="Arms")
-steering_option = partial(typer.Option, rich_help_panel="Steering")
-record_option = partial(typer.Option, rich_help_panel="Verdict and records")
-switch = partial(typer.Option, rich_help_panel="Switches")
 
 Arms = Annotated[
     list[str] | None, arm_option("--arm", metavar="NAME", help="An arm to add. Repeatable.")
@@ -34,37 +38,12 @@ Pause = Annotated[
 ]
 Policy = Annotated[
     str | None,
-    steering_option(
-        "--policy", metavar="POLICY", help="As in ucb1, or epsilon_greedy:epsilon=0.2."
+    typer.Option(
+        "--policy",
+        metavar="POLICY",
+        help="As in ucb1, or epsilon_greedy:epsilon=0.2.",
+        rich_help_panel="Steering",
     ),
-]
-WarmStart = Annotated[
-    bool | None,
-    switch("--warm-start/--no-warm-start", help="Issue every arm once, in order, first."),
-]
-StickySeconds = Annotated[int | None, steering_option(help="How long a unit keeps its decision.")]
-MinShare = Annotated[
-    float | None, steering_option(help="The least probability that the policy gives an arm.")
-]
-Holdout = Annotated[float | None, steering_option(help="The share of decisions drawn uniformly.")]
-Pinned = Annotated[str | None, steering_option(metavar="ARM", help="Serve only this arm.")]
-HalfLifeSeconds = Annotated[
-    float | None, steering_option(help="How long evidence takes to lose half its weight.")
-]
-Confidence = Annotated[
-    float | None, record_option(help="Of the verdict and of the lift's interval, as in 0.95.")
-]
-Margin = Annotated[
-    float | None, record_option(help="The relative gap within which arms are equivalent.")
-]
-LogSize = Annotated[int | None, record_option(help="The decisions that the log keeps.")]
-HistorySize = Annotated[int | None, record_option(help="The points that the history keeps.")]
-PublicObserve = Annotated[
-    bool | None,
-    switch("--public-observe/--no-public-observe", help="An observe by decision id needs no key."),
-]
-DeleteAfterIdleSeconds = Annotated[
-    int | None, steering_option(help="Delete the experiment once it is idle for this long.")
 ]
 Body = Annotated[
     str | None,
@@ -74,3 +53,47 @@ Body = Annotated[
         help="The request's JSON, or @FILE, or @- for standard input. Other flags override it.",
     ),
 ]
+
+
+def for_settings(settings: Iterable[Setting]) -> Callable[[Command], Command]:
+    """Give a command a flag for each setting, after `--policy`. Its `**settings` receives them."""
+
+    def decorate(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        at = [each.name for each in own].index("policy") + 1
+        parameters = [*own[:at], *map(_flag, filter(has_flag, settings)), *own[at:]]
+        command.__signature__ = Signature(parameters)
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
+
+
+def has_flag(setting: Setting) -> bool:
+    """A choice of one needs none, and a setting with a structure is left to `--body`."""
+    kind = _value_type(setting)
+    if get_origin(kind) is Literal:
+        return len(get_args(kind)) > 1
+    return kind in (bool, int, float, str)
+
+
+def _flag(setting: Setting) -> Parameter:
+    kind, name, metavar = _value_type(setting), setting.name.replace("_", "-"), setting.placeholder
+    flag, panel = f"--{name}", None if setting.fixed else setting.group
+    if kind is bool:
+        flag, panel = f"--{name}/--no-{name}", "Switches"
+    elif get_origin(kind) is Literal:
+        kind, metavar = str, "|".join(get_args(kind))  # the agent checks it, as it does limits
+    option = typer.Option(flag, metavar=metavar, help=setting.meaning, rich_help_panel=panel)
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return Parameter(
+        setting.name, Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation
+    )
+
+
+def _value_type(setting: Setting) -> Any:
+    """Its type, less the None that leaves it unset."""
+    if get_origin(setting.type) not in (Union, UnionType):
+        return setting.type
+    kinds = [kind for kind in get_args(setting.type) if kind is not NoneType]
+    return kinds[0] if len(kinds) == 1 else setting.type

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from agent.model.settings import SETTINGS, Setting
+from banditd.setting_flags import has_flag
 from banditd.terminal import console, print_json, printable, table
 
 if TYPE_CHECKING:
@@ -100,25 +102,25 @@ def _findings(state: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _settings(state: Mapping[str, Any]) -> list[str]:
-    """What every experiment has, and then whatever else is in force."""
-    optional = {
-        "sticky_seconds": "sticky {:,.10g} s",
-        "warm_start": "warm start",
-        "min_share": "min share {:g}",
-        "holdout": "holdout {:g}",
-        "pinned": "pinned to {}",
-        "half_life_seconds": "half-life {:,.10g} s",
-        "public_observe": "public observe",
-        "delete_after_idle_seconds": "deleted after {:,.10g} s idle",
-    }
-    return [
-        describe_policy(state["policy"]),
-        f"{state['feedback']} feedback",
-        f"window {state['window_seconds']:,.10g} s",
-        *([] if state["seed"] is None else [f"seed {state['seed']}"]),
-        *(words.format(state[field]) for field, words in optional.items() if state[field]),
-    ]
+def _settings(state: Mapping[str, Any]) -> Iterator[str]:
+    """What was fixed at creation, and whatever else is not at its default."""
+    yield describe_policy(state["policy"])
+    for setting in filter(has_flag, SETTINGS):
+        value = state.get(setting.name)  # an older agent lacks the newer settings
+        off = value is None or (value is False and not setting.default)
+        if not off and (setting.fixed or value != setting.default):
+            yield _describe_setting(setting, value)
+
+
+def _describe_setting(setting: Setting, value: Any) -> str:
+    if setting.phrase:
+        return setting.phrase.format(value)
+    words = setting.name.removesuffix("_seconds").replace("_", " ")
+    if isinstance(value, bool):
+        return words if value else f"no {words}"
+    if isinstance(value, str):
+        return f"{words} {value}"
+    return f"{words} {value:,.10g}" + (" s" if setting.name.endswith("_seconds") else "")
 
 
 def _prior(arm: Mapping[str, Any]) -> str:

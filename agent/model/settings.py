@@ -14,6 +14,7 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 MAX_WINDOW_SECONDS = 90 * 86_400
 MAX_SECONDS = 3650 * 86_400
 SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
+RECORDS = "Verdict and records"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +39,20 @@ class Arm:
 
 
 def setting(
-    default: Any, meaning: str, *, fixed: bool = False, since: int = 1, **limits: Any
+    default: Any,
+    meaning: str,
+    *,
+    fixed: bool = False,
+    since: int = 1,
+    group: str = "Steering",
+    placeholder: str | None = None,
+    phrase: str | None = None,
+    **limits: Any,
 ) -> Any:
     """`limits` are pydantic's, and bind requests only. `Setting` explains the rest."""
     about = {"meaning": meaning, "fixed": fixed, "since": since, "limits": limits}
-    return field(default=default, metadata=about)
+    wording = {"group": group, "placeholder": placeholder, "phrase": phrase}
+    return field(default=default, metadata=about | wording)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +62,13 @@ class Settings:
     policy: "Policy"
     reward_type: Literal["binary"] = setting("binary", "What a reward is.", fixed=True)
     feedback: Literal["explicit", "successes_only"] = setting(
-        "explicit", "Whether 0s are reported, or silence is a 0.", fixed=True
+        "explicit", "Whether 0s are reported, or silence is a 0.", fixed=True, phrase="{} feedback"
     )
     window_seconds: int = setting(
         86_400, "How long a decision accepts its reward.", fixed=True, ge=1, le=MAX_WINDOW_SECONDS
     )
     seed: int | None = setting(
-        None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64
+        None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64, phrase="seed {}"
     )
     warm_start: bool | None = setting(
         None, "Issue every arm once, in order, first. Unset, it follows the policy."
@@ -70,19 +80,35 @@ class Settings:
         0.0, "The least probability that the policy gives an arm.", ge=0, le=1
     )
     holdout: float = setting(0.0, "The share of decisions drawn uniformly.", ge=0, le=1)
-    pinned: str | None = setting(None, "Serve only this arm.", max_length=200)
+    pinned: str | None = setting(
+        None, "Serve only this arm.", max_length=200, placeholder="ARM", phrase="pinned to {}"
+    )
     half_life_seconds: float | None = setting(
-        None, "How long evidence takes to lose half its weight.", ge=1, le=MAX_SECONDS
+        None,
+        "How long evidence takes to lose half its weight.",
+        ge=1,
+        le=MAX_SECONDS,
+        phrase="half-life {:,.10g} s",
     )
     confidence: float = setting(
-        0.95, "Of the verdict and of the lift's interval, as in 0.95.", ge=0.5, lt=1
+        0.95, "Of the verdict and of the lift's interval, as in 0.95.", ge=0.5, lt=1, group=RECORDS
     )
-    margin: float = setting(0.02, "The relative gap within which arms are equivalent.", ge=0, lt=1)
-    log_size: int = setting(100_000, "The decisions that the log keeps.", ge=0, le=10_000_000)
-    history_size: int = setting(120, "The points that the history keeps.", ge=4, le=1_000)
+    margin: float = setting(
+        0.02, "The relative gap within which arms are equivalent.", ge=0, lt=1, group=RECORDS
+    )
+    log_size: int = setting(
+        100_000, "The decisions that the log keeps.", ge=0, le=10_000_000, group=RECORDS
+    )
+    history_size: int = setting(
+        120, "The points that the history keeps.", ge=4, le=1_000, group=RECORDS
+    )
     public_observe: bool = setting(False, "An observe by decision id needs no key.")
     delete_after_idle_seconds: int | None = setting(
-        None, "Delete the experiment once it is idle for this long.", ge=1, le=MAX_SECONDS
+        None,
+        "Delete the experiment once it is idle for this long.",
+        ge=1,
+        le=MAX_SECONDS,
+        phrase="deleted after {:,} s idle",
     )
 
     def check(self) -> None:
@@ -127,6 +153,9 @@ class Setting(NamedTuple):
     fixed: bool  # at creation
     since: int  # the oldest storage format that can hold a value other than the default
     limits: dict[str, Any]
+    group: str  # its panel in `--help`, unless it is fixed or a switch
+    placeholder: str | None  # for its value in `--help`, if the type says too little
+    phrase: str | None  # how `banditd show` words a value, if the name reads badly
 
 
 # All but `name`, `arms` and `policy`, which have a structure of their own.

@@ -12,6 +12,7 @@ import typer
 
 from banditd.connection import AsJson, Key, connect
 from banditd.number_flags import numbers
+from banditd.problem_flags import ReportFile, TableFile, TrueMeans
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
@@ -31,13 +32,8 @@ TABLE_REGRET = (
 
 
 def replay(
-    means: Annotated[
-        str | None, typer.Option(help="The arms' true success rates.", show_default="0.2,0.5,0.65")
-    ] = None,
-    table_file: Annotated[
-        Path | None,
-        typer.Option("--table", metavar="FILE", help="Your own rewards: CSV, a column per arm."),
-    ] = None,
+    means: TrueMeans = None,
+    table_file: TableFile = None,
     horizon: Annotated[
         int | None, typer.Option(help="Rounds in each run.", show_default="200, or the whole table")
     ] = None,
@@ -46,9 +42,7 @@ def replay(
         list[str] | None,
         typer.Option(help="A policy to play. Repeatable.", show_default="the reference five"),
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
-    ] = None,
+    report: ReportFile = None,
     stepwise: Annotated[
         bool, typer.Option("--stepwise", help="One request at a time, not in batches.")
     ] = False,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditd.connection import AsJson
+from banditd.problem_flags import ReportFile, TableFile, TrueMeans
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
 
@@ -22,9 +23,7 @@ QUIET_WORK = 50_000_000  # a job of a second or two needs no progress
 
 
 def simulate(
-    means: Annotated[
-        str | None, typer.Option(help="The arms' true success rates.", show_default="0.2,0.5,0.65")
-    ] = None,
+    means: TrueMeans = None,
     prior: Annotated[
         list[str] | None,
         typer.Option(
@@ -40,10 +39,7 @@ def simulate(
         Path | None,
         typer.Option(metavar="FILE", help="Past tests: CSV of test_id, arm, impressions, clicks."),
     ] = None,
-    table_file: Annotated[
-        Path | None,
-        typer.Option("--table", metavar="FILE", help="Your own rewards: CSV, a column per arm."),
-    ] = None,
+    table_file: TableFile = None,
     horizon: Annotated[
         int | None,
         typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
@@ -75,9 +71,7 @@ def simulate(
         bool | None,
         typer.Option(help="Issue every arm once first.", show_default="as each policy needs"),
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
-    ] = None,
+    report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare policies over many simulated runs of your own problem."""

@@ -1,7 +1,7 @@
 """`banditd update`."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from banditd.state import print_state
 from banditd.terminal import BAD_INPUT, fail
 
 
+@flags.for_settings(request_body.CHANGEABLE)
 def update(
     name: Name,
     arms: flags.Arms = None,
@@ -24,18 +25,6 @@ def update(
         flags.arm_option(metavar="ARM", help="Serve a paused arm again. Repeatable."),
     ] = None,
     policy: flags.Policy = None,
-    warm_start: flags.WarmStart = None,
-    sticky_seconds: flags.StickySeconds = None,
-    min_share: flags.MinShare = None,
-    holdout: flags.Holdout = None,
-    pinned: flags.Pinned = None,
-    half_life_seconds: flags.HalfLifeSeconds = None,
-    confidence: flags.Confidence = None,
-    margin: flags.Margin = None,
-    log_size: flags.LogSize = None,
-    history_size: flags.HistorySize = None,
-    public_observe: flags.PublicObserve = None,
-    delete_after_idle_seconds: flags.DeleteAfterIdleSeconds = None,
     clear: Annotated[
         list[str] | None,
         typer.Option(
@@ -46,24 +35,10 @@ def update(
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: AsJson = False,
+    **settings: Any,
 ) -> None:
     """Change an experiment and keep its counts."""
-    changes = request_body.request_body(
-        body,
-        policy=policy,
-        warm_start=warm_start,
-        sticky_seconds=sticky_seconds,
-        min_share=min_share,
-        holdout=holdout,
-        pinned=pinned,
-        half_life_seconds=half_life_seconds,
-        confidence=confidence,
-        margin=margin,
-        log_size=log_size,
-        history_size=history_size,
-        public_observe=public_observe,
-        delete_after_idle_seconds=delete_after_idle_seconds,
-    )
+    changes = request_body.from_flags(body, policy, settings)
     with connect(url, key) as client:
         existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
         arm_changes = request_body.ArmChanges(changes, arms, existing)

@@ -111,6 +111,7 @@ class Experiment(TypedDict):
     name: str
     created_at: str
     policy: dict[str, Any]
+    reward_type: str
     feedback: str
     window_seconds: float
     seed: int | None

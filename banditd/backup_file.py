@@ -11,6 +11,7 @@ import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -67,6 +68,18 @@ def names_in(file: BinaryIO) -> list[str]:
     if len(set(names)) < len(names):
         raise BadBackup("is damaged: it holds an experiment twice")
     return names
+
+
+def experiments(file: BinaryIO) -> Iterator[tuple[str, Iterator[Entry]]]:
+    """Each one's name, and its entries."""
+    name = ""
+
+    def owner(entry: Entry) -> str:
+        nonlocal name
+        name = str(entry.get("name", name))
+        return name
+
+    return groupby(entries(file), owner)
 
 
 def entries(file: BinaryIO) -> Iterator[Entry]:

@@ -40,6 +40,10 @@ def counted(names: list[str]) -> str:
     return f"{len(names):,} experiment{'' if len(names) == 1 else 's'}"
 
 
+def non_empty(**lists: list[Any]) -> dict[str, Any]:
+    return {field: entries for field, entries in lists.items() if entries}
+
+
 def pages(client: "Client", path: str) -> Iterator[Any]:
     query = ""
     while True:

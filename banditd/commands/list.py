@@ -6,7 +6,8 @@ import typer
 
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
 from banditd.state import describe_policy
-from banditd.terminal import console, print_json, table
+from banditd.terminal import console, print_json, printable, table
+from banditd.unreadable import listing
 
 
 def list_experiments(
@@ -17,12 +18,11 @@ def list_experiments(
 ) -> None:
     """List the experiments."""
     with connect(url, key) as client:
-        experiments = list(client.list_experiments(prefix))
+        experiments, unreadable = listing(client, prefix)
     if as_json:
-        print_json({"experiments": experiments})
-    elif not experiments:
-        print("No experiments.")
-    else:
+        print_json({"experiments": experiments, "unreadable": unreadable})
+        return
+    if experiments:
         rows = (
             [
                 each["name"],
@@ -35,3 +35,7 @@ def list_experiments(
         )
         headings = ["experiment", "policy", "created", "arms", "decisions"]
         console().print(table(headings, rows, text_columns=3))
+    elif not unreadable:
+        print("No experiments.")
+    for each in unreadable:
+        print(printable(f"Unreadable: {each['message']} ({each['code']})"))

@@ -87,6 +87,10 @@ class StoreUnavailable(ApiError):
     """The agent lost its store. The request was applied wholly or not at all."""
 
 
+class ExperimentDamaged(ApiError):
+    """The store has lost or garbled a part of this experiment. Delete it, then restore it."""
+
+
 class Overloaded(ApiError):
     """The agent has too much waiting work."""
 
@@ -106,12 +110,15 @@ BY_CODE: dict[str, type[ApiError]] = {
     "problem_too_large": ProblemTooLarge,
     "store_unavailable": StoreUnavailable,
     "overloaded": Overloaded,
+    "experiment_damaged": ExperimentDamaged,
 }
 
 
 def is_outage(error: BanditdError) -> bool:
     """Whether the fault is the service's and may pass, as opposed to the caller's."""
-    if isinstance(error, Unreachable | NoAnswer | StoreUnavailable | Overloaded):
+    if isinstance(
+        error, Unreachable | NoAnswer | StoreUnavailable | Overloaded | ExperimentDamaged
+    ):
         return True
     return isinstance(error, ApiError) and is_outage_status(error.status or 0)
 

@@ -1,12 +1,12 @@
 """The clients' methods on whole experiments: each one's request, and how to read its answer."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from banditd_client.core import Call, Response, listed_arms
-from banditd_client.errors import NoAnswer, UnknownExperiment
+from banditd_client.core import Call, Response, listed_arms, refusal
+from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
 from banditd_client.models import (
     Experiment,
     ExperimentSummary,
@@ -33,9 +33,15 @@ def get_experiment(name: str, *, timeout: float | None = None) -> Call[Experimen
 
 
 def list_experiments(
-    prefix: str = "", *, timeout: float | None = None
+    prefix: str = "",
+    *,
+    on_unreadable: Callable[[str, ApiError], object] | None = None,
+    timeout: float | None = None,
 ) -> Call[list[ExperimentSummary]]:
-    """Every experiment whose name starts with `prefix`, from all pages."""
+    """Every experiment whose name starts with `prefix`, from all pages.
+
+    One that is damaged or too new for the agent is left out. `on_unreadable` gets its name and why.
+    """
     found: list[ExperimentSummary] = []
 
     def page(cursor: str | None) -> Call[list[ExperimentSummary]]:
@@ -46,6 +52,9 @@ def list_experiments(
     def parse(document: Any) -> list[ExperimentSummary] | Call[list[ExperimentSummary]]:
         cursor = document["next_cursor"]
         found.extend(document["experiments"])
+        if on_unreadable:
+            for each in document.get("unreadable", ()):  # older agents have no such field
+                on_unreadable(each["name"], refusal(each))
         return page(cursor) if cursor else found
 
     return page(None)

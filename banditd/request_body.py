@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from agent.model.settings import SETTINGS
 from banditd.terminal import BAD_INPUT, fail
@@ -115,9 +115,13 @@ def _counts(text: str, source: str) -> dict[str, int]:
 
 def _json(text: str | bytes, source: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         fail(f"{source} is not JSON: {error}", BAD_INPUT)
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"it has no {word}; give a number or null")
 
 
 def _read_body(body: str) -> dict[str, Any]:

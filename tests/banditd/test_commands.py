@@ -96,6 +96,7 @@ def test_keys():
         (["create", "x", "--arm", "a", "--pause", "b"], 2, "no arm 'b'"),
         (["update", "x", "--clear", "seed"], 2, "give one of"),
         (["update", "x", "--clear", "holdout", "--holdout", "0"], 2, "one or the other"),
+        (["update", "x", "--body", '{"holdout": NaN}'], 2, "no NaN"),
         (["create", "--body", "[]"], 2, "object"),
         (["create", "x", "--arm", "a", "--body", '{"timeout": "soon"}'], 2, "timeout: unknown"),
         (["update", "x", "--body", '{"timeout": 5}'], 2, "timeout: unknown"),

@@ -8,12 +8,17 @@ import threading
 
 
 class Proxy(socketserver.ThreadingTCPServer):
-    """`with Proxy(port) as proxy` forwards `proxy.port` to `port`, both on 127.0.0.1."""
+    """`with Proxy(port) as proxy` forwards `proxy.port` to `port`, both on 127.0.0.1.
+
+    A new `target` is for new connections alone, as a new DNS record is. `rewrites` maps bytes to
+    others of the same length, in both directions.
+    """
 
     def __init__(self, port):
         super().__init__(("127.0.0.1", 0), _Relay)
         self.target = ("127.0.0.1", port)
         self.port = self.server_address[1]
+        self.rewrites = {}
         self.closing = False
         self.dropped = 0
         self._lock = threading.Lock()
@@ -55,6 +60,8 @@ class _Relay(socketserver.BaseRequestHandler):
                 data = side.recv(1 << 16)
                 if not data:
                     return
+                for old, new in self.server.rewrites.items():
+                    data = data.replace(old, new)
                 if side is client:
                     request, answered = data if answered else request + data, False
                     server.sendall(data)

@@ -1,7 +1,6 @@
 """Getting a script to Redis and its reply back, in time or not at all."""
 
 import asyncio
-import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,11 +10,11 @@ from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
 from agent.model.errors import ApiError, store_unavailable
+from agent.store.redis.causes import NotReplicated
 from agent.store.redis.location import Location
-from agent.store.redis.pipe import Argument, NotReplicated, Pipe
+from agent.store.redis.outages import Outages
+from agent.store.redis.pipe import Argument, Pipe
 from agent.store.redis.topology import Moving, Topology
-
-log = logging.getLogger("banditd")
 
 PATIENCE_SECONDS = 1.7  # leaves time to answer 503 within 2 s
 PATIENCE_IN_MEMORY = 60.0  # this store may be slow, but it cannot be away
@@ -31,11 +30,7 @@ PASSING = (
     exceptions.TryAgainError,
     exceptions.ClusterDownError,
 )
-CAUSES = {
-    exceptions.OutOfMemoryError: "Redis is full",
-    NotReplicated: "too few of Redis's replicas confirmed the write",
-}
-
+TEST_WRITE = "redis.call('SET', KEYS[1], 1) return redis.call('DEL', KEYS[1])"
 
 # How Redis words a script that tripped on what it read, as opposed to a store that cannot serve.
 _BAD_DATA = re.compile(
@@ -79,7 +74,7 @@ class Link:
         else:
             self._topology = Moving(Location.parse(url), self.patience, wait_replicas)
         self._confirms = wait_replicas > 0
-        self._failing = False
+        self._outages = Outages(self._takes_writes)
 
     async def run(self, script: Script, key: str, *arguments: Argument) -> list[Any]:
         """Every script is safe to run twice, so one whose reply was lost is simply sent again."""
@@ -99,9 +94,8 @@ class Link:
                         b"EVAL", source.text, *keys, *arguments, confirm=confirm
                     )
             if isinstance(reply, list):
-                if self._failing:
-                    self._failing = False
-                    log.warning("Redis is taking requests again")
+                if self._outages.open:
+                    self._outages.answered(source.sha)
                 return reply
             if isinstance(reply, exceptions.ResponseError) and _BAD_DATA.search(str(reply)):
                 raise BadData(reply)
@@ -110,10 +104,7 @@ class Link:
             await asyncio.sleep(pause)
             if topology.located:
                 await topology.locate(reply)
-        if not self._failing:
-            self._failing = True
-            log.error("Redis failed: %s: %s", type(reply).__name__, reply)
-        raise store_unavailable(CAUSES.get(type(reply), "Redis is not taking requests"))
+        raise store_unavailable(self._outages.failed(source.sha, key, reply))
 
     async def ask_masters(self, *command: Argument) -> list[Any]:
         """One plain command to each master, tried once. An error comes back as a value."""
@@ -135,4 +126,12 @@ class Link:
         return store_unavailable("Redis did not answer in time")
 
     async def close(self) -> None:
+        self._outages.close()
         await self._topology.close()
+
+    async def _takes_writes(self, key: str) -> bool:
+        pipe = self._topology.pipe(key)
+        reply = await pipe.send("EVAL", TEST_WRITE, 1, f"{key}:probe", confirm=self._confirms)
+        if isinstance(reply, PASSING):
+            await self._topology.locate(reply)
+        return not isinstance(reply, Exception)

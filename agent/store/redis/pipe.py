@@ -1,19 +1,22 @@
 """One connection to one Redis, shared by all of a worker's requests."""
 
 import asyncio
+import time
 from typing import Any
 
 from hiredis import pack_command
 from redis.asyncio.connection import AbstractConnection
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import ReadOnlyError, RedisError, ResponseError
+
+from agent.store.redis.causes import REPLICA, NotReplicated, cause_of
 
 Argument = bytes | str | int | float
 MOST_PER_TRIP = 256
 REPLICA_WAIT_MS = 500
-
-
-class NotReplicated(RedisError):
-    """The master has the write, and too few replicas have confirmed it."""
+# A demoted master still answers reads, from data that may be stale. It refuses this script, which
+# says that it may write, and which needs no right that the others do not.
+MASTER_CHECK = (b"EVAL", b"#!lua flags=allow-oom\nreturn 1", b"0")
+MASTER_CHECK_SECONDS = 0.1
 
 
 class Pipe:
@@ -21,12 +24,23 @@ class Pipe:
 
     The pipe never resends. A command's future gets its reply, or the error as a value: the
     caller may have stopped waiting by then.
+
+    If the server turns out to be a replica, the pipe hangs up, since its name may lead to the new
+    master by now, and the whole trip gets a ReadOnlyError.
     """
 
-    def __init__(self, connection: AbstractConnection, timeout: float, replicas: int = 0) -> None:
+    def __init__(
+        self,
+        connection: AbstractConnection,
+        timeout: float,
+        replicas: int = 0,
+        check_master: bool = False,
+    ) -> None:
         self._connection = connection
         self._timeout = timeout
         self._replicas = replicas
+        self._check_master = check_master
+        self._check_due = 0.0
         self._waiting: list[tuple[tuple[Argument, ...], asyncio.Future[Any], bool]] = []
         self._sender: asyncio.Task[None] | None = None
 
@@ -63,11 +77,16 @@ class Pipe:
     def _doubt(self, confirmed: int | Exception) -> Exception | None:
         if isinstance(confirmed, int) and confirmed >= self._replicas:
             return None
+        if isinstance(confirmed, ResponseError):
+            return confirmed
         return NotReplicated(f"WAIT {self._replicas} gave {confirmed!r}")
 
     async def _round_trip(self, commands: list[tuple[Argument, ...]]) -> list[Any]:
         connection = self._connection
         replies: list[Any] = []
+        wanted = len(commands)
+        if self._check_master and (now := time.monotonic()) >= self._check_due:
+            commands, self._check_due = [*commands, MASTER_CHECK], now + MASTER_CHECK_SECONDS
         try:
             async with asyncio.timeout(self._timeout):
                 # Not `connection.pack_commands`, which takes each argument through Python first.
@@ -77,8 +96,18 @@ class Pipe:
                     try:
                         replies.append(await connection.read_response())
                     except ResponseError as refusal:
+                        if cause_of(refusal) == REPLICA:
+                            await self._hang_up()
+                            demoted = ReadOnlyError(str(refusal), status_code="READONLY")
+                            # An error stands: a script that failed halfway must not be resent.
+                            replies = [r if isinstance(r, Exception) else demoted for r in replies]
+                            return replies + [demoted] * (wanted - len(replies))
                         replies.append(refusal)
         except (RedisError, OSError) as error:  # a timeout is an OSError too
-            await connection.disconnect(nowait=True)
-            replies += [error] * (len(commands) - len(replies))
-        return replies
+            await self._hang_up()
+            replies += [error] * (wanted - len(replies))
+        return replies[:wanted]
+
+    async def _hang_up(self) -> None:
+        self._check_due = 0.0
+        await self._connection.disconnect(nowait=True)

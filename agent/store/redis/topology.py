@@ -97,7 +97,10 @@ class Moving(Topology):
     def _pipe_to(self, address: Address) -> Pipe:
         if address not in self._pipes:
             connection = self._location.connect(address)
-            self._pipes[address] = Pipe(connection, self._timeout, self._replicas)
+            # A cluster's replica needs no check, as it redirects reads too.
+            self._pipes[address] = Pipe(
+                connection, self._timeout, self._replicas, check_master=not self.clustered
+            )
         return self._pipes[address]
 
     def _start_lookup(self) -> asyncio.Task[Exception | None]:

@@ -1,11 +1,12 @@
 """Redis is full, stopped or frozen: a 503, no partial write, and recovery with no restart."""
 
+import asyncio
 import signal
 
 import pytest
 
 from tests.agent.rig import NAME, OneServer, Rig, refusal, report
-from tests.processes import RedisProcess
+from tests.processes import RedisProcess, wait_until
 
 
 @pytest.fixture
@@ -61,6 +62,57 @@ def test_a_full_redis_can_still_be_read_and_emptied(rig):
     assert rig.totals() == {"decisions": 5, "expired": 5}
     assert rig.delete(f"/experiments/{NAME}").status_code == 204
     assert rig.keys() == []
+
+
+def setting(name, broken, mended):
+    return lambda rig, store, on: rig.redis.config_set(name, broken if on else mended)
+
+
+def unwritable_snapshot(rig, store, on):
+    if on:
+        (store.directory / "dump.rdb").mkdir()
+        rig.redis.bgsave()
+        wait_until(lambda: rig.redis.info()["rdb_last_bgsave_status"] == "err")
+    rig.redis.config_set("save", "3600 1" if on else "")
+
+
+def refused_command(rig, store, on):
+    rig.redis.execute_command("ACL", "SETUSER", "default", "-setrange" if on else "+setrange")
+
+
+FAULTS = {
+    "Redis is full": setting("maxmemory", 1, 0),
+    "min-replicas-to-write": setting("min-replicas-to-write", 1, 0),
+    "cannot write to its disk": unwritable_snapshot,
+    "refuses a command": refused_command,
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_a_cause_is_named_once_and_recovery_only_when_it_is_real(
+    rig, store, cause, caplog, monkeypatch
+):
+    monkeypatch.setattr("agent.store.redis.outages.CALM_SECONDS", 0)
+
+    def logged():
+        rig.run(asyncio.sleep(0.05))
+        return [record.getMessage() for record in caplog.records if record.name == "banditd"]
+
+    rig.choose()
+    FAULTS[cause](rig, store, True)
+    try:
+        for _ in range(3):
+            response = rig.post("/choose", {"experiment": NAME})
+            assert refusal(response) == (503, "store_unavailable")
+            assert cause in response.json()["error"]["message"]
+            assert rig.totals()["decisions"] == 1
+            (line,) = logged()
+            assert cause in line
+    finally:
+        FAULTS[cause](rig, store, False)
+    wait_until(lambda: rig.choose() and len(logged()) > 1, 10)
+    rig.choose()
+    assert logged()[1:] == ["Redis is taking requests again"]
 
 
 def test_stopped(rig, store):

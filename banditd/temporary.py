@@ -47,10 +47,13 @@ def _report(url: str) -> None:
 
 
 def _serve(port: int) -> None:
+    import asyncio
+
     from agent.model.errors import StoreUnusable
     from agent.process import server
     from agent.process.config import Config
     from agent.process.local_redis import find_redis, local_redis
+    from agent.process.preflight import inspect_store
 
     server.exit_on_signals()
     threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
@@ -60,6 +63,7 @@ def _serve(port: int) -> None:
             if program := find_redis():
                 data = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="banditd-")))
                 config.redis_url = stack.enter_context(local_redis(program, data, durable=False))
+                asyncio.run(inspect_store(config))  # its warnings are for data that is kept
             server.run(config, server.Address.resolve("127.0.0.1", port), 1, _report)
         except (StoreUnusable, server.CannotServe) as error:
             notify(str(error))

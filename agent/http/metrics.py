@@ -18,6 +18,7 @@ from agent.http.meter import BUCKETS, Meter, Totals
 from agent.model.errors import ApiError
 from agent.reports.background import in_background
 from agent.reports.metrics import ExperimentMetrics
+from agent.store.health import StoreHealth
 
 router = APIRouter(tags=["probes"], dependencies=KEYED)
 
@@ -26,7 +27,8 @@ router = APIRouter(tags=["probes"], dependencies=KEYED)
 async def metrics(request: Request, store: TheStore) -> Response:
     """Prometheus's text format. It answers even when the store does not."""
     meter: Meter = request.app.state.meter
-    scrape = Scrape()
+    health: StoreHealth = request.app.state.health
+    scrape = Scrape(store_can_evict=bool(health.evicting), store_evicted=health.evicted)
     try:
         await scrape.experiments.read(store)
         async with store.link.in_time():
@@ -44,6 +46,8 @@ class Scrape:
     totals: Totals = field(default_factory=dict)
     experiments: ExperimentMetrics = field(default_factory=ExperimentMetrics)
     store_up: bool = False
+    store_can_evict: bool = False
+    store_evicted: bool = False
 
     def collect(self) -> Iterator[Metric]:
         yield from _requests(self.totals)
@@ -53,6 +57,12 @@ class Scrape:
             self.totals.get(("store_errors",), 0),
         )
         yield GaugeMetricFamily("banditd_store_up", "1 if the store takes writes.", self.store_up)
+        yield GaugeMetricFamily(
+            "banditd_store_can_evict", "1 if the store drops keys when full.", self.store_can_evict
+        )
+        yield GaugeMetricFamily(
+            "banditd_store_evicted", "1 if the store has dropped keys.", self.store_evicted
+        )
         yield from self.experiments.collect()
 
 

@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from agent.http.dependencies import TheStore
-from agent.store.health import durable
+from agent.schemas.decisions import Problem
+from agent.store.health import StoreHealth
 
 router = APIRouter(tags=["probes"])
 
@@ -18,6 +19,7 @@ class Health(BaseModel):
 class Readiness(Health):
     store: Literal["redis", "memory"]
     durable: bool | None
+    warnings: list[Problem]
 
 
 @router.head("/healthz", include_in_schema=False)
@@ -29,11 +31,16 @@ async def health() -> Health:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
-async def readiness(store: TheStore) -> Readiness:
+async def readiness(request: Request, store: TheStore) -> Readiness:
     """The store takes writes. `durable` is null if it will not say how it keeps them."""
     link = store.link
+    health: StoreHealth = request.app.state.health
     async with link.in_time():
         await store.probe()
-        if link.in_memory:
-            return Readiness(store="memory", durable=False)
-        return Readiness(store="redis", durable=await durable(link))
+        durable = await health.durable()
+    warnings = await health.warnings()
+    return Readiness(
+        store="memory" if link.in_memory else "redis",
+        durable=durable,
+        warnings=[Problem(code=code, message=text) for code, text in warnings.items()],
+    )

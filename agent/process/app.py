@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from agent.http.warnings import router as warnings_router
 from agent.process.config import Config
 from agent.reports.planning import Planner
 from agent.schemas.decisions import Refusal
-from agent.store.health import store_warnings
+from agent.store.health import StoreHealth
 from agent.store.redis.link import Link
 from agent.store.store import Store
 
@@ -36,10 +35,11 @@ def create_app(
     """`shared` is a directory that all of this agent's workers are given."""
     config, meter = config or Config(), meter or Meter()
     store = store or Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
+    health = StoreHealth(store.link)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with meter.publishing():
+        async with meter.publishing(), health.watching():
             yield
         await store.link.close()
 
@@ -56,7 +56,8 @@ def create_app(
         },
     )
     api.state.store, api.state.meter, api.state.planner = store, meter, Planner()
-    api.state.warning_sources = [partial(store_warnings, store.link)]
+    api.state.health = health
+    api.state.warning_sources = [health.warnings]
     proxy_signs = ProxySigns(shared)
     api.state.warning_sources.append(proxy_signs.warnings)
     for router in (decisions.declarations, experiments.router, policies.router, probes.router):

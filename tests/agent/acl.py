@@ -6,6 +6,14 @@ from urllib.parse import quote
 
 PAGE = Path(__file__).parents[2] / "docs" / "stores.md"
 PASSWORD = "hunter2 @/?#%&+:é"
+# The user of the first release's manual. An upgrade cannot ask for more.
+RELEASED_RULES = """on >PASSWORD ~banditd:*
+  +ping +eval +evalsha +time +wait +cluster|slots
+  +get +set +getrange +setrange +strlen +bitfield +del +unlink +persist +pexpireat
+  +hget +hmget +hgetall +hkeys +hlen +hset +hsetnx +hdel +hincrby +hincrbyfloat
+  +lindex +llen +lrange +lset +ltrim +rpush
+  +zadd +zrange +zrangebylex +zrangebyscore +zrem +zremrangebyscore
+  +copy +hscan +pexpire +pttl +rename +type +zcard"""
 
 
 def documented_rules():

@@ -1,5 +1,7 @@
 -- Fail unless the store takes writes, and leave nothing behind.
 
-redis.call('SET', KEYS[1], 1)
-redis.call('DEL', KEYS[1])
+local key = KEYS[1] .. ':undeclared' -- as most keys of the other scripts are
+
+redis.call('SET', key, 1)
+redis.call('DEL', key)
 return { 'ok' }

@@ -10,7 +10,10 @@ def test_probes_name_the_store(rig):
         ("appendfsync", "always"),
     }
     store = "redis" if rig.backend.url else "memory"
-    assert body(rig.get("/readyz")) == {"status": "ok", "store": store, "durable": durable}
+    ready = body(rig.get("/readyz"))
+    codes = [warning["code"] for warning in ready.pop("warnings")]
+    assert codes == ([] if rig.backend.url else ["not_durable"])
+    assert ready == {"status": "ok", "store": store, "durable": durable}
 
 
 def test_without_its_store_the_agent_is_up_and_not_ready(redis_rig, tmp_path):

@@ -1,7 +1,9 @@
 """A store that cannot be used gives one clear line, and no message holds a secret."""
 
 import asyncio
+import os
 import subprocess
+import sys
 
 import httpx
 import pytest
@@ -12,8 +14,9 @@ from agent.process.preflight import inspect_store
 from agent.store.formats import NEWEST_FORMAT
 from tests.agent.acl import limited_url
 from tests.agent.rig import NAME, Rig
-from tests.clusters import SERVICE, SentinelStore
+from tests.clusters import SERVICE, SentinelStore, ask
 from tests.processes import BANDITD, AgentProcess, Certificate, RedisProcess, free_port
+from tests.proxy import Proxy
 
 SECRET = "hunter2"
 
@@ -109,6 +112,52 @@ def test_an_experiment_from_a_newer_version_is_only_a_warning(backend, request):
         warnings = asyncio.run(inspect_store(config))
         assert f"'{NAME}' was stored by a newer banditd; upgrade this one." in warnings
         rig.redis.hset(key, "format", 1)
+
+
+@pytest.mark.parametrize("info", ["+info", "-info"])
+def test_a_redis_before_7(info):
+    with RedisProcess() as store, Proxy(store.port) as proxy:
+        ask(store, "ACL", "SETUSER", "default", info)
+        url = f"redis://127.0.0.1:{proxy.port}"
+        asyncio.run(inspect_store(Config(redis_url=url)))
+        proxy.rewrites[b"REDIS_VERSION"] = b"NOT_THERE_YET"
+        if info == "+info":
+            asyncio.run(inspect_store(Config(redis_url=url)))  # INFO vouches for it
+        proxy.rewrites |= {b"redis_version:%d" % n: b"redis_version:6" for n in (7, 8, 9)}
+        line = complaint(url)
+        assert "needs Redis 7.0 or later" in line
+        assert ("is 6." if info == "+info" else "is older") in line
+
+
+def test_a_temporary_agent_refuses_a_redis_before_7():
+    program = (
+        "import agent.process.preflight as preflight, banditd.temporary as temporary\n"
+        "async def old(link): raise preflight.StoreUnusable('too old')\n"
+        "preflight._require_version = old\n"
+        "temporary._serve(0)"
+    )
+    never_ends, writer = os.pipe()
+    with os.fdopen(never_ends) as stdin, os.fdopen(writer, "w"):
+        result = subprocess.run(
+            [sys.executable, "-c", program], stdin=stdin, capture_output=True, text=True, timeout=30
+        )
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "too old" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "blocked", [("--rename-command", "WAIT", ""), ("--user", "default on nopass ~* +@all -wait")]
+)
+def test_waiting_for_replicas_where_wait_is_blocked(blocked):
+    with RedisProcess(blocked[0], *blocked[1].split(), *blocked[2:]) as store:
+        assert "needs the command WAIT" in complaint(store.url, wait_replicas=1)
+        assert "test write" not in str(asyncio.run(inspect_store(Config(redis_url=store.url))))
+
+
+def test_a_start_during_a_failover_is_only_a_warning():
+    with RedisProcess("--replicaof", "127.0.0.1", free_port()) as store:
+        warnings = asyncio.run(inspect_store(Config(redis_url=store.url, wait_replicas=1)))
+    assert "Redis is a replica" in warnings[0]
 
 
 def test_the_command_prints_the_line_and_exits(sentinel_backend):

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from tests.agent.acl import documented_rules, limited_url
+from tests.agent.acl import RELEASED_RULES, documented_rules, limited_url
 from tests.agent.rig import NAME, OneServer, Rig, Servers, body, refusal, report
 from tests.clusters import ClusterStore, SentinelStore, ask
 from tests.processes import Certificate, RedisProcess
@@ -43,6 +43,11 @@ def test_the_documented_user_has_the_commands_in_use_and_no_others():
     called = {name.lower() for name in re.findall(r"\(\s*'([A-Z]{3,})'", lua)}
     granted = {rule[1:] for rule in documented_rules() if rule.startswith("+")}
     assert granted == called | {"ping", "eval", "evalsha", "wait", "cluster|slots"}
+
+
+def test_the_user_of_the_first_release_is_still_enough():
+    """Every test under `limited_url` therefore runs as that user."""
+    assert documented_rules() == RELEASED_RULES.split()
 
 
 def test_two_prefixes_do_not_see_each_other(rig):

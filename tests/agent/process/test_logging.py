@@ -44,7 +44,7 @@ def test_every_process_logs_json_and_no_line_is_for_one_request(redis_url):
         assert httpx.get(f"{agent.url}/healthz").status_code == 200
         assert agent.stop() == 0
         lines = agent.output.splitlines()
-    banner = ("banditd is", "Store:", "Create an", "  ")
+    banner = ("banditd is", "Access:", "Store:", "Create an", "  ")
     events = [json.loads(text) for text in lines if text and not text.startswith(banner)]
     assert {tuple(event) for event in events} == {("time", "level", "logger", "pid", "message")}
     assert len({event["pid"] for event in events if event["level"] == "info"}) == 3

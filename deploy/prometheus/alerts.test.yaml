@@ -87,3 +87,66 @@ tests:
           - exp_labels: {severity: info, job: banditd}
             exp_annotations:
               summary: Some experiments do not fit in a scrape, so no alert watches them.
+  # Redis is down from minute 20 to minute 100: one alert, and no other during or after it.
+  - interval: 1m
+    input_series:
+      - series: 'up{job="banditd"}'
+        values: 1x120
+      - series: 'banditd_store_up{job="banditd"}'
+        values: 1x19 0x79 1x20
+      - series: 'banditd_experiments_truncated{job="banditd"}'
+        values: 0x120
+      - series: 'banditd_requests_total{job="banditd", route="/choose", status="200"}'
+        values: 0+100x19 1900x79 2000+100x20
+      - series: 'banditd_requests_total{job="banditd", route="/choose", status="503"}'
+        values: 0x19 100+100x79 8000x20
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="0.1"}'
+        values: 0+100x19 1900x79 2000+100x20
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="2.5"}'
+        values: 0+100x120
+      - series: 'banditd_request_duration_seconds_bucket{job="banditd", route="/choose", le="+Inf"}'
+        values: 0+100x120
+      - series: 'banditd_arm_decisions_total{job="banditd", experiment="busy", arm="a"}'
+        values: 0+100x19 stale _x79 2000+100x20
+      - series: 'banditd_arm_successes_total{job="banditd", experiment="busy", arm="a"}'
+        values: 0+5x19 stale _x79 100+5x20
+    promql_expr_test:
+      - expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[2h]))
+        eval_time: 120m
+        exp_samples:
+          - {labels: '{alertname="BanditdStoreDown"}', value: 1}
+  - interval: 1m
+    input_series:
+      - series: 'banditd_experiment_unreadable{job="banditd", instance="a", experiment="e", reason="damaged"}'
+        values: _x10 1x20
+      - series: 'banditd_experiment_unreadable{job="banditd", instance="b", experiment="e", reason="damaged"}'
+        values: _x10 1x20
+    alert_rule_test:
+      - {alertname: BanditdExperimentUnreadable, eval_time: 12m}
+      - alertname: BanditdExperimentUnreadable
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: banditd, experiment: e, reason: damaged}
+            exp_annotations:
+              summary: An experiment cannot be read. Restore or delete a damaged one; upgrade the agents for a newer format.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_store_can_evict{job="banditd"}'
+        values: 0x9 1x30
+      - series: 'banditd_store_evicted{job="banditd"}'
+        values: 0x29 1x10
+    alert_rule_test:
+      - {alertname: BanditdStoreCanEvict, eval_time: 12m}
+      - alertname: BanditdStoreCanEvict
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: banditd}
+            exp_annotations:
+              summary: Redis will drop keys when it is full. Set maxmemory-policy to noeviction.
+      - {alertname: BanditdStoreEvicted, eval_time: 29m}
+      - alertname: BanditdStoreEvicted
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: banditd}
+            exp_annotations:
+              summary: Redis has dropped keys, so rewards may be lost or counted twice. Set noeviction, and add memory.

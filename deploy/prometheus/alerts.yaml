@@ -14,10 +14,29 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Redis is down, full or read-only.
+      - alert: BanditdStoreCanEvict
+        expr: max by (job) (banditd_store_can_evict) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis will drop keys when it is full. Set maxmemory-policy to noeviction.
+      - alert: BanditdStoreEvicted
+        expr: max by (job) (banditd_store_evicted) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Redis has dropped keys, so rewards may be lost or counted twice. Set noeviction, and add memory.
+      - alert: BanditdExperimentUnreadable
+        expr: max by (job, experiment, reason) (banditd_experiment_unreadable) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: An experiment cannot be read. Restore or delete a damaged one; upgrade the agents for a newer format.
+      # An outage of the store would set off the next two as well.
       - alert: BanditdRequestsFailing
         expr: >-
           sum by (job) (rate(banditd_requests_total{status=~"5..", route!~"/healthz|/readyz|/metrics"}[5m]))
           / sum by (job) (rate(banditd_requests_total{route!~"/healthz|/readyz|/metrics"}[5m])) > 0.01
+          unless on (job) ALERTS{alertname="BanditdStoreDown", alertstate="firing"}
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -26,6 +45,7 @@ groups:
         expr: >-
           histogram_quantile(0.99,
           sum by (job, le) (rate(banditd_request_duration_seconds_bucket{route="/choose"}[5m]))) > 0.1
+          unless on (job) ALERTS{alertname="BanditdStoreDown", alertstate="firing"}
         for: 10m
         labels: {severity: warning}
         annotations:

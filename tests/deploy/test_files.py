@@ -59,6 +59,12 @@ def test_no_supervisor_kills_the_agent_while_it_drains():
     assert min(int(pod) - int(pause), int(container), int(unit)) > DRAIN_SECONDS
 
 
+def test_every_alert_has_a_test_and_a_row_in_the_docs():
+    alerts = set(found(r"alert: (\w+)", "prometheus/alerts.yaml"))
+    assert set(found(r"alertname: (\w+)", "prometheus/alerts.test.yaml")) == alerts
+    assert set(found(r"^\| `(Banditd\w+)`", "../docs/deploy.md")) == alerts
+
+
 def test_a_service_named_banditd_cannot_set_the_agents_variables():
     assert found(r"enableServiceLinks: (\w+)", "kubernetes/agent.yaml") == ["false"]
 
@@ -84,11 +90,16 @@ def test_probes_alerts_and_durability_on_the_shipped_redis():
         reward = {"decision_id": decision["decision_id"], "reward": 1}
         assert admin.post("/observe", json=reward).json()["status"] == "recorded"
 
-        series = samples(admin.get("/metrics"))
-        assert set(found(r"banditd_\w+", "prometheus/alerts.yaml")) <= {key[0] for key in series}
+        scrape = admin.get("/metrics")
+        names = {key[0] for key in samples(scrape)}
+        names |= set(re.findall(r"# TYPE (\w+) gauge", scrape.text))  # some have no series yet
+        assert set(found(r"banditd_\w+", "prometheus/alerts.yaml")) <= names
 
         store.kill()
         assert failing() == {"readiness"}
+        down = samples(admin.get("/metrics"))
+        alarms = ("experiments_truncated", "store_can_evict", "store_evicted", "store_up")
+        assert [down[f"banditd_{name}",] for name in alarms] == [0, 0, 0, 0]
         store.start()
         assert admin.post("/observe", json=reward).json()["status"] == "duplicate"
         assert failing() == set()

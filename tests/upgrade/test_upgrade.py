@@ -54,6 +54,19 @@ def test_the_current_client_works_with_the_released_agent(released):
     clients.current_client_calls(released.url)
 
 
+def test_a_newer_format_is_refused_by_the_release_until_the_setting_is_undone(store, released):
+    with Agent(CURRENT, "--redis-url", store.url) as current:
+        current.call("POST", "/experiments", {"name": "long", "arms": ["a"]})
+        decision = released.call("POST", "/choose", {"experiment": "long"})
+        reward = {"decision_id": decision["decision_id"], "reward": 1}
+        current.call("PATCH", "/experiments/long", {"log_size": 2_000_000})
+        refused = released.http.post("/observe", json=reward)
+        assert (refused.status_code, "newer banditd" in refused.text) == (503, True)
+        current.call("PATCH", "/experiments/long", {"log_size": None})
+    assert released.call("POST", "/observe", reward)["status"] == "recorded"
+    released.call("DELETE", "/experiments/long")
+
+
 def test_a_missing_commit_is_explained(tmp_path):
     with pytest.raises(ReleaseUnavailable, match="git fetch --unshallow"):
         fetch("0" * 40, tmp_path)

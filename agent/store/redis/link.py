@@ -30,7 +30,8 @@ PASSING = (
     exceptions.TryAgainError,
     exceptions.ClusterDownError,
 )
-TEST_WRITE = "redis.call('SET', KEYS[1], 1) return redis.call('DEL', KEYS[1])"
+# A few bytes would fit in the last block of a file on a full disk.
+TEST_WRITE = "redis.call('SET', KEYS[1], string.rep('x', 16384)) return redis.call('DEL', KEYS[1])"
 
 # How Redis words a script that tripped on what it read, as opposed to a store that cannot serve.
 _BAD_DATA = re.compile(

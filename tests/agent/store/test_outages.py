@@ -1,6 +1,7 @@
 """Redis is full, stopped or frozen: a 503, no partial write, and recovery with no restart."""
 
 import asyncio
+import resource
 import signal
 
 import pytest
@@ -113,6 +114,24 @@ def test_a_cause_is_named_once_and_recovery_only_when_it_is_real(
     wait_until(lambda: rig.choose() and len(logged()) > 1, 10)
     rig.choose()
     assert logged()[1:] == ["Redis is taking requests again"]
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux has prlimit")
+def test_a_restart_on_a_disk_that_is_still_full_is_no_recovery(rig, store, caplog, monkeypatch):
+    monkeypatch.setattr("agent.store.redis.outages.CALM_SECONDS", 0)
+    rig.choose_many(100)
+    store.stop()
+    assert refusal(rig.post("/choose", {"experiment": NAME})) == (503, "store_unavailable")
+    store.start()
+    rig.redis.config_set("appendfsync", "always")
+    (file,) = store.directory.glob("appendonlydir/*.incr.aof")
+    last_block = file.stat().st_size + 1000
+    resource.prlimit(store.process.pid, resource.RLIMIT_CORE, (0, 0))
+    resource.prlimit(store.process.pid, resource.RLIMIT_FSIZE, (last_block, last_block))
+    assert rig.totals()["decisions"] == 100
+    rig.run(asyncio.sleep(0.2))
+    assert "taking requests again" not in caplog.text
+    store.restart()
 
 
 def test_stopped(rig, store):

@@ -15,7 +15,7 @@ const WARNINGS = {
   store_can_evict: "Redis may drop data.",
   store_evicted: "Redis has dropped data.",
 };
-const FAULTS = ["no_failures", "no_rewards", "late_rewards"];
+const FAULTS = ["no_failures", "no_rewards", "late_rewards", "store_evicted"];
 
 const total = (state, field) => state.arms.reduce((sum, arm) => sum + arm[field], 0);
 const settled = (state) => total(state, "successes") + total(state, "failures");

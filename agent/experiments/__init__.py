@@ -1,1 +1,1 @@
-"""Creating, changing, listing, deleting and restoring experiments."""
+"""Creating, changing, deleting, backing up and restoring experiments."""

@@ -72,6 +72,8 @@ def _checked_record(name: str, text: bytes) -> Record:
         Settings.model_validate(asdict(record.settings))
     except ValidationError as error:
         raise ValueError(f"record: {invalid_request(error.errors())}") from None
+    except ValueError:
+        raise ValueError("record: it is not JSON") from None
     if record.settings.name != name:
         raise ValueError("record: it has another name")
     return record

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
-from agent.model.counts import COUNTS
 from agent.model.errors import Unreadable
 from agent.model.record import Record
 from agent.model.settings import Arm
@@ -49,9 +48,19 @@ async def entries(
 
 def arm_counts(arms: list[Arm], counts: Ints) -> list[dict[str, Any]]:
     return [
-        {"name": arm.name, **dict(zip(COUNTS, row, strict=True))}
-        | {"pending": row[0] - sum(row[1:]), "active": arm.active}
-        for arm, row in zip(arms, counts.tolist(), strict=True)
+        {
+            "name": arm.name,
+            "decisions": decisions,
+            "successes": successes,
+            "failures": failures,
+            "pending": decisions - successes - failures - expired - cancelled,
+            "expired": expired,
+            "cancelled": cancelled,
+            "active": arm.active,
+        }
+        for arm, (decisions, successes, failures, expired, cancelled) in zip(
+            arms, counts.tolist(), strict=True
+        )
     ]
 
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic_core import from_json, to_json
 
 from agent.model.record import Record
 from agent.model.settings import SETTINGS, Arm, Settings
@@ -23,7 +24,7 @@ SEGMENT_SIZE = 100_000  # rows
 class _Structured(BaseModel):
     """Types only: a request's limits may change, and what was stored must still open."""
 
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     name: str
     arms: Annotated[list[Arm], Field(min_length=1)]
@@ -54,18 +55,22 @@ def format_of(record: Record) -> int:
 def encode(record: Record) -> str:
     """With nothing in it that is newer than `format_of(record)`."""
     format_ = format_of(record)
-    settings = _StoredSettings.model_construct(**vars(record.settings), **record.unknown_settings)
+    settings = _StoredSettings.model_construct(**vars(record.settings))
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    return stored.model_dump_json(exclude=newer | {"segmented_log": format_ == 1})
+    document = stored.model_dump(exclude=newer | {"segmented_log": format_ == 1})
+    document["settings"] |= record.unknown_settings
+    return to_json(document).decode()
 
 
 def decode(text: bytes) -> Record:
-    """Raises ValidationError."""
-    fields = vars(_StoredRecord.model_validate_json(text))
-    settings = fields.pop("settings")
-    return Record(Settings(**vars(settings)), unknown_settings=settings.model_extra, **fields)
+    """Raises ValueError."""
+    document = from_json(text)
+    fields = vars(_StoredRecord.model_validate(document))
+    known = vars(fields.pop("settings"))
+    unknown = {name: value for name, value in document["settings"].items() if name not in known}
+    return Record(Settings(**known), unknown_settings=unknown, **fields)
 
 
 def rules(record: Record) -> dict[str, Argument]:

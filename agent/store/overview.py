@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from agent.model.counts import checked_counts
 from agent.model.errors import damaged
 from agent.model.record import Record
@@ -30,5 +28,5 @@ class Overview(NamedTuple):
 def read_record(name: str, text: bytes) -> Record:
     try:
         return formats.decode(text)
-    except ValidationError:
+    except ValueError:
         raise damaged(name, "its key 'record' cannot be read") from None

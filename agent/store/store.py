@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 from collections.abc import AsyncIterator
+from enum import Enum, auto
 
 from agent.model.errors import ApiError, Unreadable
 from agent.store.experiment import ExperimentStore
@@ -15,6 +16,11 @@ from agent.store.scripts import SCRIPTS, Scripts
 READ_AT_ONCE = 50
 SMALL_RECORD_BYTES = 4096  # about 40 arms; longer ones are read alone
 SMALL_REPAIR = 50  # names that a shard may sort or drop while the others are asked too
+
+
+class Missing(Enum):
+    DELETED = auto()
+    TOO_LARGE = auto()  # to be read along with others
 
 
 class Store:
@@ -59,32 +65,32 @@ class Store:
             async with self.link.in_time():
                 found = await asyncio.gather(*(self._overview(n, SMALL_RECORD_BYTES) for n in some))
             ready: list[Overview | Unreadable] = []
-            for name, small in zip(some, found, strict=True):
-                if small is not None:
-                    ready += small
-                    continue
-                async with self.link.in_time():
-                    ready += await self._overview(name, None) or []
-                yield ready
-                ready = []
+            for name, each in zip(some, found, strict=True):
+                alone = each is Missing.TOO_LARGE
+                if alone:
+                    async with self.link.in_time():
+                        each = await self._overview(name, None)
+                if not isinstance(each, Missing):
+                    ready.append(each)
+                if alone:
+                    yield ready
+                    ready = []
             yield ready
 
-    async def _overview(self, name: str, most: int | None) -> list[Overview | Unreadable] | None:
-        """None if it is too large, and nothing if it is gone."""
+    async def _overview(self, name: str, most: int | None) -> Overview | Unreadable | Missing:
         try:
-            overview = await self.experiment(name).overview(most)
+            return await self.experiment(name).overview(most) or Missing.TOO_LARGE
         except Unreadable as error:
-            return [error]
+            return error
         except ApiError as error:
             if error.code != "unknown_experiment":
                 raise
-            return []
-        return [overview] if overview else None
+            return Missing.DELETED
 
     async def _names_by_shard(
         self, starts: dict[int, str], end: str, count: int
     ) -> dict[int, list[str]]:
-        async def ask(shard: int, most_work: int) -> list[str] | None:
+        async def ask(shard: int, most_work: int | str) -> list[str] | None:
             key, script = shard_key(self._prefix, shard, "names"), self._scripts["names"]
             status, *lists = await self.link.run(script, key, starts[shard], end, count, most_work)
             if status == b"behind":
@@ -97,6 +103,6 @@ class Store:
         for shard, part in zip(starts, found, strict=True):
             if part is None:
                 async with self.link.in_time():
-                    part = await ask(shard, -1)
+                    part = await ask(shard, "")  # with no limit
             parts[shard] = part or []
         return parts

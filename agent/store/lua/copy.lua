@@ -7,7 +7,7 @@ local transfer = require('transfer')
 local base, area = experiment.base, transfer.area
 
 if not transfer.under_way() then
-  local refusal = presence.refusal() or (not presence.has('record') and presence.NO_RECORD)
+  local refusal = presence.refusal() or (not presence.has_record() and presence.NO_RECORD)
   if refusal then return refusal end
   local flaw = require('audit').flaw(base, experiment.state)
   if flaw then return { 'damaged', flaw } end

@@ -16,6 +16,7 @@ from banditd_client.errors import (
     BY_CODE,
     ApiError,
     BanditdError,
+    ExperimentDamaged,
     NoAnswer,
     UnexpectedAnswer,
     Unreachable,
@@ -112,7 +113,8 @@ class Rules:
                 return _read(call, outcome)
             except BanditdError as error:
                 sent = not isinstance(error, Unreachable)
-                if not is_outage(error) or (sent and not call.repeatable):
+                lasting = not is_outage(error) or isinstance(error, ExperimentDamaged)
+                if lasting or (sent and not call.repeatable):
                     raise
                 if sent:
                     perhaps_applied = error

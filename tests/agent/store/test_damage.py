@@ -4,7 +4,8 @@ import pytest
 
 from agent.store.formats import NEWEST_FORMAT
 from agent.store.keys import KEYS, key_with
-from tests.agent.rig import NAME, body, refusal, report
+from tests.agent.rig import NAME, OneServer, Rig, body, refusal, report
+from tests.processes import RedisProcess
 from tests.scrapes import samples
 
 DAMAGED = (503, "experiment_damaged")
@@ -137,3 +138,23 @@ def test_one_from_a_newer_agent_is_listed_as_such(rig, open_decisions):
     assert (unreadable["name"], unreadable["code"]) == (NAME, "store_unavailable")
     assert samples(rig.get("/metrics"))["banditd_experiment_unreadable", NAME, "newer_format"] == 1
     rig.redis.hset(base(rig) + "state", "format", NEWEST_FORMAT)
+
+
+@pytest.mark.parametrize("command", ["hgetall", "zrange"])
+def test_a_refused_command_is_not_taken_for_damage(command):
+    with RedisProcess() as store, Rig(OneServer(store.url)) as rig:
+        rig.create()
+        rig.choose()
+        before = rig.dump()
+        rig.redis.execute_command("ACL", "SETUSER", "default", f"-{command}")
+        assert refusal(rig.delete(PATH)) == (503, "store_unavailable")
+        rig.redis.execute_command("ACL", "SETUSER", "default", f"+{command}")
+        assert rig.dump() == before
+
+
+def test_a_foreign_list_of_names_is_not_blamed_on_an_experiment(rig):
+    rig.create()
+    fleeting = base(rig).removesuffix(f"{NAME}:") + "fleeting"
+    rig.redis.set(fleeting, "foreign")
+    assert refusal(rig.patch(PATH, {"margin": 0.1})) == (503, "store_unavailable")
+    rig.redis.delete(fleeting)

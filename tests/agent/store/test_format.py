@@ -103,9 +103,10 @@ def test_a_later_setting_is_stored_only_where_it_is_used(rig, monkeypatch):
 def test_a_setting_that_this_agent_does_not_know_is_ignored_and_kept(rig):
     rig.create(log_size=LONG)
     record = stored_record(rig)
-    record["settings"]["colour"] = "green"
+    record["settings"]["colour"] = record["settings"]["arms"][0]["colour"] = "green"
     rewrite_record(rig, record)
     rig.observe(rig.choose())
+    assert body(rig.get("/experiments"))["unreadable"] == []
     assert "colour" not in rig.update(holdout=0.1)
     assert stored_record(rig)["settings"]["colour"] == "green"
     rig.update(log_size=None)

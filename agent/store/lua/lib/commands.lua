@@ -10,6 +10,14 @@ function commands.as_map(flat)
   return map
 end
 
+-- A read for which a key of the wrong type is empty, so that its experiment can still be deleted.
+function commands.lenient(...)
+  local reply = redis.pcall(...)
+  if type(reply) ~= 'table' or not reply.err then return reply end
+  if string.find(tostring(reply.err), 'WRONGTYPE', 1, true) then return {} end
+  return redis.call(...) -- fails as it did
+end
+
 -- Run a command with any number of arguments: `unpack` stops at 8,000.
 function commands.in_parts(command, key, arguments)
   for first = 1, #arguments, 4800 do

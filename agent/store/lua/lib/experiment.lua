@@ -7,8 +7,7 @@ local digits = require('numbers').digits
 
 local state_key = KEYS[1]
 local base = string.sub(state_key, 1, -#'state' - 1)
--- A key of the wrong type reads as empty, so that the experiment can still be deleted.
-local state = commands.as_map(redis.pcall('HGETALL', state_key))
+local state = commands.as_map(commands.lenient('HGETALL', state_key))
 
 local experiment = { state_key = state_key, base = base, state = state }
 

@@ -15,6 +15,12 @@ local lasting, fleeting, sorted = shard .. 'names', shard .. 'fleeting', shard .
 local MARK, now = '', digits(clock.for_expiry(clock.now))
 local names = {}
 
+-- No experiment is to blame for these, so the failure must not read as damage to one.
+for _, list in ipairs({ lasting, fleeting, sorted }) do
+  local kind = redis.call('TYPE', list).ok
+  if kind ~= 'zset' and kind ~= 'none' then error('the key ' .. list .. ' is not a sorted set') end
+end
+
 local function agree()
   return redis.call('ZRANGE', fleeting, 0, 0)[1] == MARK
     and redis.call('ZCARD', sorted) == redis.call('ZCARD', fleeting) - 1
@@ -64,13 +70,13 @@ function names.keep(name, ends)
   trim()
 end
 
--- Bring `fleeting_names` up to date. False if that would touch over `most` names; -1 is no limit.
+-- Bring `fleeting_names` up to date. False if that would touch over `most` names, if given.
 function names.catch_up(most)
   local size = redis.call('ZCARD', fleeting)
   if size == 0 then return true end
   local behind = not agree()
-  local work = behind and size or #ended(most < 0 and 1 or most + 1)
-  if most >= 0 and work > most then return false end
+  local work = behind and size or #ended((most or 0) + 1)
+  if most and work > most then return false end
   if behind then sort_again() end
   if work > 0 then trim() end
   return true

@@ -7,13 +7,15 @@ local now = require('clock').now
 local state = experiment.state
 local presence = {}
 
-function presence.has(suffix) return redis.call('TYPE', experiment.base .. suffix).ok ~= 'none' end
+local function has(suffix) return redis.call('TYPE', experiment.base .. suffix).ok ~= 'none' end
+
+function presence.has_record() return redis.call('STRLEN', experiment.base .. 'record') > 0 end
 
 -- The reply for a script that cannot go on, or nil: {'unknown'}, {'newer'} or {'damaged', why}.
 function presence.refusal()
   local format = tonumber(state.format)
   if not format then
-    local remains = presence.has('state') or presence.has('record') or presence.has('counts')
+    local remains = has('state') or has('record') or has('counts')
       or require('names').is_lasting(require('lifetime').name)
     return remains and { 'damaged', "its key 'state' is missing or unreadable" } or { 'unknown' }
   end
@@ -33,7 +35,7 @@ end
 
 -- The stored record, or an empty string if the caller already has this revision. Nil if it is lost.
 function presence.record(known_revision)
-  if state.revision == known_revision then return presence.has('record') and '' or nil end
+  if state.revision == known_revision then return presence.has_record() and '' or nil end
   return redis.call('GET', experiment.base .. 'record') or nil
 end
 

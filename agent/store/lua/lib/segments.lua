@@ -2,6 +2,7 @@
 -- sealed as `log:END`, where END is the position after its last row. `segments` lists the ENDs, and
 -- the state's `sealed` is the last of them.
 
+local commands = require('commands')
 local experiment = require('experiment')
 local digits = require('numbers').digits
 local STAMP = require('ticket').STAMP
@@ -14,7 +15,7 @@ local function key(ends) return base .. 'log:' .. ends end
 
 -- For `lifetime.keys`.
 function segments.list_keys(under, found)
-  for _, ends in ipairs(redis.pcall('ZRANGE', under .. 'segments', 0, -1)) do found['log:' .. ends] = true end
+  for _, ends in ipairs(commands.lenient('ZRANGE', under .. 'segments', 0, -1)) do found['log:' .. ends] = true end
 end
 
 -- The same from the state alone, in case the list was lost: each starts where the one before ends.
@@ -22,7 +23,7 @@ function segments.guess_keys(found)
   local ends = tonumber(state.sealed)
   while ends do
     found['log:' .. digits(ends)] = true
-    local length = redis.pcall('LLEN', key(digits(ends)))
+    local length = commands.lenient('LLEN', key(digits(ends)))
     ends = type(length) == 'number' and length > 0 and ends - length
   end
 end

@@ -21,7 +21,7 @@ local function life() return math.max(state.sticky, state.window + state.span) e
 
 -- Each generation, with the time of its last write.
 local function generations(under)
-  return commands.as_map(redis.pcall('ZRANGE', under .. 'units', 0, -1, 'WITHSCORES'))
+  return commands.as_map(commands.lenient('ZRANGE', under .. 'units', 0, -1, 'WITHSCORES'))
 end
 
 -- For `lifetime.keys`.

@@ -14,7 +14,7 @@ local windows = {}
 -- A cohort's lanes and its open decisions by arm. `under` is `base`, or where a copy of it lies.
 function windows.contents(under, cohort)
   local lanes, open = {}, {}
-  for field, value in pairs(commands.as_map(redis.pcall('HGETALL', under .. 'cohort:' .. cohort))) do
+  for field, value in pairs(commands.as_map(commands.lenient('HGETALL', under .. 'cohort:' .. cohort))) do
     local lane = string.match(field, '^lane:(.*)')
     if lane then
       lanes[#lanes + 1] = 'lane:' .. cohort .. ':' .. lane
@@ -34,7 +34,7 @@ end
 
 -- For `lifetime.keys`.
 function windows.list_keys(under, found)
-  for _, cohort in ipairs(redis.pcall('ZRANGE', under .. 'cohorts', 0, -1)) do
+  for _, cohort in ipairs(commands.lenient('ZRANGE', under .. 'cohorts', 0, -1)) do
     list(under, cohort, found)
   end
 end

@@ -84,7 +84,7 @@ def play(case: Case, runs: int, seed: int) -> Floats:
 
 def first_said(weights: Floats, margin: float, status: Status, arm: int | None = None) -> Floats:
     """The batches that each run took to give that verdict, or infinity."""
-    statuses, arms = verdict.judge(weights, CONFIDENCE, margin)
+    statuses, arms = verdict.judge(verdict.Sums.of_successes(weights), CONFIDENCE, margin)
     said = statuses == status if arm is None else (statuses == status) & (arms == arm)
     return np.where(said.any(axis=0), said.argmax(axis=0) + 1, np.inf)
 

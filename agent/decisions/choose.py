@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from agent.decisions import pacing
 from agent.decisions.draft import Draft, Repeat
 from agent.decisions.lane import Lane
-from agent.decisions.units import Holding, recall
+from agent.decisions.units import Dominance, Holding, recall
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.ticket import STAMP, Pick, issued_at, pick_of
@@ -23,19 +23,22 @@ class Chooser:
     def __init__(self, stored: ExperimentStore) -> None:
         self._stored = stored
         self._lane = Lane(cohort=-1)
+        self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
 
     async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Decision | ApiError]:
         stored, deadline = self._stored, time.monotonic() + seconds
         units = [request.unit for request in requests if request.unit is not None]
         holdings: Mapping[str, Holding] = {}
+        dominant = self._dominance.see(len(requests), units)
         # A view checked after the requests arrived holds the rewards acknowledged before them.
         view, fresh = stored.view, False
         while True:
             if view is None:
                 view, fresh = await stored.read(), True
             if units:
-                (view, holdings), fresh = await recall(stored, view, units, choosing=True), True
+                view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
+                fresh, dominant = True, 0
             experiment, settings = view.experiment, view.experiment.settings
             rounds = pacing.rounds(settings, requests)
             if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:

@@ -1,14 +1,18 @@
 """Observe: find each request's decision, and let the store settle it at most once."""
 
-from collections.abc import Container, Mapping, Sequence
+import struct
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from agent.decisions.matching import Matcher, needs_key, no_such_decision
 from agent.decisions.units import Holding, recall
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.ticket import Outcome, arm_of
 from agent.schemas.decisions import Observation, Observe
-from agent.store.experiment import ExperimentStore
+from agent.store.experiment import ExperimentStore, Settlement
+
+SEEN_EVENT = 16  # which lib/events.lua adds to the first outcome of an event that is sent again
 
 
 async def observe(
@@ -30,69 +34,60 @@ async def _settle(stored: ExperimentStore, requests: list[Observe]) -> list[Obse
         if units:
             view, holdings = await recall(stored, view, units, choosing=False)
         experiment = view.experiment
-        reports: list[bytes | ApiError] = []
-        earlier: set[bytes | ApiError] = set()
-        for request in requests:
-            reports.append(_report(experiment, request, holdings, earlier))
-            earlier.add(reports[-1])
+        matcher = Matcher(experiment, holdings, stored.now())
+        matches = list(map(matcher.match, requests))
         # Even with nothing to settle: only the store knows if the refusals used old settings.
-        packed = b"".join([report for report in reports if isinstance(report, bytes)])
-        claims = b"".join([holding.claim() for holding in holdings.values()])
-        status, result, view = await stored.observe(view, packed, claims)
+        settlement = Settlement(
+            b"".join(matcher.reports),
+            b"".join([holding.claim() for holding in holdings.values()]),
+            b"".join(matcher.details),
+            int(view.reading.by_failures),
+            matcher.unmatched,
+            matcher.ambiguous,
+        )
+        status, result, view = await stored.observe(view, settlement)
         if status == b"ok":
-            found = iter(result)
-            return [
-                _answer(experiment, each, next(found)) if isinstance(each, bytes) else each
-                for each in reports
-            ]
+            return _answers(experiment, requests, matches, result, len(matcher.reports))
 
 
 def unknown(request: Observe) -> ApiError:
     """The answer when an id leads nowhere. Without a key, it gives nothing away."""
-    return _needs_key() if request.keyless else _no_such_decision()
+    return needs_key() if request.keyless else no_such_decision()
 
 
-def _report(
+def _answers(
     experiment: Experiment,
-    request: Observe,
-    holdings: Mapping[str, Holding],
-    earlier: Container[bytes | ApiError],
-) -> bytes | ApiError:
-    """The decision's ticket, followed by its outcome."""
-    if request.keyless and not (experiment.settings.public_observe and request.decision_id):
-        return _needs_key()
-    report, reward = experiment.rewards.report, request.reward
-    if request.unit is None:
-        ticket = experiment.signer.verify(request.decision_id or "")
-        if isinstance(ticket, ApiError):
-            return ticket
-        if ticket is None or arm_of(ticket) >= len(experiment.arms):
-            return _no_such_decision()
-    elif decisions := holdings[request.unit].decisions:
-        ticket = decisions[-1][0]
-        # A resent reward goes back to the decision that has it, where it is a duplicate.
-        for old, found in decisions[:-1] if reward is not None else ():
-            resent = report(old, reward)
-            if found == resent[-1] or (found == Outcome.OPEN and resent in earlier):
-                ticket = old
-    else:
-        return ApiError("unknown_decision", "unit: it has no decision; choose with this unit first")
-    if request.arm is not None and request.arm != (chosen := experiment.arms[arm_of(ticket)].name):
-        return ApiError("arm_mismatch", f"arm: this decision chose '{chosen}'; report that arm")
-    return report(ticket, reward)
+    requests: list[Observe],
+    matches: list[tuple[bytes | None, ApiError | None]],
+    result: bytes,
+    reports: int,
+) -> list[Observation | ApiError]:
+    outcomes, event_arms = iter(result), struct.iter_unpack(">H", result[reports:])
+    answers: list[Observation | ApiError] = []
+    for request, (report, refusal) in zip(requests, matches, strict=True):
+        found = next(outcomes) if report else Outcome.NEVER_ISSUED
+        if report and found >= SEEN_EVENT:
+            wanted = experiment.rewards.report(report[:-1], request.reward)[-1]
+            arm, found = next(event_arms)[0], found - SEEN_EVENT
+            answers.append(_answer(experiment, arm, wanted, found, "event_id: this event"))
+        elif report and not refusal:
+            answers.append(_answer(experiment, arm_of(report), report[-1], found))
+        else:
+            answers.append(refusal or no_such_decision())
+    return answers
 
 
-def _answer(experiment: Experiment, report: bytes, found: int) -> Observation | ApiError:
+def _answer(
+    experiment: Experiment, arm: int, wanted: int, found: int, what: str = "reward: this decision"
+) -> Observation | ApiError:
     status: Literal["recorded", "duplicate"]
     if found == Outcome.OPEN:
         status = "recorded"
-    elif found == report[-1]:
+    elif found == wanted:
         status = "duplicate"
     elif (first := experiment.rewards.reward(found)) is not None or found == Outcome.CANCELLED:
         outcome = "was cancelled" if first is None else f"already has the reward {first}"
-        return ApiError(
-            "conflicting_reward", f"reward: this decision {outcome}, and the first is final"
-        )
+        return ApiError("conflicting_reward", f"{what} {outcome}, and the first is final")
     elif found == Outcome.CLOSED:
         return ApiError(
             "decision_expired",
@@ -100,18 +95,5 @@ def _answer(experiment: Experiment, report: bytes, found: int) -> Observation | 
             "report sooner, or use a longer window_seconds",
         )
     else:
-        return _no_such_decision()
-    arm = experiment.arms[arm_of(report)].name
-    return {"experiment": experiment.name, "arm": arm, "status": status}
-
-
-def _no_such_decision() -> ApiError:
-    return ApiError(
-        "unknown_decision", "decision_id: no such decision; send the id that /choose gave"
-    )
-
-
-def _needs_key() -> ApiError:
-    return ApiError(
-        "unauthorized", "send a key, or a decision_id of an experiment that has public_observe"
-    )
+        return no_such_decision()
+    return {"experiment": experiment.name, "arm": experiment.arms[arm].name, "status": status}

@@ -1,5 +1,7 @@
 """Units: which decisions a visitor already has. Redis sees only a keyed hash of the id."""
 
+from array import array
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -7,6 +9,7 @@ from agent.model.ticket import STAMP, TICKET_SIZE
 from agent.model.view import View
 from agent.store.experiment import ExperimentStore
 
+SAMPLE = 200  # chooses
 _NO_STAMP = bytes(STAMP.size)
 
 
@@ -23,13 +26,33 @@ class Holding:
         return self.digest + latest + index.to_bytes(2)
 
 
+class Dominance:
+    """Notices one unit making most of a worker's chooses, as when a bug gives everyone one id."""
+
+    def __init__(self) -> None:
+        self._chooses = 0
+        self._units = array("q")
+
+    def see(self, chooses: int, units: list[str]) -> int:
+        """At the end of each sample, the chooses of such a unit in it. Otherwise 0."""
+        self._chooses += chooses
+        self._units.extend(map(hash, units))  # ids can be long, and a worker has many experiments
+        if self._chooses < SAMPLE:
+            return 0
+        most = max(Counter(self._units).values(), default=0)
+        sampled, self._chooses, self._units = self._chooses, 0, array("q")
+        return most if 2 * most > sampled else 0
+
+
 async def recall(
-    stored: ExperimentStore, view: View, units: Iterable[str], *, choosing: bool
+    stored: ExperimentStore, view: View, units: Iterable[str], *, choosing: bool, dominant: int = 0
 ) -> tuple[View, dict[str, Holding]]:
     """Each unit's decisions (for `choosing`, only its latest), and a view that is up to date."""
     while True:
         digests = {unit: view.experiment.signer.digest(unit) for unit in units}
-        status, result, view = await stored.recall(view, b"".join(digests.values()), choosing)
+        status, result, view = await stored.recall(
+            view, b"".join(digests.values()), choosing, dominant
+        )
         if status == b"ok":
             return view, {
                 unit: Holding(digest, _decisions(packed))

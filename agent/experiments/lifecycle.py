@@ -6,9 +6,11 @@ from typing import Any
 from agent.model.errors import ApiError
 from agent.model.record import Record
 from agent.model.settings import SETTINGS, Arm, Settings
+from agent.model.stages import Stage
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.schemas.fields import Strict
+from agent.store.formats import stage_name
 from agent.store.store import Store
 from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
@@ -35,9 +37,11 @@ async def change(store: Store, name: str, patch: Strict) -> tuple[View, Statisti
     stored = store.experiment(name)
     async with store.link.in_time():
         while True:
-            view = await stored.read()
+            view, statistics = await stored.inspect()
             old, fading = view.experiment.record, view.reading.fading
             record = old.revised(_patched(old.settings, patch), fading.level if fading else None)
+            if stage_name(record.settings) != statistics.stage_name:  # save.lua will end the stage
+                record = record.after(Stage.of(view.experiment.active, statistics.stage))
             if await stored.save(record, expected=view.snapshot.revision):
                 return await stored.inspect()
 

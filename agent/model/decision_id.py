@@ -50,6 +50,7 @@ class Signer:
         self._experiment = experiment
         self._mac = hashlib.blake2b(key=secret, digest_size=16, person=b"decision")
         self._unit_mac = hashlib.blake2b(key=secret, digest_size=12, person=b"unit")
+        self._event_mac = hashlib.blake2b(key=secret, digest_size=12, person=b"event")
 
     def sign(self, ticket: bytes) -> str:
         text = unsigned(self._experiment, ticket)
@@ -72,6 +73,11 @@ class Signer:
         """What stands for a unit in the store. It differs from one experiment to the next."""
         mac = self._unit_mac.copy()
         mac.update(unit.encode())
+        return mac.digest()
+
+    def event_digest(self, event_id: str) -> bytes:
+        mac = self._event_mac.copy()
+        mac.update(event_id.encode())
         return mac.digest()
 
     def _signature(self, text: str) -> str:

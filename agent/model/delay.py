@@ -1,13 +1,15 @@
 """The ages of decisions and the delays of successes, as lib/delay.lua gives them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from agent.model.counts import table
 from policies.arrays import Floats
-from policies.evidence.delay import BINS, Buckets
+from policies.evidence.delay import BINS, Buckets, spare_buckets
+
+REACHED, LONGEST_LAG = 128, 129  # in `delays`, past the last bin
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,8 @@ class Waiting:
     delays: Floats
     starts: list[int]
     copies: list[bytes]
+    reached: int  # when the latest success occurred, or 0 if none has said
+    longest_lag: int  # from a success to its report
 
     @classmethod
     def parse(cls, part: list[Any]) -> Self | None:
@@ -24,7 +28,25 @@ class Waiting:
         last_issue, delays, fields = part
         copies = dict(sorted(zip(map(int, fields[::2]), fields[1::2], strict=True)))
         bins = table(delays[: 8 * BINS], BINS, 1)[:, 0].astype(float)
-        return cls(last_issue, bins, list(copies), list(copies.values()))
+        reach = (int.from_bytes(delays[8 * at : 8 * at + 8]) for at in (REACHED, LONGEST_LAG))
+        return cls(last_issue, bins, list(copies), list(copies.values()), *reach)
+
+    def lag(self, now: int) -> float:
+        """The last seconds, of which silence says nothing, since their reports may be to come."""
+        return max(0, min(now - self.reached, self.longest_lag)) / 1000
+
+    def as_reported(self, buckets: Buckets, now: int) -> Buckets:
+        """With the ages that the decisions had when the reports ended. Some may be negative."""
+        lag = self.lag(now)
+        return replace(buckets, oldest=buckets.oldest - lag, youngest=buckets.youngest - lag)
+
+    def spare(self, buckets: Buckets, now: int, window: float) -> bytes:
+        """The buckets to merge or drop. Those just before the reports' end count as young."""
+        lag, oldest, youngest = self.lag(now), buckets.oldest, buckets.youngest
+        cut = int(np.count_nonzero(oldest >= lag))
+        indices = spare_buckets(oldest[:cut] - lag, youngest[:cut] - lag, window - lag)
+        indices += [cut + index for index in spare_buckets(oldest[cut:], youngest[cut:], window)]
+        return b",".join(b"%d" % self.starts[index] for index in indices)
 
     def buckets(self, shown: Floats, now: int) -> Buckets:
         arms = len(shown)

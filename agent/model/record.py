@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from agent.model.settings import Settings
+from agent.model.stages import Stage, added
 
 COHORTS_PER_WINDOW = 50
 HISTORY_CELLS = 30_000  # points × arms, so that reading a history never stalls Redis
@@ -22,6 +23,10 @@ class Record:
     # The half-lives gone by at each arm's import, if any.
     imported_levels: Mapping[str, float] = field(default_factory=dict)
     segmented_log: bool = False
+    # The verdict's earlier stages, and every arm that was in one. An older agent's change of
+    # settings drops both, and the verdict then rests on the present stage alone.
+    stages: tuple[Stage, ...] = ()
+    compared: tuple[int, ...] = ()
     # A newer agent's settings, which need no newer format. They are kept, and not acted on.
     unknown_settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -48,6 +53,13 @@ class Record:
         if settings.log_size != self.settings.log_size:
             segmented = settings.log_size > LONGEST_PLAIN_LOG
         return replace(self, settings=settings, imported_levels=levels, segmented_log=segmented)
+
+    def after(self, stage: Stage) -> Self:
+        """With one more of the verdict's stages behind it."""
+        if len(stage.arms) < 2 or not any(map(any, stage.sums)):
+            return self
+        stages = added(self.stages, stage, len(self.settings.arms))
+        return replace(self, stages=stages, compared=tuple(sorted({*self.compared, *stage.arms})))
 
     @property
     def span_ms(self) -> int:

@@ -61,12 +61,12 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
     return State(
         **settings,
         created_at=experiment.record.created_at,
-        verdict=verdict(experiment, statistics),
+        verdict=verdict(view, statistics),
         lift=lift(experiment, statistics),
         warnings=warnings(
             view,
             timeline,
-            late=statistics.late,
+            recent=statistics.recent,
             reversed_arms=_reversed_arms(view, successes, trials, weighted),
             standing=standing,
         ),

@@ -45,7 +45,8 @@ class Timeline:
         if not waiting:
             return reported
         window, shown = view.experiment.settings.window_seconds, self.shown[-1]
-        buckets = waiting.buckets(shown, view.snapshot.now)
+        now = view.snapshot.now
+        buckets = waiting.as_reported(waiting.buckets(shown, now), now)
         # Empty buckets read off the distribution at their ages without changing its estimate.
         ages = np.append(0.0, np.geomspace(delay.FIRST_EDGE / 8, window, AGES))
         probed = replace(
@@ -58,8 +59,8 @@ class Timeline:
         area = np.append(0.0, np.cumsum(unripe[:AGES] * np.diff(ages)))
 
         starts, ends = self.spans
-        oldest = np.maximum(self.times[:, None] - starts, 0)
-        youngest = np.maximum(self.times[:, None] - ends, 0)
+        reached = np.minimum(self.times, self.times[-1] - waiting.lag(now))[:, None]
+        oldest, youngest = np.maximum(reached - starts, 0), np.maximum(reached - ends, 0)
         oldest = np.maximum(oldest, youngest + 0.001)
         left = np.interp(oldest, ages, area) - np.interp(youngest, ages, area)
         trials = np.tril(1 - left / (oldest - youngest)) @ by_period(self.shown)

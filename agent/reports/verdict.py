@@ -1,37 +1,86 @@
 """What an experiment has shown: the verdict in words, and the lift."""
 
+import numpy as np
+
 from agent.model.experiment import Experiment
+from agent.model.stages import Stage
 from agent.model.statistics import Statistics
+from agent.model.view import View
 from agent.schemas.state import Group, Lift, Verdict
 from policies.analysis.lift import lift as measure
-from policies.analysis.verdict import Status, judge
+from policies.analysis.verdict import Status, Sums, judge
 from policies.rules.random import Random
 
+MOSTLY = 0.5  # of recent decisions
+STARVED = 0.2  # of an even split's share
+KEEP_TRAFFIC = "min_share or holdout keeps some traffic on every arm"
 
-def verdict(experiment: Experiment, statistics: Statistics) -> Verdict:
-    settings, active = experiment.settings, list(experiment.active)
-    if len(active) < 2:
-        return Verdict(status="running", message="A verdict needs two active arms to compare.")
-    status, winner = judge(statistics.weights[active], settings.confidence, settings.margin)
+
+def verdict(view: View, statistics: Statistics) -> Verdict:
+    experiment, settings = view.experiment, view.experiment.settings
+    if len(experiment.active) < 2:
+        message = "A verdict needs two active arms to compare: add one, or resume one."
+        return Verdict(status="running", message=message)
+    sums = _sums(experiment, statistics)
+    status, winner = judge(sums, settings.confidence, settings.margin)
     sure = f"with {100 * settings.confidence:.10g}% confidence"
     if status == Status.WINNER:
-        arm = experiment.arms[active[int(winner)]].name
+        arm = experiment.arms[int(winner)].name
         return Verdict(status="winner", arm=arm, message=f"'{arm}' is the best arm, {sure}.")
     if status == Status.EQUIVALENT:
         margin = f"{100 * settings.margin:.10g}%"
         message = f"The arms' rates are within {margin} of each other, {sure}: any of them will do."
         return Verdict(status="equivalent", message=message)
-    if settings.pinned:
-        message = f"No verdict, and no arms are compared while '{settings.pinned}' is pinned."
-        return Verdict(status="running", message=message)
-    if settings.min_share or settings.holdout or isinstance(settings.policy, Random):
-        message = f"No verdict yet: it is too early to name the best arm {sure}."
-        return Verdict(status="running", message=message)
-    message = (
-        "No verdict yet, and one may take very long unless min_share or holdout "
-        "keeps some traffic on every arm."
+    explores = settings.min_share or settings.holdout or isinstance(settings.policy, Random)
+    obstacle = _obstacle(view, statistics, bool(explores))
+    return Verdict(
+        status="running",
+        message=obstacle or f"No verdict yet: it is too early to name the best arm {sure}.",
+        needs_exploration=not (explores or settings.pinned),
     )
-    return Verdict(status="running", message=message, needs_exploration=True)
+
+
+def _sums(experiment: Experiment, statistics: Statistics) -> Sums:
+    record, arms = experiment.record, len(experiment.arms)
+    # The first has no sums. It keeps every arm that was ever compared among the test's rivals.
+    stages = [Stage.of(record.compared, np.zeros((arms, 3))), *record.stages]
+    stages.append(Stage.of(experiment.active, statistics.stage))
+    active = np.array([np.isin(np.arange(arms), stage.arms) for stage in stages])
+    successes, set_aside, failures = np.array([stage.rows(arms).T for stage in stages]).swapaxes(
+        0, 1
+    )
+    return Sums(successes, set_aside, failures, active)
+
+
+def _obstacle(view: View, statistics: Statistics, explores: bool) -> str | None:
+    """What holds the verdict back, if anything but time does, and what would help."""
+    experiment, signs = view.experiment, statistics.recent.signs
+    if pinned := experiment.settings.pinned:
+        return (
+            f"No verdict, and no arms are compared while '{pinned}' is pinned: unpin it to go on."
+        )
+    following = view.propensities(experiment.active)
+    # The warm start's decisions are restricted too, once for each arm.
+    if signs["restricted"] >= MOSTLY and view.snapshot.issued > 2 * len(experiment.arms):
+        return (
+            "No verdict yet: most recent decisions could not choose freely among the active arms, "
+            "because of `eligible` or a pin, and those say nothing of which is best. Send chooses "
+            "that allow every arm, pause the arms that are never eligible, or give each audience "
+            "its own experiment."
+        )
+    if not explores:
+        if not experiment.settings.policy.randomised:
+            return f"No verdict can come from a policy with no chance in it, unless {KEEP_TRAFFIC}."
+        return f"No verdict yet, and one may take very long unless {KEEP_TRAFFIC}."
+    least = min(following.values)
+    if not following.warming and least * len(experiment.active) < STARVED:
+        return (
+            f"No verdict yet, and it learns only as fast as the least served arm, which gets "
+            f"{100 * least:.2g}% of the traffic: a higher min_share or holdout would speed it up."
+        )
+    if view.snapshot.issued and not view.counts[:, 1].any():
+        return "No verdict yet: it needs successes to compare, and none has been reported."
+    return None
 
 
 def lift(experiment: Experiment, statistics: Statistics) -> Lift | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from agent.model.recent import Recent
 from agent.model.view import View
 from agent.reports.timeline import Timeline
 from agent.schemas.decisions import Problem
@@ -11,18 +12,18 @@ SUSPICIOUS_SUCCESSES = 20
 # silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
 SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
 LEAST_WAIT_SECONDS = 60
-SUSPICIOUS_LATE, SUSPICIOUS_LATE_SHARE = 10, 0.05
+SUSPICIOUS_LATE_SHARE = 0.0475
 
 
 def warnings(
     view: View,
     timeline: Timeline,
     *,
-    late: int,
+    recent: Recent,
     reversed_arms: tuple[str, str] | None,
     standing: Mapping[str, str],
 ) -> list[Problem]:
-    found = dict(_about_rewards(view, timeline, late))
+    found = dict(_about_rewards(view, timeline, recent))
     if reversed_arms:
         pooled, weighted = reversed_arms
         found["rates_disagree"] = (
@@ -38,7 +39,7 @@ def warnings(
     return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
 
 
-def _about_rewards(view: View, timeline: Timeline, late: int) -> Iterator[tuple[str, str]]:
+def _about_rewards(view: View, timeline: Timeline, recent: Recent) -> Iterator[tuple[str, str]]:
     settings = view.experiment.settings
     explicit, window = settings.feedback == "explicit", settings.window_seconds
     _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
@@ -60,10 +61,9 @@ def _about_rewards(view: View, timeline: Timeline, late: int) -> Iterator[tuple[
         )
         yield "no_rewards", message
 
-    if late >= max(SUSPICIOUS_LATE, SUSPICIOUS_LATE_SHARE * (late + rewards)):
+    if recent.signs["late"] >= SUSPICIOUS_LATE_SHARE:
         message = (
-            f"{late:,} observes came after the window of {window:,} s and were refused, against "
-            f"{rewards:,} rewards in time. Report sooner, or create an experiment with a longer "
-            "window_seconds."
+            f"Many recent observes came after the window of {window:,} s and were refused. "
+            "Report sooner, or create an experiment with a longer window_seconds."
         )
         yield "late_rewards", message

@@ -1,5 +1,7 @@
 """Choose and observe, and their batch forms."""
 
+import re
+from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -26,6 +28,21 @@ Unit = Annotated[
 ]
 
 
+def _moment(text: object) -> datetime:
+    if isinstance(text, str) and _RFC_3339.fullmatch(text):
+        return datetime.fromisoformat(text.upper())
+    raise ValueError("must be a time with its offset, as in 2026-03-01T12:30:00Z")
+
+
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+EventId = Annotated[
+    str,
+    Field(min_length=1, max_length=128),
+    BeforeValidator(_as_text, json_schema_input_type=str | int),
+]
+
+
 class Choose(Strict):
     experiment: ExperimentName
     unit: Unit | None = Field(default=None, description="A visitor or request id.")
@@ -43,6 +60,10 @@ class Observe(Strict):
     reward: Reward | None = None
     cancel: bool = False
     arm: str | None = Field(default=None, description="Refuse unless this arm was chosen.")
+    event_id: EventId | None = Field(
+        default=None, description="Such as an order number. Sent again, it counts once."
+    )
+    occurred_at: Moment | None = Field(default=None, description="When it happened.")
 
     @model_validator(mode="after")
     def _one_outcome_for_one_decision(self) -> Self:

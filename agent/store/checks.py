@@ -71,5 +71,19 @@ def lane(_: int, bits: bytes) -> bool:
     return not bits.translate(None, _LANE_BYTES)
 
 
+def owner(arms: int, stamp: bytes, entry: bytes) -> bool:
+    moved = len(entry) == 19 + TICKET_SIZE and _ticket(arms, entry[19:])
+    return len(stamp) == 10 and (len(entry) == 13 or moved) and entry[12] <= 1
+
+
+def event(arms: int, field: bytes, value: bytes) -> bool:
+    shaped = len(field) in (22, 24) and len(value) == 3
+    return shaped and Outcome.OPEN < value[0] < Outcome.CLOSED and int.from_bytes(value[1:]) < arms
+
+
+def failure_weight(arms: int, field: bytes, value: bytes) -> bool:
+    return field == b"stage" or (whole(field, 2 * arms) and real(value, 0, LIMIT))
+
+
 def own_score(_: int, member: bytes, score: bytes) -> bool:
     return whole(member) and score == member

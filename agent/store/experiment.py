@@ -36,6 +36,17 @@ class Issue(NamedTuple):
     spare_buckets: bytes
 
 
+class Settlement(NamedTuple):
+    """A group of reports to commit. observe.lua explains each field."""
+
+    reports: bytes
+    claims: bytes
+    details: bytes
+    by_failures: int
+    unmatched: int
+    ambiguous: int
+
+
 class Reply(NamedTuple):
     status: bytes
     result: Any
@@ -74,11 +85,11 @@ class ExperimentStore:
     async def choose(self, view: View, issue: Issue) -> Reply:
         return await self._run_with(view, "choose", *issue)
 
-    async def observe(self, view: View, reports: bytes, claims: bytes) -> Reply:
-        return await self._run_with(view, "observe", reports, claims)
+    async def observe(self, view: View, settlement: Settlement) -> Reply:
+        return await self._run_with(view, "observe", *settlement)
 
-    async def recall(self, view: View, digests: bytes, choosing: bool) -> Reply:
-        return await self._run_with(view, "recall", digests, int(choosing))
+    async def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Reply:
+        return await self._run_with(view, "recall", digests, int(choosing), dominant)
 
     async def read(self) -> View:
         return (await self._run_with(self.view, "read")).view

@@ -7,13 +7,14 @@ Format 1's agents refuse a setting that they do not know. Later ones keep it and
 import hashlib
 import json
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic_core import from_json, to_json
 
 from agent.model.record import Record
 from agent.model.settings import SETTINGS, Arm, Settings
+from agent.model.stages import Stage
 from agent.store.redis.pipe import Argument
 from policies.registry import AnyPolicy
 
@@ -36,12 +37,27 @@ _StoredSettings = create_model("_StoredSettings", __base__=_Structured, **_DECLA
 
 
 class _StoredRecord(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     settings: _StoredSettings
     created_at: datetime
     incarnation: str = Field(pattern="^[0-9a-f]{16}$")
     secret: str = Field(pattern="^[0-9a-f]{64}$")
     imported_levels: dict[str, Annotated[float, Field(ge=0, lt=1e14)]] = {}
     segmented_log: bool = False
+    stages: tuple[Stage, ...] = ()
+    compared: tuple[int, ...] = ()
+
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        known = set(self.compared) & set(range(len(vars(self.settings)["arms"])))
+        for stage in self.stages:
+            fits = known.issuperset(stage.arms) and len(stage.arms) == len(stage.sums)
+            if not fits or min(map(min, stage.sums), default=0) < 0:
+                raise ValueError("stages: one has an unknown arm or an impossible sum")
+        if len(known) < len(self.compared):
+            raise ValueError("compared: it has an unknown arm")
+        return self
 
 
 def format_of(record: Record) -> int:
@@ -59,7 +75,8 @@ def encode(record: Record) -> str:
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    document = stored.model_dump(exclude=newer | {"segmented_log": format_ == 1})
+    unused = {name: True for name in ("segmented_log", "stages", "compared") if not fields[name]}
+    document = stored.model_dump(exclude=newer | unused)
     document["settings"] |= record.unknown_settings
     return to_json(document).decode()
 
@@ -73,10 +90,16 @@ def decode(text: bytes) -> Record:
     return Record(Settings(**known), unknown_settings=unknown, **fields)
 
 
+def stage_name(settings: Settings) -> str:
+    """The verdict starts a new stage when this changes. A pin moves units, as a pause does."""
+    active = [arm.name for arm in settings.arms if arm.active]
+    text = json.dumps([active, settings.pinned] if settings.pinned else active)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def rules(record: Record) -> dict[str, Argument]:
     """The fields of the state that follow from the record. An empty one is unset."""
     settings = record.settings
-    active = json.dumps([arm.name for arm in settings.arms if arm.active]).encode()
     return {
         "incarnation": record.incarnation,
         "reward_type": "" if settings.reward_type == "binary" else settings.reward_type,
@@ -85,7 +108,7 @@ def rules(record: Record) -> dict[str, Argument]:
         "sticky": settings.sticks_for * 1000,
         "successes_only": 1 if settings.feedback == "successes_only" else "",
         "half_life": (settings.half_life_seconds or 0) * 1000 or "",
-        "active_arms": hashlib.sha256(active).hexdigest()[:16],
+        "active_arms": stage_name(settings),
         "holdout": settings.holdout or "",
         "log_size": settings.log_size or "",
         "segment_size": SEGMENT_SIZE if record.segmented_log else "",

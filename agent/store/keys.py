@@ -24,6 +24,10 @@ class Key(NamedTuple):
     check: Callable[..., bool] | None
     listed_by: str = ""  # for numbered keys, the Lua module whose `list_keys` finds them
     since: int = 1  # the oldest format whose agents leave it intact
+    # A key that was added to a format is unknown to its first agents, whose deletes leave it
+    # behind. So it expires this many days after its last write, and is harmless when stale.
+    days: int = 0
+    backed_up: bool = True
 
 
 KEYS = (
@@ -36,11 +40,16 @@ KEYS = (
     Key("lane:#:#", "string", checks.lane, "windows"),
     Key("units", "zset", lambda _, generation, written: whole(generation) and whole(written)),
     Key("units:#", "hash", checks.tickets, "units"),
+    Key("owners:#", "hash", checks.owner, "windows"),
+    Key("events", "zset", checks.own_score, days=200),
+    Key("events:#", "hash", checks.event, "events"),
     Key("shown", "string", lambda arms, packed: integers(packed, arms)),
     Key("buckets", "hash", checks.bucket),
     Key("delays", "string", lambda _, packed: integers(packed, 256)),
     Key("faded", "hash", lambda arms, at, sum_: whole(at, 3 * arms) and real(sum_, -1e25, 1e25)),
     Key("weights", "hash", lambda arms, arm, sum_: whole(arm, arms) and real(sum_, 0, LIMIT)),
+    Key("failures", "hash", checks.failure_weight, days=1000),
+    Key("recent", "hash", None, days=30, backed_up=False),
     Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
     Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),
     Key("log", "list", checks.log_row),

@@ -6,6 +6,7 @@ pays only for the features that its experiment uses.
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -81,14 +82,19 @@ def _module(name: str) -> str:
 
 
 def _declared_keys() -> str:
+    def table(entries: Iterable[str]) -> str:
+        return f"{{ {', '.join(entries)} }}"
+
     named = [key for key in KEYS if not key.listed_by]
-    fixed = ", ".join(f"'{key.suffix}'" for key in named)
-    since = ", ".join(f"{key.suffix} = {key.since}" for key in named if key.since > 1)
-    listers = ", ".join(sorted({f"require('{key.listed_by}')" for key in KEYS if key.listed_by}))
-    return (
-        f"return {{ FIXED = {{ {fixed} }}, SINCE = {{ {since} }}, "
-        f"listers = function() return {{ {listers} }} end }}"
-    )
+    listers = sorted({f"require('{key.listed_by}')" for key in KEYS if key.listed_by})
+    parts = {
+        "FIXED": table(f"'{key.suffix}'" for key in named if not key.days),
+        "LIFE": table(f"{key.suffix} = {key.days * 86_400_000}" for key in named if key.days),
+        "LOCAL": table(f"{key.suffix} = true" for key in named if not key.backed_up),
+        "SINCE": table(f"{key.suffix} = {key.since}" for key in named if key.since > 1),
+        "listers": f"function() return {table(listers)} end",
+    }
+    return "return " + table(f"{name} = {value}" for name, value in parts.items())
 
 
 def _reward_models() -> str:

@@ -33,8 +33,22 @@ def fill(rig):
                 rig.observe_many(made[start + 5 : start + 9], 0)
                 rig.observe(made[start + 9], None)
         rig.update("clicks", half_life_seconds=(8 + start) * DAY)
+        if start == 10:
+            use_the_added_keys(rig, "segmented")
         rig.advance(3600)
     return decisions
+
+
+def use_the_added_keys(rig, name):
+    """A high rate, a unit that is moved, and an event."""
+    rig.observe_many(rig.choose_many(40, name))
+    first = rig.choose(name, unit="moved", eligible=["a"])
+    rig.observe(rig.choose(name, unit="moved", eligible=["按鈕"]), event_id="order")
+    rig.observe(first, 0)
+    rig.observe(rig.choose(name))
+    rig.update(name, pinned="a")
+    rig.update(name, pinned=None)
+    rig.observe(rig.choose(name))
 
 
 def command(rig, *args, before=lambda request: None):
@@ -56,8 +70,9 @@ def succeed(rig, *args, **options):
 
 
 def contents(rig):
-    """Every key and value, less the key prefix and what a restore sets afresh."""
+    """Every key and value, less the prefix, what a backup leaves out, and what a restore sets."""
     dump = {key.removeprefix(rig.prefix): value for key, value in rig.dump().items()}
+    dump = {key: value for key, value in dump.items() if not key.endswith(":recent")}
     for key, value in dump.items():
         if key.endswith(":state"):
             for field in (b"revision", b"expires", b"next_free", b"segment_size"):

@@ -26,7 +26,7 @@ def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, fil
         succeed(old, "backup", file)
         succeed(new, "restore", file)
         assert contents(new) == contents(source)
-    for key in source.keys("*"):
+    for key in set(source.keys("*")) - set(source.keys("*:recent")):
         lives = source.redis.ttl(key), target.redis.ttl(key.replace(source.prefix, target.prefix))
         assert (lives[0] < 0) == (lives[1] < 0), key
     next_arms = [

@@ -85,6 +85,8 @@ class Rollout:
         file = source.directory / "state.backup"
         names = [entry["name"] for entry in source.listing()]
         before = self.stories(self.old)
+        if source is self.new:
+            self.drop_added_keys()
         source.run("backup", file)
         self.delete_all(source)
         target.run("restore", file)
@@ -95,6 +97,13 @@ class Rollout:
             self.cross((source, target))
         self.audit()
         self.say(f"{target} restored {source}'s backup, and its ids and units work")
+
+    def drop_added_keys(self):
+        """The release cannot restore a key that it does not know, and refuses such a backup."""
+        with self.store.client() as client:
+            for pattern in ("*:owners:*", "*:events*", "*:failures"):
+                for key in client.scan_iter(pattern, 1000):
+                    client.delete(key)
 
     def join(self, agent):
         agent.start().call("GET", "/readyz")

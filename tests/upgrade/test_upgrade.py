@@ -67,6 +67,21 @@ def test_a_newer_format_is_refused_by_the_release_until_the_setting_is_undone(st
     released.call("DELETE", "/experiments/long")
 
 
+def test_the_release_refuses_a_backup_with_a_key_that_it_does_not_know(store, released, tmp_path):
+    with Agent(CURRENT, "--redis-url", store.url) as current:
+        current.call("POST", "/experiments", {"name": "added", "arms": ["a"]})
+        current.call("POST", "/choose", {"experiment": "added", "unit": "u"})
+        event = {"experiment": "added", "unit": "u", "reward": 1, "event_id": "order"}
+        current.call("POST", "/observe", event)
+        current.run("backup", tmp_path / "file", "--experiment", "added")
+        released.call("DELETE", "/experiments/added")
+        with pytest.raises(AssertionError, match="there is no key 'events"):
+            released.run("restore", tmp_path / "file")
+        current.run("restore", tmp_path / "file")
+        assert current.call("POST", "/observe", event)["status"] == "duplicate"
+        current.call("DELETE", "/experiments/added")
+
+
 def test_a_missing_commit_is_explained(tmp_path):
     with pytest.raises(ReleaseUnavailable, match="git fetch --unshallow"):
         fetch("0" * 40, tmp_path)

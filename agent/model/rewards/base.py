@@ -1,8 +1,8 @@
 """What a reward model does: check a reward, and turn what Redis has summed into evidence.
 
 Its `sums.lua` does the summing. That module returns `issued(by_arm, spare_buckets)` and
-`settled(decisions)`, which the scripts call as they count, `sums()` for a snapshot, and
-`lifetime_totals()`, from which a new half-life starts.
+`settled(settled, drawn, by_failures)`, which the scripts call as they count, `sums()` for a
+snapshot, and `lifetime_totals()`, from which a new half-life starts.
 """
 
 from typing import NamedTuple, Protocol
@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     fading: Fading | None
     waiting: Waiting | None
     spare_buckets: bytes  # age buckets that the store should merge or drop
+    by_failures: bool  # the verdict would learn more from failures than from successes
 
 
 class RewardModel(Protocol):

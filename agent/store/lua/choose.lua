@@ -4,6 +4,7 @@ local cohorts = require('cohorts')
 local counts = require('counts')
 local experiment = require('experiment')
 local numbers = require('numbers')
+local ticket = require('ticket')
 local view = require('view')
 local now = require('clock').now
 
@@ -18,7 +19,7 @@ local nonce, -- the same in a resend of this call, and in no other
 
 local base, state, state_key = experiment.base, experiment.state, experiment.state_key
 local decode, digits, encode, tally = numbers.decode, numbers.digits, numbers.encode, numbers.tally
-local BODY, LEASE_MS, ARMS = 20, 500, require('ticket').ARMS
+local BODY, LEASE_MS, POINT_STEP, ARMS = 20, 500, 64, ticket.ARMS
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -42,7 +43,8 @@ if turn ~= '' and turn ~= state.turn then
 end
 if not view.has_settings() or tonumber(cohort) ~= cohorts.at(now) then return view.stale() end
 if fresh ~= '1' and not view.is_current() then return view.stale() end
-if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
+local held = claims == '' or require('units').claims_hold(claims)
+if not held then return view.stale() end
 
 -- `first` is even, so the group starts on a byte. Each half of 17 is OPEN.
 local open = string.rep('\17', math.floor(count / 2)) .. string.rep('\16', count % 2)
@@ -53,11 +55,12 @@ if not receipt then
   redis.call('HSETNX', state_key, 'next_close', digits(cohorts.closing_time(cohort)))
 end
 
-local kinds, by_arm, by_flags, added = {}, {}, {}, {}
+local kinds, by_arm, by_flags, added, restricted = {}, {}, {}, {}, 0
 for at = 0, #bodies - 1, BODY do tally(kinds, decode(bodies, at + 7, at + 8), 1) end
 for kind, n in pairs(kinds) do
   tally(by_arm, kind % ARMS, n)
   tally(by_flags, math.floor(kind / ARMS), n)
+  if kind >= ticket.RESTRICTED * ARMS then restricted = restricted + n end
 end
 for arm, n in pairs(by_arm) do
   added[arm * counts.WIDTH + counts.DECISIONS] = n
@@ -80,7 +83,10 @@ if stream ~= '' then redis.call('SET', base .. 'stream', stream) end
 local function ticket_at(i)
   return time .. encode(position + i, 4) .. string.sub(bodies, i * BODY + 1, (i + 1) * BODY)
 end
-if claims ~= '' then require('units').remember(claims, ticket_at) end
+if claims ~= '' then require('units').remember(claims, held, ticket_at) end
 if state.log_size then require('log').issued(count, ticket_at) end
+if restricted > 0 then require('recent').sign('restricted', restricted, count) end
+local before, after = math.floor(position / POINT_STEP), math.floor(state.issued / POINT_STEP)
+if after > before then require('recent').issued(before, after) end
 if state.idle then require('lifetime').keep_alive() end
 return turn ~= '' and view.with_snapshot('ok', stamp) or view.done(stamp)

@@ -13,7 +13,7 @@ if not transfer.under_way() then
   if flaw then return { 'damaged', flaw } end
   for suffix in pairs(require('lifetime').keys(base)) do
     local size = transfer.size_of(base .. suffix)
-    if size > 0 then
+    if size > 0 and not require('keys').LOCAL[suffix] then
       redis.call('COPY', base .. suffix, area .. suffix, 'REPLACE')
       redis.call('PEXPIRE', area .. suffix, transfer.LIFE_MS)
       redis.call('HSET', transfer.index, suffix, size)

@@ -1,5 +1,6 @@
 -- Settle a group of decisions, each at most once. The result has a byte for each: the outcome with
--- which the decision was found. Only those found OPEN were changed.
+-- which the decision was found. Only those found OPEN were changed. For a resent event the byte is
+-- that of `events.screen`, and the arms of all such events follow.
 
 local cohorts = require('cohorts')
 local commands = require('commands')
@@ -11,24 +12,39 @@ local view = require('view')
 local now = require('clock').now
 
 local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
-  claims = unpack(ARGV, view.OWN) -- one for each unit whose ticket is among them
+  claims, -- one for each unit whose ticket is among them
+  details, -- nothing, or for each the hashes of its event and its unit, and when it occurred
+  by_failures, -- 1 while the verdict is to count failures
+  unmatched, -- observes by unit that found no decision
+  ambiguous = unpack(ARGV, view.OWN) -- and those that were taken for resends
 
 local state, decode, tally = experiment.state, numbers.decode, numbers.tally
-local REPORT, ARMS, OPEN = ticket.SIZE + 1, ticket.ARMS, ticket.OPEN
+local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
+local POINT_STEP, SILENCE_MS = 32, 60000
 
 local refusal = require('presence').open()
 if refusal then return refusal end
 if not view.has_settings() then return view.stale() end
 if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
+local function report(i) return string.sub(reports, (i - 1) * REPORT + 1, i * REPORT) end
+
+local found, event_arms = {}, ''
+if details ~= '' then
+  event_arms = require('events').screen(#reports / REPORT, function(i)
+    local at = (i - 1) * DETAIL
+    return report(i), string.sub(details, at + 1, at + 12), string.sub(details, at + 13, at + 24)
+  end, found)
+end
+
 -- Sort the reports by lane, so that each bit field is read once and written once.
-local found, lanes, late = {}, {}, 0
+local lanes, late = {}, 0
 for i = 1, #reports / REPORT do
   local at = (i - 1) * REPORT
   local cohort = cohorts.at(decode(reports, at + 1, at + 6))
-  if cohorts.closing_time(cohort) <= now then
+  if not found[i] and cohorts.closing_time(cohort) <= now then
     found[i], late = ticket.CLOSED, late + 1
-  else
+  elseif not found[i] then
     local id = cohort .. string.sub(reports, at + 11, at + 14)
     local lane = lanes[id]
     if not lane then
@@ -48,20 +64,16 @@ for _, lane in pairs(lanes) do
   local stored = redis.call('BITFIELD', lane.key, unpack(lane.reads))
   local writes, outcomes, closed = {}, {}, {}
   for n, i in ipairs(lane.reports) do
-    local at, offset = (i - 1) * REPORT, lane.reads[3 * n]
+    local offset = lane.reads[3 * n]
     found[i] = outcomes[offset] or stored[n]
     if found[i] == OPEN then
-      local kind, outcome = decode(reports, at + 17, at + 18), string.byte(reports, at + REPORT)
-      local arm = kind % ARMS
-      local w = #writes
-      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, outcome
-      outcomes[offset] = outcome
-      tally(closed, arm, -1)
-      tally(added, arm * counts.WIDTH + counts.COLUMN_OF[outcome], 1)
-      settled[#settled + 1] = {
-        report = string.sub(reports, at + 1, at + REPORT), time = decode(reports, at + 1, at + 6),
-        arm = arm, flags = (kind - arm) / ARMS, outcome = outcome,
-      }
+      local each, w = ticket.settled(report(i)), #writes
+      if details ~= '' then each.occurred = decode(details, i * DETAIL - 5, i * DETAIL) end
+      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, each.outcome
+      outcomes[offset] = each.outcome
+      tally(closed, each.arm, -1)
+      tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
+      settled[#settled + 1] = each
     end
   end
   commands.in_parts('BITFIELD', lane.key, writes)
@@ -71,12 +83,25 @@ end
 if #settled > 0 then
   require('history').mark_if_due()
   commands.add(experiment.base .. 'counts', added)
-  require('rewards').settled(settled)
-  if state.lift_holdout then require('lift').settled(settled) end
+  local drawn = state.next_free and require('owners').as_drawn(settled) or settled
+  require('rewards').settled(settled, drawn, by_failures == '1')
+  if state.lift_holdout then require('lift').settled(drawn) end
   if state.log_size then require('log').settled(settled) end
+
+  local silence = now - (state.evidence_at or state.verdict_since)
+  local before = math.floor(state.evidence / POINT_STEP)
   state.evidence, state.evidence_at = numbers.digits(state.evidence + #settled), numbers.digits(now)
   redis.call('HSET', experiment.state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
+  local after = math.floor(state.evidence / POINT_STEP)
+  if after > before or silence >= SILENCE_MS then
+    require('recent').settled(before, after, settled, silence >= SILENCE_MS and silence)
+  end
   if state.idle then require('lifetime').keep_alive() end
 end
-if late > 0 then redis.call('HINCRBY', experiment.state_key, 'late', late) end
-return view.done(string.char(unpack(found)))
+if late > 0 then
+  redis.call('HINCRBY', experiment.state_key, 'late', late) -- which older agents go by
+  require('recent').sign('late', late, #settled)
+end
+if unmatched ~= '0' then require('recent').sign('unmatched', tonumber(unmatched), #settled) end
+if ambiguous ~= '0' then require('recent').sign('ambiguous', tonumber(ambiguous), #settled) end
+return view.done(string.char(unpack(found)) .. event_arms)

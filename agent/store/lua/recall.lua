@@ -1,11 +1,15 @@
 -- Look units up. The result has, for each, its tickets with a byte of outcome after every one.
 
+local cohorts = require('cohorts')
 local units = require('units')
 local view = require('view')
 local TICKET = require('ticket').SIZE
 
 local digests = ARGV[view.OWN]
 local choosing = ARGV[view.OWN + 1] == '1' -- then only the latest ticket is wanted
+local dominant = tonumber(ARGV[view.OWN + 2]) -- chooses that one unit has made, of a worker's last few
+
+local state = require('experiment').state
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -16,9 +20,13 @@ for i, tickets in ipairs(units.tickets(digests, units.DIGEST)) do
   local parts = {}
   for at = choosing and math.max(0, #tickets - TICKET) or 0, #tickets - TICKET, TICKET do
     local ticket = string.sub(tickets, at + 1, at + TICKET)
-    parts[#parts + 1] = ticket .. string.char(units.outcome(ticket))
+    parts[#parts + 1] = ticket .. string.char(cohorts.outcome(ticket))
   end
   result[i] = table.concat(parts)
+  if choosing and parts[1] and state.sticky + 0 < state.window + state.span then
+    require('owners').visit(parts[1])
+  end
 end
-if choosing and require('experiment').state.idle then require('lifetime').keep_alive() end
+if dominant > 0 then require('recent').sign('dominant', dominant, 0) end
+if choosing and state.idle then require('lifetime').keep_alive() end
 return view.done(result)

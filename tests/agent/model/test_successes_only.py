@@ -128,6 +128,7 @@ def test_buckets_and_keys_stay_few(rig):
     assert rig.posterior() == (2, 90)
     kept = {key.split(f":{NAME}:")[1] for key in rig.keys(f"*:{NAME}:*")}
     assert kept == {
+        "recent",
         *("state", "record", "counts", "shown", "buckets", "delays"),
         *("weights", "history", "log"),
     }

@@ -6,9 +6,21 @@ import pytest
 
 from benchmarks.verdict import APART, JUST_BEYOND, Case, ever, first_said, play
 from policies.analysis import verdict
-from policies.analysis.verdict import NO_ARM, Status, judge, weight
+from policies.analysis.verdict import NO_ARM, Status, Sums, weight
 
 RUNNING, EQUIVALENT = (Status.RUNNING, NO_ARM), (Status.EQUIVALENT, NO_ARM)
+
+
+def judge(weights, confidence, margin):
+    return verdict.judge(Sums.of_successes(weights), confidence, margin)
+
+
+def staged(*stages, margin=0.02):
+    """Each stage is the arms' successes, with None for one that was paused."""
+    active = np.array([[each is not None for each in stage] for stage in stages])
+    successes = np.array([[each or 0.0 for each in stage] for stage in stages])
+    status, arm = verdict.judge(Sums(successes, 0 * successes, 0 * successes, active), 0.95, margin)
+    return Status(int(status)), int(arm)
 
 
 def said(weights, confidence=0.95, margin=0.02):
@@ -61,6 +73,52 @@ def test_it_agrees_with_the_documented_formulas_on_every_pair():
     assert set(status.flat) == set(Status)
     expected = [by_hand(row) for row in weights.reshape(-1, 3)]
     assert list(zip(status.flat, arm.flat, strict=True)) == expected
+
+
+def test_pausing_a_beaten_arm_keeps_even_a_narrow_verdict():
+    lead = next(n for n in range(100, 300) if said([n, 100, 20]) == (Status.WINNER, 0))
+    assert staged([lead, 100, 20], [0, 0, None]) == (Status.WINNER, 0)
+    assert staged([lead - 1, 100, 20], [0, 0, None]) == RUNNING
+    assert staged([9e4, 9e4, 9e4], [0, 0, None]) == EQUIVALENT
+
+
+def test_pausing_an_unbeaten_arm_makes_the_rest_no_easier():
+    lead = next(n for n in range(100, 300) if said([n, 100, 20]) == (Status.WINNER, 0))
+    assert staged([lead, 100, lead], [0, 0, None]) == RUNNING
+    assert staged([lead, 100, lead], [20, 0, None]) == (Status.WINNER, 0)
+
+
+def test_a_pair_is_compared_only_while_both_were_active():
+    assert staged([0, 0, 0], [500, 100, None], [0, 0, 0]) == RUNNING
+    assert staged([50, 0, 0], [0, 0, None], [0, 0, 0]) == (Status.WINNER, 0)
+
+
+@pytest.mark.parametrize(("margin", "status"), [(0, Status.WINNER), (0.12, Status.EQUIVALENT)])
+def test_pauses_picked_from_the_data_make_no_false_verdict(margin, status):
+    """Of ten arms, keep the two that flatter the verdict most."""
+    rng, wrong = np.random.default_rng(0), 0
+    rates = np.full(10, 0.1) if status == Status.WINNER else 0.1 * 1.121 ** np.arange(10)
+    for _ in range(150):
+        for successes in rng.binomial(2000, rates, (10, 10)).cumsum(axis=0):
+            order = successes.argsort()
+            gaps = successes[order][1:] / successes[order][:-1]
+            kept = order[[0, -1]] if status == Status.WINNER else order[gaps.argmin() :][:2]
+            if (
+                staged(successes, [0 if k in kept else None for k in range(10)], margin=margin)[0]
+                == status
+            ):
+                wrong += 1
+                break
+    assert wrong / 150 <= 0.05
+
+
+def test_failures_speak_for_the_rival():
+    def said_of(failures):
+        many = np.full((1, 2), 1000.0)
+        sums = Sums(many, many, np.array([failures], dtype=float), np.ones((1, 2), dtype=bool))
+        return int(verdict.judge(sums, 0.95, 0)[1])
+
+    assert [said_of(each) for each in ([10, 40], [40, 10], [25, 25])] == [0, 1, NO_ARM]
 
 
 def test_an_arm_that_cannot_be_served_stops_the_count():

@@ -18,6 +18,7 @@ from policies.evidence import delay
 from policies.evidence.counts import Evidence
 from policies.evidence.fading import mean_weight
 
+LEAST_SUCCESSES = 20  # before they are taken to be the commoner outcome
 FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
 _OUTCOMES: dict[float | None, bytes] = {
     0: bytes([Outcome.FAILURE]),
@@ -62,6 +63,7 @@ class BinaryRewards:
         """Fade the counts, let silence count as far as it has ripened, and add the imported."""
         decisions, successes, failures, _, cancelled = counts.T.astype(float)
         shown = lifetime_shown = decisions - cancelled
+        by_failures = not snapshot.sums[1] and _mostly_successes(counts)
         fading, waiting = Fading.parse(snapshot.sums[0]), Waiting.parse(snapshot.sums[1])
         if fading:
             successes, failures, shown = fading.totals(len(counts), FADED_SUMS)
@@ -72,14 +74,21 @@ class BinaryRewards:
                 ages = np.array([buckets.oldest, buckets.youngest])
                 oldest, youngest = fading.half_lives(ages, snapshot.now)
                 weights = mean_weight(oldest, youngest, half_life=1)
-            unripe = delay.unripe(buckets, lifetime_shown, waiting.delays, self._window)
+            reported = waiting.as_reported(buckets, snapshot.now)
+            unripe = delay.unripe(reported, lifetime_shown, waiting.delays, self._window)
             trials = delay.trials(shown, buckets, unripe, weights)
             failures = np.maximum(trials - successes, failures)
-            forgotten = delay.spare_buckets(buckets.oldest, buckets.youngest, self._window)
-            spare = b",".join(b"%d" % waiting.starts[index] for index in forgotten)
+            spare = waiting.spare(buckets, snapshot.now, self._window)
         if self.imported is not None:
             left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0
             won, lost = self.imported * left
             successes, failures = successes + won, failures + lost
         evidence = Evidence(successes, failures, decisions, *self._priors)
-        return Reading(evidence, float(shown.sum()), fading, waiting, spare)
+        return Reading(evidence, float(shown.sum()), fading, waiting, spare, by_failures)
+
+
+def _mostly_successes(counts: Ints) -> bool:
+    """And failures are not rare merely because the application seldom reports them."""
+    decisions, successes, failures, _, cancelled = counts.sum(axis=0).tolist()
+    reported = 200 * failures >= successes and 4 * successes > decisions - cancelled
+    return bool(reported and successes >= max(LEAST_SUCCESSES, failures))

@@ -31,14 +31,10 @@ local function fade(settled)
   fading.add(faded)
 end
 
-function binary.settled(settled)
+function binary.settled(settled, drawn, by_failures)
   if state.successes_only then require('delay').settled(settled) end
   if state.half_life then fade(settled) end
-  local successes = {}
-  for _, each in ipairs(settled) do
-    if each.outcome == ticket.SUCCESS then successes[#successes + 1] = each end
-  end
-  if #successes > 0 then require('verdict').add(successes) end
+  require('verdict').add(drawn, by_failures)
 end
 
 -- The fields of `faded`, had nothing faded so far.

@@ -4,6 +4,8 @@
 
 local experiment = require('experiment')
 local digits = require('numbers').digits
+local ticket = require('ticket')
+local now = require('clock').now
 
 local base, state = experiment.base, experiment.state
 local cohorts = {}
@@ -12,5 +14,14 @@ function cohorts.at(time) return math.floor(time / state.span) end
 function cohorts.closing_time(cohort) return (cohort + 1) * state.span + state.window end
 function cohorts.key(cohort) return base .. 'cohort:' .. cohort end
 function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. cohort .. ':' .. digits(lane) end
+
+function cohorts.outcome(held)
+  local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)
+  if cohorts.closing_time(cohort) <= now then return ticket.CLOSED end
+  local at = math.floor(number / 2)
+  local byte = string.byte(redis.call('GETRANGE', cohorts.lane_key(cohort, ticket.lane(held)), at, at))
+  if not byte then return ticket.NEVER_ISSUED end
+  return number % 2 == 0 and math.floor(byte / 16) or byte % 16
+end
 
 return cohorts

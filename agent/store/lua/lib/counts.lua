@@ -19,4 +19,14 @@ end
 
 function counts.rows(packed) return math.ceil(#packed / (8 * counts.WIDTH)) end
 
+-- A column's sum over all arms, modulo 2^40.
+function counts.total(packed, column)
+  local total, byte = 0, string.byte
+  for at = 8 * column + 4, #packed - 4, 8 * counts.WIDTH do
+    local a, b, c, d, e = byte(packed, at, at + 4)
+    total = total + (((a * 256 + b) * 256 + c) * 256 + d) * 256 + e
+  end
+  return total
+end
+
 return counts

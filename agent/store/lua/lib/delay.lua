@@ -12,6 +12,7 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local base, state, tally = experiment.base, experiment.state, numbers.tally
+local REACHED, LONGEST_LAG = 128, 129 -- in `delays`, past the last bin
 local delay = {}
 
 function delay.issued(by_arm, spare_buckets)
@@ -53,13 +54,32 @@ function delay.bin(milliseconds)
   return math.ceil(4 * math.log(milliseconds / 125) / math.log(2) - 1e-12)
 end
 
+-- How far the reports have reached, and the longest that one has taken. They are kept only once an
+-- observe has said when it occurred, and one that does not say is taken to have occurred just now.
+local function note_reach(timed, latest, earliest)
+  local key = base .. 'delays'
+  if not timed and redis.call('STRLEN', key) <= 8 * REACHED then return end
+  local old = redis.call('BITFIELD', key, 'GET', 'i64', '#' .. REACHED, 'GET', 'i64', '#' .. LONGEST_LAG)
+  redis.call('BITFIELD', key,
+    'SET', 'i64', '#' .. REACHED, numbers.digits(math.max(old[1], latest)),
+    'SET', 'i64', '#' .. LONGEST_LAG, numbers.digits(math.max(old[2], now - earliest)))
+end
+
 function delay.settled(settled)
-  local delays, cancels = {}, {}
+  local delays, cancels, timed, latest, earliest = {}, {}, false, 0, now
   for _, each in ipairs(settled) do
-    if each.outcome == ticket.SUCCESS then tally(delays, delay.bin(now - each.time), 1) end
+    if each.outcome == ticket.SUCCESS then
+      local occurred = now
+      if (each.occurred or 0) > 0 then
+        timed, occurred = true, math.min(math.max(each.occurred, each.time), now)
+      end
+      latest, earliest = math.max(latest, occurred), math.min(earliest, occurred)
+      tally(delays, delay.bin(occurred - each.time), 1)
+    end
     if each.outcome == ticket.CANCELLED then cancels[#cancels + 1] = each end
   end
   commands.add(base .. 'delays', delays)
+  if latest > 0 then note_reach(timed, latest, earliest) end
   if #cancels > 0 then unshow(cancels) end
 end
 

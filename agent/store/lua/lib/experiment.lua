@@ -27,4 +27,9 @@ function experiment.expire(key, time)
   redis.call('PEXPIREAT', key, digits(clock.for_expiry(time)))
 end
 
+-- After a write to a key that older agents do not know, and so would never delete.
+function experiment.renew(suffix)
+  experiment.expire(base .. suffix, clock.now + require('declared_keys').LIFE[suffix])
+end
+
 return experiment

@@ -14,6 +14,7 @@ local lifetime = { name = name }
 function lifetime.keys(under)
   local found = {}
   for _, suffix in ipairs(keys.FIXED) do found[suffix] = true end
+  for suffix, life in pairs(keys.LIFE) do found[suffix] = function() return now + life end end
   keys.list_numbered(under, found)
   return found
 end

@@ -5,6 +5,7 @@ local decode = require('numbers').decode
 
 local ticket = {
   SIZE = 30, STAMP = 10, ARMS = 8192,
+  RESTRICTED = 4, -- the highest of the flags, which lie above the arm
   -- A decision's outcome. All but the last are what its four bits hold.
   NEVER_ISSUED = 0, OPEN = 1, FAILURE = 2, SUCCESS = 3, CANCELLED = 4, CLOSED = 5,
 }
@@ -13,6 +14,16 @@ function ticket.time(bytes) return decode(bytes, 1, 6) end
 function ticket.position(bytes) return decode(bytes, 7, 10) end
 function ticket.lane(bytes) return decode(bytes, 11, 14) end
 function ticket.number(bytes) return decode(bytes, 15, 16) end
+
+-- What the modules that count are told of a report: a ticket, and then its outcome.
+function ticket.settled(report)
+  local kind = decode(report, 17, 18)
+  local arm = kind % ticket.ARMS
+  return {
+    report = report, time = decode(report, 1, 6), outcome = string.byte(report, ticket.SIZE + 1),
+    arm = arm, flags = (kind - arm) / ticket.ARMS,
+  }
+end
 
 function ticket.weight(bytes)
   local bits = decode(bytes, 19, 22)

@@ -44,30 +44,23 @@ function units.tickets(packed, width)
   return tickets
 end
 
-function units.outcome(held)
-  local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)
-  if cohorts.closing_time(cohort) <= now then return ticket.CLOSED end
-  local at = math.floor(number / 2)
-  local byte = string.byte(redis.call('GETRANGE', cohorts.lane_key(cohort, ticket.lane(held)), at, at))
-  if not byte then return ticket.NEVER_ISSUED end
-  return number % 2 == 0 and math.floor(byte / 16) or byte % 16
-end
-
+-- Each claimed unit's tickets, or false if one has a newer decision than the worker saw.
 function units.claims_hold(claims)
-  for i, tickets in ipairs(units.tickets(claims, CLAIM)) do
+  local held = units.tickets(claims, CLAIM)
+  for i, tickets in ipairs(held) do
     local at = (i - 1) * CLAIM + DIGEST
     local latest = string.sub(string.sub(tickets, -TICKET), 1, STAMP)
     if tickets == '' then latest = string.rep('\0', STAMP) end
     if latest ~= string.sub(claims, at + 1, at + STAMP) then return false end
   end
-  return true
+  return held
 end
 
 -- Drop the oldest ticket that has no reward: those that have one expose a resent reward.
 local function without_one(tickets)
   local drop = 0
   for at = 0, #tickets - TICKET, TICKET do
-    local outcome = units.outcome(string.sub(tickets, at + 1, at + TICKET))
+    local outcome = cohorts.outcome(string.sub(tickets, at + 1, at + TICKET))
     if outcome ~= ticket.SUCCESS and outcome ~= ticket.FAILURE then
       drop = at
       break
@@ -76,14 +69,19 @@ local function without_one(tickets)
   return string.sub(tickets, 1, drop) .. string.sub(tickets, drop + TICKET + 1)
 end
 
-function units.remember(claims, ticket_at)
+-- `held` is what `claims_hold` gave.
+function units.remember(claims, held, ticket_at)
   if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
-  local key = generation_key(state.generation)
+  local key, latest = generation_key(state.generation), {}
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''
     if #tickets >= MOST_TICKETS * TICKET then tickets = without_one(tickets) end
-    redis.call('HSET', key, digest, tickets .. ticket_at(numbers.decode(claims, at + 23, at + 24)))
+    local new = ticket_at(numbers.decode(claims, at + 23, at + 24))
+    redis.call('HSET', key, digest, tickets .. new)
+    local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
+    if old ~= '' then require('owners').link(digest, old, new) end
+    latest[digest] = new
   end
   redis.call('ZADD', base .. 'units', digits(now), state.generation)
   experiment.expire(key, now + life() + 1000)

@@ -1,0 +1,36 @@
+"""Recent traffic, as lib/recent.lua keeps it. An experiment's health is judged from this."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+
+class Point(NamedTuple):
+    """The totals just after one group of requests. Times are milliseconds."""
+
+    time: int
+    issued: int
+    settled: int  # by an observe
+    successes: int
+    cancelled: int
+    # The rest describe the group, and are 0 if it was of chooses.
+    observes: int
+    least_delay: int  # from a decision to the arrival of its outcome
+    most_delay: int
+    silence: int  # the time with no outcome that it ended, if that was a minute or more
+
+
+@dataclass(frozen=True, slots=True)
+class Recent:
+    # By name, about how many there are for each decision (restricted, dominant) or each recorded
+    # outcome (late, unmatched, ambiguous), of the last 200 or so. It stops at 3.
+    signs: defaultdict[str, float]
+    points: list[Point]  # oldest first
+    last_settled: int  # when, or 0
+
+    @classmethod
+    def parse(cls, part: list[Any]) -> Self:
+        signs, points, last_settled = part
+        levels = {name.decode(): float(level) for name, level in map(bytes.split, signs)}
+        distinct = {Point(*map(int, each.split())) for each in points}
+        return cls(defaultdict(float, levels), sorted(distinct), last_settled)

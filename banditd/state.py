@@ -1,6 +1,6 @@
 """An experiment's state, laid out for reading."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from agent.model.settings import SETTINGS, Setting
@@ -47,6 +47,7 @@ def render_state(state: "Experiment") -> "Group":
             for arm in arms
         ),
     )
+    compared = _any_success(arms)
     origins = {"prior": _prior}
     if any(arm["imported"] for arm in arms):
         origins["imported"] = _imported
@@ -56,13 +57,13 @@ def render_state(state: "Experiment") -> "Group":
             [
                 arm["name"],
                 *(describe(arm) for describe in origins.values()),
-                f"{arm['posterior']['mean']:.4f}",
-                f"{arm['posterior']['low']:.4f} to {arm['posterior']['high']:.4f}",
-                f"{arm['probability_best']:.1%}",
-                f"{arm['expected_loss']:.4f}",
+                f"{belief['mean']:.4f}",
+                f"{belief['low']:.4f} to {belief['high']:.4f}",
+                f"{belief['probability_best']:.1%}" if compared else "-",
+                f"{belief['expected_loss']:.4f}" if compared else "-",
                 f"{arm['share']:.1%}",
             ]
-            for arm in arms
+            for arm, belief in zip(arms, map(_belief, arms), strict=True)
         ),
     )
     warnings = [
@@ -71,15 +72,32 @@ def render_state(state: "Experiment") -> "Group":
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     findings = [Text(printable(line)) for line in _findings(state)]
-    return Group(title, "", counts, "", beliefs, "", *findings, *warnings)
+    return Group(title, "", beliefs, "", counts, "", *findings, *warnings)
+
+
+def _belief(arm: Mapping[str, Any]) -> Mapping[str, float]:
+    """An older agent has only the posterior under each arm's own prior."""
+    belief: Mapping[str, float] = arm.get("belief") or {**arm, **arm["posterior"]}
+    return belief
+
+
+def _any_success(arms: Iterable[Mapping[str, Any]]) -> bool:
+    """Until there is one, the arm that looks best is merely the least tried."""
+    return any(
+        arm["successes"] or (arm["imported"] and arm["imported"]["successes"]) for arm in arms
+    )
 
 
 def _findings(state: Mapping[str, Any]) -> Iterator[str]:
     yield f"Verdict: {state['verdict']['message']}"
-    if active := [arm for arm in state["arms"] if arm["active"]]:
-        safest = min(active, key=lambda arm: arm["expected_loss"])
+    active = [arm for arm in state["arms"] if arm["active"]]
+    if not _any_success(state["arms"]):
+        yield "Expected loss: too early to tell, as no arm has a success."
+    elif active:
+        safest = min(active, key=lambda arm: _belief(arm)["expected_loss"])
+        loss = _belief(safest)["expected_loss"]
         yield (
-            f"Expected loss: {1000 * safest['expected_loss']:.2f} successes in 1,000 decisions, "
+            f"Expected loss: {1000 * loss:.2f} successes in 1,000 decisions, "
             f"if you serve only '{safest['name']}' from now on."
         )
     if any(warning["code"] == "rates_disagree" for warning in state["warnings"]):

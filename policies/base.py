@@ -9,6 +9,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from policies.arrays import Floats, Ints
+from policies.belief import Belief
 from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
@@ -45,6 +46,10 @@ class Policy(Frozen):
         # Scaled by the total, so that rounding cannot land on an arm of probability 0.
         point = rng.uniform(evidence.leading_shape)[..., None] * cumulative[..., -1:]
         return np.asarray((cumulative <= point).sum(axis=-1))
+
+    def belief(self, evidence: Evidence) -> Belief:
+        """What it takes each arm's mean reward to be, with any prior that it learns."""
+        return evidence.belief
 
     def check_arms(self, arms: int, fractional: bool) -> None:
         """Raise ValueError if it cannot serve this many arms, or evidence in fractions."""

@@ -25,8 +25,11 @@ class Belief(Protocol):
     def probability_best(self) -> Floats:
         """The chance that each arm has the highest mean reward."""
 
-    def expected_loss(self) -> Floats:
-        """The reward a decision that settling on each arm is expected to give up."""
+    def comparison(self) -> tuple[Floats, Floats]:
+        """For one experiment: `probability_best`, and each arm's expected loss.
+
+        That is the reward a decision that settling on the arm is expected to give up.
+        """
 
     def scores(self, rng: Rng) -> Floats:
         """One draw for each arm, on any increasing scale: only their order has meaning."""

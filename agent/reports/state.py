@@ -8,6 +8,7 @@ import numpy as np
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports.beliefs import beliefs
 from agent.reports.listing import arm_counts
 from agent.reports.timeline import Timeline, by_period
 from agent.reports.verdict import lift, verdict
@@ -21,9 +22,9 @@ from policies.arrays import Floats
 def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> State:
     """`standing` is the warnings about the agent itself, by code."""
     experiment, counts = view.experiment, arm_counts(view.experiment.arms, view.counts)
-    belief, posterior = view.evidence.belief, view.evidence.posterior
+    posterior, believed = view.evidence.posterior, beliefs(view)
     mean, (low, high) = posterior.mean, posterior.interval()
-    best, loss = belief.probability_best(), belief.expected_loss()
+    best, loss = view.evidence.belief.comparison()
     share = np.zeros(len(counts))
     if experiment.served:
         share[list(experiment.served)] = view.propensities(experiment.served).values
@@ -37,6 +38,7 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
             prior=Prior(**asdict(arm.prior)) if arm.prior else None,
             imported=Imported(**asdict(arm.imported)) if arm.imported else None,
             payload=arm.payload,
+            belief=believed[k],
             posterior=Posterior(
                 alpha=posterior.alpha[k],
                 beta=posterior.beta[k],

@@ -34,7 +34,16 @@ class Posterior(BaseModel):
     high: float
 
 
+class Belief(BaseModel):
+    mean: float
+    low: float
+    high: float
+    probability_best: float
+    expected_loss: float
+
+
 class ArmState(ArmCounts, Arm):
+    belief: Belief
     posterior: Posterior
     probability_best: float
     expected_loss: float

@@ -39,8 +39,8 @@ class BetaBelief:
     def probability_best(self) -> Floats:
         return posterior.probability_best(self.alpha, self.beta)
 
-    def expected_loss(self) -> Floats:
-        return posterior.expected_loss(self.alpha, self.beta)
+    def comparison(self) -> tuple[Floats, Floats]:
+        return posterior.comparison(self.alpha, self.beta)
 
     def scores(self, rng: Rng) -> Floats:
         return rng.beta_scores(self.alpha, self.beta)

@@ -33,7 +33,13 @@ def expected_loss(alpha: Floats, beta: Floats) -> Floats:
     >>> expected_loss(np.ones(2), np.ones(2)).round(6).tolist()
     [0.166667, 0.166667]
     """
-    return _each_experiment(_expected_loss, alpha, beta)
+    return _each_experiment(lambda arms: _compare(arms)[1], alpha, beta)
+
+
+def comparison(alpha: Floats, beta: Floats) -> tuple[Floats, Floats]:
+    """One experiment's `probability_best` and `expected_loss`, for the cost of either."""
+    best, loss = _compare(list(zip(alpha.tolist(), beta.tolist(), strict=True)))
+    return np.array(best), np.array(loss)
 
 
 def interval(alpha: Floats, beta: Floats, mass: float = 0.95) -> tuple[Floats, Floats]:
@@ -97,19 +103,26 @@ def _probability_best(arms: _Arms) -> list[float]:
         return [1 / len(arms)] * len(arms)
     kinds = list(copies)
     contenders, _, mass = maximum(kinds, list(copies.values()))
-    share = dict(zip([kinds[i] for i in contenders], mass.sum(axis=1).tolist(), strict=True))
+    return _shares(arms, [kinds[i] for i in contenders], mass)
+
+
+def _shares(arms: _Arms, contenders: _Arms, mass: Floats) -> list[float]:
+    share = dict(zip(contenders, mass.sum(axis=1).tolist(), strict=True))
     shares = [share.get(arm, 0.0) for arm in arms]
     total = sum(shares)
     return [value / total for value in shares]
 
 
-def _expected_loss(arms: _Arms) -> list[float]:
+def _compare(arms: _Arms) -> tuple[list[float], list[float]]:
     copies = _tally(arms)
-    counts = list(copies.values())
-    contenders, log_odds, mass = maximum(list(copies), counts)
+    kinds, counts = list(copies), list(copies.values())
+    contenders, log_odds, mass = maximum(kinds, counts)
     weights = np.take(counts, contenders) @ mass
     means = [alpha / (alpha + beta) for alpha, beta in arms]
     highest = max(means)
     if sum(counts[i] for i in contenders) > 1:
         highest = max(highest, float(weights @ expit(log_odds) / weights.sum()))
-    return [highest - mean for mean in means]
+    losses = [highest - mean for mean in means]
+    if len(kinds) == 1:
+        return [1 / len(arms)] * len(arms), losses
+    return _shares(arms, [kinds[i] for i in contenders], mass), losses

@@ -4,6 +4,7 @@ import numpy as np
 
 from policies.arrays import Floats
 from policies.base import Policy
+from policies.beta.belief import BetaBelief
 from policies.evidence.counts import Evidence
 from policies.evidence.pooling import pooled_posteriors
 
@@ -34,6 +35,9 @@ class Auto(Policy):
 
     number: ClassVar[int] = 9
     randomised: ClassVar[bool] = True
+
+    def belief(self, evidence: Evidence) -> BetaBelief:
+        return BetaBelief(*pooled_posteriors(evidence))
 
     def probabilities(self, evidence: Evidence) -> Floats:
         alpha, beta = pooled_posteriors(evidence)

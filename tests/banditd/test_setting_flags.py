@@ -64,7 +64,7 @@ def test_show_prints_the_verdict_the_loss_and_the_lift(agent_url, state):
         return " ".join(run(agent_url, "show", "findings").stdout.split())
 
     state("create", "findings", *ARMS, "--policy=random", "--holdout=0.5", "--seed=1")
-    for words in ("Verdict: No verdict yet", "Expected loss: 166.67", "Lift: not known"):
+    for words in ("Verdict: No verdict yet", "Expected loss: too early", "Lift: not known"):
         assert words in shown()
     batch = {"requests": [{"experiment": "findings"}] * 100}
     decisions = httpx.post(f"{agent_url}/choose/batch", json=batch).json()["results"]
@@ -73,6 +73,7 @@ def test_show_prints_the_verdict_the_loss_and_the_lift(agent_url, state):
     lift = state("show", "findings")["lift"]
     for words in ("'[b]{0}' is the best arm", f"Lift: {lift['relative']:+.1%} over an even split"):
         assert words in shown()
+    assert "Expected loss: 0.00 successes in 1,000 decisions, if you serve only '[b]{0}'" in shown()
 
 
 def test_pause_and_resume_never_add_an_arm(agent_url, state):

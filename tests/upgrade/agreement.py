@@ -34,7 +34,14 @@ def story(agent, name):
     return {"state": state, "history": history, "log": list(map(json.loads, log.iter_lines()))}
 
 
-_MOVING = {"posterior", "probability_best", "expected_loss", "rate", "period_weighted_rate"}
+_MOVING = {
+    "belief",
+    "posterior",
+    "probability_best",
+    "expected_loss",
+    "rate",
+    "period_weighted_rate",
+}
 
 
 def check_lists(agents, prefix, names):

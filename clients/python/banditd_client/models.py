@@ -74,7 +74,16 @@ class Posterior(TypedDict):
     high: float
 
 
+class Belief(TypedDict):
+    mean: float
+    low: float
+    high: float
+    probability_best: float
+    expected_loss: float
+
+
 class Arm(ArmCounts):
+    belief: Belief
     prior: dict[str, float] | None
     imported: dict[str, int] | None
     payload: Any

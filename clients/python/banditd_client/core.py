@@ -41,7 +41,7 @@ class Call(Generic[T]):
     repeatable: bool = False  # applying it twice is the same as applying it once
     timeout: float | None = None  # the caller's, for this call alone
     default_timeout: float | None = None  # None for management, which has the client's
-    fall_back: Callable[[BanditdError], T] | None = None
+    fall_back: Callable[[Exception], T | None] | None = None  # gives None to let it be raised
     raw: bool = False  # `parse` takes the `Response`, whose body is not one JSON document
 
 
@@ -86,14 +86,14 @@ class Rules:
         """Yield requests, each to be answered with its `Outcome`, and seconds to pause."""
         if isinstance(call, Settled):
             return call.result
-        deadline = time.monotonic() + self._seconds(call)
         try:
+            deadline = time.monotonic() + self._seconds(call)
             result = yield from self._attempts(call, deadline)
             while isinstance(result, Call):
                 result = yield from self._attempts(result, deadline)
-        except BanditdError as error:
-            if call.fall_back and is_outage(error):
-                return call.fall_back(error)
+        except Exception as error:
+            if call.fall_back and (fallback := call.fall_back(error)) is not None:
+                return fallback
             raise
         return result
 

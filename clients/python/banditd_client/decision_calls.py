@@ -1,15 +1,18 @@
 """The clients' methods on decisions: each one's request, and how to read its answer."""
 
+import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
 from banditd_client import fallbacks
 from banditd_client.core import Call, Settled, listed_arms, refusal
-from banditd_client.errors import ApiError, BanditdError, is_outage
+from banditd_client.errors import ApiError, is_outage
+from banditd_client.fields import Id, spelled_id, spelled_time
 from banditd_client.models import (
     Choose,
     Decision,
+    FallbackOn,
     Observation,
     Observe,
 )
@@ -22,15 +25,17 @@ BATCH_SECONDS = 5.0
 def choose(
     experiment: str,
     *,
-    unit: str | int | None = None,
+    unit: Id | None = None,
     eligible: Collection[str] | None = None,
     fallback: str | None = None,
     fallback_payload: Any = None,
+    fallback_on: FallbackOn = "outage",
     timeout: float | None = None,
-) -> Call[Decision]:
+) -> Call[Decision] | Settled[Decision]:
     """Ask which arm to serve, among `eligible` if given. A `unit` keeps its decision.
 
-    With `fallback`, an outage gives that arm within the deadline, and a mistake still raises.
+    With `fallback`, an outage gives that arm within the deadline. A mistake still raises,
+    unless `fallback_on` is "any_error". Either way the cause of a fallback is logged.
     """
     request = Choose(
         experiment,
@@ -38,16 +43,20 @@ def choose(
         eligible=eligible,
         fallback=fallback,
         fallback_payload=fallback_payload,
+        fallback_on=fallback_on,
     )
+    prepared = _prepared(request)
+    if isinstance(prepared, Decision):
+        return Settled(prepared)
     return Call(
         "POST",
         "/choose",
         _decision,
-        _choose_fields(request),
+        prepared,
         repeatable=unit is not None,
         timeout=timeout,
         default_timeout=CHOOSE_SECONDS,
-        fall_back=None if fallback is None else lambda error: fallbacks.decide([request], error)[0],
+        fall_back=lambda error: _fallback(request, error),
     )
 
 
@@ -56,15 +65,26 @@ def observe(
     reward: float | None = None,
     *,
     experiment: str | None = None,
-    unit: str | int | None = None,
+    unit: Id | None = None,
     arm: str | None = None,
+    event_id: Id | None = None,
+    occurred_at: datetime | None = None,
     timeout: float | None = None,
 ) -> Call[Observation] | Settled[Observation]:
     """Report a reward, 0 or 1, for a decision, its id, or an `experiment` and `unit`.
 
-    `arm`, if given, must be the decision's arm. Observing a fallback does nothing.
+    `arm`, if given, must be the decision's arm. `event_id`, such as an order number, tells a new
+    report from a resend. `occurred_at` needs a time zone. Observing a fallback does nothing.
     """
-    request = Observe(decision_id, reward, experiment=experiment, unit=unit, arm=arm)
+    request = Observe(
+        decision_id,
+        reward,
+        experiment=experiment,
+        unit=unit,
+        arm=arm,
+        event_id=event_id,
+        occurred_at=occurred_at,
+    )
     return _observe(request, timeout)
 
 
@@ -72,38 +92,58 @@ def cancel(
     decision_id: Decision | str | None = None,
     *,
     experiment: str | None = None,
-    unit: str | int | None = None,
+    unit: Id | None = None,
+    event_id: Id | None = None,
+    occurred_at: datetime | None = None,
     timeout: float | None = None,
 ) -> Call[Observation] | Settled[Observation]:
     """Withdraw a decision that was never shown, named as for `observe`."""
-    return _observe(Observe(decision_id, experiment=experiment, unit=unit, cancel=True), timeout)
+    request = Observe(
+        decision_id,
+        experiment=experiment,
+        unit=unit,
+        cancel=True,
+        event_id=event_id,
+        occurred_at=occurred_at,
+    )
+    return _observe(request, timeout)
 
 
 def choose_batch(
     requests: Iterable[Choose], *, timeout: float | None = None
-) -> Call[list[Decision | ApiError]]:
+) -> Call[list[Decision | ApiError]] | Settled[list[Decision | ApiError]]:
     """Up to 1,000 chooses, answered in order. A failed item is returned, not raised.
 
-    If the whole request fails, it falls back only when every item has a fallback.
+    If the whole request fails, it falls back only when every item would on its own.
     """
-    items = list(requests)
+    items = [(request, _prepared(request)) for request in requests]
+    sent = [request for request, prepared in items if not isinstance(prepared, Decision)]
+
+    def in_order(answers: Iterable[Decision | ApiError]) -> list[Decision | ApiError]:
+        rest = iter(answers)
+        return [each if isinstance(each, Decision) else next(rest) for _, each in items]
 
     def parse(document: Any) -> list[Decision | ApiError]:
-        answers = zip(items, document["results"], strict=True)
-        return [_chosen(request, answer) for request, answer in answers]
+        answers = zip(sent, document["results"], strict=True)
+        return in_order([_chosen(request, answer) for request, answer in answers])
 
-    def fall_back(error: BanditdError) -> list[Decision | ApiError]:
-        return [*fallbacks.decide(items, error)]
+    def fall_back(error: Exception) -> list[Decision | ApiError] | None:
+        covered = all(fallbacks.covers(request, error) for request in sent)
+        if not (covered if sent else is_outage(error)):
+            return None
+        return in_order(fallbacks.decide(sent, error))
 
+    if items and not sent:
+        return Settled(in_order([]))
     return Call(
         "POST",
         "/choose/batch",
         parse,
-        {"requests": [_choose_fields(request) for request in items]},
-        repeatable=all(request.unit is not None for request in items),
+        {"requests": [each for _, each in items if not isinstance(each, Decision)]},
+        repeatable=all(request.unit is not None for request in sent),
         timeout=timeout,
         default_timeout=BATCH_SECONDS,
-        fall_back=fall_back if all(request.fallback is not None for request in items) else None,
+        fall_back=fall_back,
     )
 
 
@@ -147,16 +187,33 @@ def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Set
     )
 
 
-def _choose_fields(request: Choose) -> dict[str, Any]:
-    # Checked on every call: otherwise the mistake would first show in an outage.
-    if not isinstance(request.fallback, str | None):
-        raise TypeError(f"fallback must be an arm's name, not {request.fallback!r}")
-    eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
-    return _given({"experiment": request.experiment, "unit": request.unit, "eligible": eligible})
+def _prepared(request: Choose) -> dict[str, Any] | Decision:
+    """The fields to send, or the fallback if they cannot be sent and it covers that."""
+    fallbacks.check(request)
+    try:
+        unit = spelled_id("unit", request.unit)
+        eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
+        fields = _given({"experiment": request.experiment, "unit": unit, "eligible": eligible})
+        if request.fallback_on == "any_error":  # what is not JSON would fail the rest of a batch
+            json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
+    except Exception as error:
+        if fallback := _fallback(request, error):
+            return fallback
+        raise
+    return fields
+
+
+def _fallback(request: Choose, error: Exception) -> Decision | None:
+    return fallbacks.decide([request], error)[0] if fallbacks.covers(request, error) else None
 
 
 def _observe_fields(request: Observe) -> dict[str, Any]:
-    fields = vars(request) | {"cancel": request.cancel or None}
+    fields = vars(request) | {
+        "unit": spelled_id("unit", request.unit),
+        "cancel": request.cancel or None,
+        "event_id": spelled_id("event_id", request.event_id),
+        "occurred_at": spelled_time("occurred_at", request.occurred_at),
+    }
     if isinstance(request.decision_id, Decision):
         fields["decision_id"] = request.decision_id.decision_id
     return _given(fields)
@@ -171,9 +228,7 @@ def _chosen(request: Choose, item: Any) -> Decision | ApiError:
     if "error" not in item:
         return _decision(item)
     error = refusal(item["error"])
-    if request.fallback is not None and is_outage(error):
-        return fallbacks.decide([request], error)[0]
-    return error
+    return _fallback(request, error) or error
 
 
 def _observed(item: Any) -> Observation | ApiError:

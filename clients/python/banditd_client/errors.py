@@ -114,7 +114,7 @@ BY_CODE: dict[str, type[ApiError]] = {
 }
 
 
-def is_outage(error: BanditdError) -> bool:
+def is_outage(error: Exception) -> bool:
     """Whether the fault is the service's and may pass, as opposed to the caller's."""
     if isinstance(
         error, Unreachable | NoAnswer | StoreUnavailable | Overloaded | ExperimentDamaged

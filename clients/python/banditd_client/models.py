@@ -7,7 +7,11 @@ newer agent reach the caller.
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
+
+from banditd_client.fields import Id
+
+FallbackOn = Literal["outage", "any_error"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +23,7 @@ class Decision:
     propensity: float
     expires_at: datetime
     repeat: bool
-    fallback: bool = False  # made by the client, because the agent did not answer in time
+    fallback: bool = False  # made by the client, because the agent gave none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +39,11 @@ class Choose:
 
     experiment: str
     _: KW_ONLY
-    unit: str | int | None = None
+    unit: Id | None = None
     eligible: Collection[str] | None = None
     fallback: str | None = None
     fallback_payload: Any = None
+    fallback_on: FallbackOn = "outage"
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,11 @@ class Observe:
     reward: float | None = None
     _: KW_ONLY
     experiment: str | None = None
-    unit: str | int | None = None
+    unit: Id | None = None
     arm: str | None = None
     cancel: bool = False
+    event_id: Id | None = None
+    occurred_at: datetime | None = None
 
 
 class ArmCounts(TypedDict):

@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import logging
 import os
 import re
 import secrets
@@ -9,11 +10,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from string import Template
 
-from banditd_client import Client
+from banditd_client import BanditdError, Client
 
 AGENT = os.environ.get("BANDITD_URL", "http://127.0.0.1:8000").rstrip("/")
 PORT = int(os.environ.get("PORT", "8080"))
 PAGE = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+PLAIN_HEADLINE = "Loose-leaf tea"
 VISITOR_COOKIE = re.compile(r"(?:^|; *)visitor=([0-9a-f]{32})(?:;|$)")
 
 bandit = Client(AGENT, key=os.environ.get("BANDITD_KEY"), timeout=1.0)
@@ -21,11 +23,19 @@ bandit = Client(AGENT, key=os.environ.get("BANDITD_KEY"), timeout=1.0)
 
 def render(visitor: str) -> str:
     decision = bandit.choose(
-        "shop-headline", unit=visitor, fallback="plain", fallback_payload="Loose-leaf tea"
+        "shop-headline", unit=visitor, fallback="plain", fallback_on="any_error"
     )
+    headline, decision_id = PLAIN_HEADLINE, ""
+    if isinstance(decision.payload, str) and decision.payload.strip():
+        headline, decision_id = decision.payload, decision.decision_id
+    elif not decision.fallback:
+        # This arm is not shown, so neither a click nor its absence may count for it.
+        logging.warning("the arm %r has no headline as its payload", decision.arm)
+        with contextlib.suppress(BanditdError):
+            bandit.cancel(decision)
     return PAGE.substitute(
-        headline=html.escape(decision.payload),
-        decision_id="" if decision.fallback else html.escape(decision.decision_id),
+        headline=html.escape(headline),
+        decision_id=html.escape(decision_id),
         agent=html.escape(AGENT),
     )
 

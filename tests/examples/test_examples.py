@@ -11,7 +11,7 @@ import pytest
 from banditd_client import Client
 from tests.beacon import click
 from tests.pages import ROOT, environment
-from tests.processes import AgentProcess, _Process, free_port
+from tests.processes import AgentProcess, _Process, free_port, wait_until
 
 EXAMPLES = ROOT / "examples"
 ORIGIN = "http://127.0.0.1:8080"
@@ -47,6 +47,8 @@ def agent(redis_url):
 def admin(agent):
     with Client(agent.url, key="admin-secret") as client:
         yield client
+        for experiment in client.list_experiments():
+            client.delete_experiment(experiment["name"])
 
 
 def run(agent, *command, key="admin-secret"):
@@ -85,6 +87,24 @@ def test_the_shop_renders_with_no_agent():
         page = httpx.get(shop.url, trust_env=False).text
     assert headline(page) == HEADLINES["plain"]
     assert buy(page) == []
+
+
+def test_the_shop_renders_before_its_experiment_exists_and_logs_why(agent, admin):
+    with ShopProcess(agent.url) as shop:
+        page = httpx.get(shop.url, trust_env=False).text
+        wait_until(lambda: "unknown_experiment" in shop.output)
+    assert (headline(page), buy(page)) == (HEADLINES["plain"], [])
+
+
+@pytest.mark.parametrize("payload", [None, " ", {"text": "Tea"}])
+def test_an_arm_with_no_headline_gives_the_plain_page_and_is_not_counted(agent, admin, payload):
+    admin.create_experiment(**EXPERIMENT | {"arms": [{"name": "bare", "payload": payload}]})
+    with ShopProcess(agent.url) as shop:
+        page = httpx.get(shop.url, trust_env=False).text
+        wait_until(lambda: "'bare' has no headline" in shop.output)
+    assert (headline(page), buy(page)) == (HEADLINES["plain"], [])
+    [arm] = admin.get_experiment("shop-headline")["arms"]
+    assert (arm["decisions"], arm["cancelled"]) == (1, 1)
 
 
 LOOPS = {"curl": ("sh", "examples/loop.sh"), "fetch": ("node", "examples/loop.mjs")}

@@ -20,6 +20,7 @@ class Site:
         self.store = store
         self.admin = Client(url)
         self.pages = []
+        self.offset = 0  # seconds
 
     def page(self, path, url=None):
         self.pages.append(Page(path, url or self.url))
@@ -41,6 +42,7 @@ class Site:
         return {count: n for count in counts if (n := sum(arm[count] for arm in arms))}
 
     def advance(self, seconds):
+        self.offset += seconds
         self.store.incrby(OFFSET_KEY, seconds * 1000)
 
     def close(self):
@@ -50,6 +52,7 @@ class Site:
         for experiment in list(self.admin.list_experiments()):
             self.admin.delete_experiment(experiment["name"])
         self.admin.close()
+        self.store.delete(OFFSET_KEY)
 
 
 class AgentWithClock(AgentProcess):

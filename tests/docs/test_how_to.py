@@ -1,10 +1,14 @@
 import re
+import shlex
+import time
+from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
-from banditd_client import DecisionExpired, UnknownExperiment
+from banditd_client import Client, DecisionExpired, Unauthorized, UnknownExperiment
 from tests.beacon import click
-from tests.pages import DOCUMENTED_URL, blocks
+from tests.pages import DOCUMENTED_URL, ROOT, blocks
 from tests.processes import AgentProcess, free_port
 
 HOUR = 3_600
@@ -23,36 +27,63 @@ def test_clicks_only(site):
         site.admin.observe(names["shown"][3].decision_id, 1)
 
 
+def now(site):
+    return datetime.fromtimestamp(time.time() + site.offset, UTC)
+
+
 def test_late_conversions(site):
     steps = site.steps("late-conversions")
     next(steps)
     site.advance(5 * HOUR)
-    [names] = steps
+    names = next(steps)
     assert names["status"] == "recorded"
     assert site.arms("pricing")[names["decision"].arm]["successes"] == 1
 
-    on_payment = names["on_payment"]
-    assert on_payment({"customer": "customer-42"}) == "duplicate"
-    assert on_payment({"customer": "stranger"}) == "ignored"
+    def pay(payment, customer, ago=0):
+        created = now(site).timestamp() - ago
+        return names["on_payment"]({"id": payment, "customer": customer, "created": created})
+
+    assert pay("pay-1", "customer-42") == pay("pay-2", "customer-42") == "duplicate"
+    assert pay("pay-3", "stranger") == "ignored"
     site.admin.cancel(site.admin.choose("pricing", unit="cancelled").decision_id)
-    assert on_payment({"customer": "cancelled"}) == "ignored"
+    assert pay("pay-4", "cancelled") == "ignored"
     site.admin.choose("pricing", unit="slow")
+    assert pay("pay-5", "slow", ago=HOUR) == pay("pay-5", "slow", ago=-HOUR) == "ignored"
+
+    site.admin.update_experiment("pricing", arms=[{"name": names["decision"].arm, "active": False}])
+    site.admin.choose("pricing", unit="customer-42")
+    site.advance(60)
+    assert [pay(each, "customer-42") for each in ("pay-1", "pay-6")] == ["duplicate", "recorded"]
     site.advance(4 * DAY)
-    assert on_payment({"customer": "slow"}) == "ignored"
-    assert site.totals("pricing") == {"successes": 1, "failures": 1, "cancelled": 1}
+    assert pay("pay-7", "slow") == "ignored"
+    assert site.totals("pricing") == {"successes": 2, "failures": 1, "cancelled": 1}
+
+
+def test_the_nightly_upload(site):
+    *_, names = site.steps("late-conversions")
+    assert names["tally"] == {"duplicate": 1, "recorded": 1}
+    site.admin.choose("pricing", unit=1000)
+    payments = [(f"late-{n}", n, now(site)) for n in range(1001)]
+    site.advance(DAY)
+    assert names["upload"](payments) == {"unknown_decision": 1000, "recorded": 1}
+    assert names["upload"](payments) == {"unknown_decision": 1000, "duplicate": 1}
 
 
 def test_returning_visitors(site):
     steps = site.steps("returning-visitors")
+    site.advance(-60)
     names = next(steps)
     first, again = names["first"], names["again"]
     assert (again.decision_id, again.repeat, first.repeat) == (first.decision_id, True, False)
     assert site.totals("layout") == {"pending": 1}
 
-    [names] = steps
+    site.advance(60)
+    [_, names] = steps
     moved = names["moved"]
-    assert moved.arm != first.arm
-    assert site.admin.observe(first.decision_id, 1).arm == first.arm
+    assert names["credited"].arm == moved.arm != first.arm
+    earlier = names["on_order"]("visitor-7", 1000, now(site) - timedelta(seconds=30))
+    assert (earlier.status, earlier.arm) == ("recorded", first.arm)
+    assert names["on_order"]("visitor-7", 1001, now(site)).status == "duplicate"
 
     site.advance(29 * DAY)
     later = site.admin.choose("layout", unit="visitor-7")
@@ -119,11 +150,17 @@ def test_agent_down_once_it_is_up(site):
     assert site.totals("button") == {"successes": 1}
 
 
+def started_as_the_browser_page_says(site, monkeypatch):
+    page = (ROOT / "docs/how-to/browser.md").read_text()
+    variables, flags = re.search(r"^(.*)banditd serve (.*)$", page, re.MULTILINE).groups()
+    monkeypatch.setenv("BANDITD_KEY", "secret")
+    env = dict(each.split("=") for each in variables.replace("$BANDITD_KEY", "secret").split())
+    return AgentProcess("--redis-url", site.redis_url, *shlex.split(flags), env=env)
+
+
 def test_browser(site, monkeypatch):
     origin = "https://shop.example"
-    env = {"BANDITD_ADMIN_KEY": "admin-secret"}
-    monkeypatch.setenv("BANDITD_KEY", "admin-secret")
-    with AgentProcess("--redis-url", site.redis_url, "--allow-origin", origin, env=env) as keyed:
+    with started_as_the_browser_page_says(site, monkeypatch) as keyed:
         [names] = site.steps("browser", keyed.url)
         [block] = blocks("docs/how-to/browser.md", ["js"])
         script = block.code.replace(DOCUMENTED_URL, keyed.url)
@@ -132,6 +169,13 @@ def test_browser(site, monkeypatch):
         assert click(script, dataset, "https://other.example") == [403]
         assert click(script, dataset, origin) == [200]
         assert site.arms("signup")[names["decision"].arm]["successes"] == 1
+        with Client(keyed.url) as keyless, pytest.raises(Unauthorized):
+            keyless.observe(experiment="signup", unit="visitor-7", reward=1)
+        assert click(script, {"decision": f"fallback-{'0' * 32}"}, origin) == [401]
+        for url, header in [(keyed.url, "Origin"), (site.url, "Host")]:
+            refused = httpx.post(f"{url}/observe", headers={header: "a.example"}, trust_env=False)
+            assert refused.status_code == 403
+            assert refused.json()["error"]["message"].startswith(f"{header}: ")
         site.admin.update_experiment("signup", public_observe=False)
         assert click(script, dataset, origin) == [401]
 

@@ -1,9 +1,15 @@
 """The flags that `replay` and `simulate` share."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from banditd.terminal import notify
+
+if TYPE_CHECKING:
+    from simulator.inputs.table import RewardTable
 
 TrueMeans = Annotated[
     str | None, typer.Option(help="The arms' true success rates.", show_default="0.2,0.5,0.65")
@@ -12,6 +18,24 @@ TableFile = Annotated[
     Path | None,
     typer.Option("--table", metavar="FILE", help="Your own rewards: CSV, a column per arm."),
 ]
+ArmColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="A column of --table that is an arm. Repeatable.", show_default="all"
+    ),
+]
 ReportFile = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
 ]
+
+
+def warn(message: str) -> None:
+    notify(f"warning: {message}")
+
+
+def reward_table(file: Path | None, columns: Sequence[str] | None) -> "RewardTable | None":
+    from simulator.inputs.table import read_table
+
+    if file is None and columns:
+        raise ValueError("--arm-column names a column of --table, so it needs --table")
+    return None if file is None else read_table(file, columns or (), warn)

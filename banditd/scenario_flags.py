@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from banditd.number_flags import numbers
+from banditd.problem_flags import reward_table, warn
 from policies.arrays import MAX_ARMS
 from policies.base import Policy
 from policies.registry import DEFAULT_POLICY, parse_policy
 from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
 from simulator.inputs.past_tests import read_past_tests
-from simulator.inputs.table import read_table
 from simulator.replay import reference
 from simulator.simulation.scenario import Change
 
@@ -23,20 +23,21 @@ def source(
     tell_prior: bool,
     problems: Path | None,
     table: Path | None,
+    arm_columns: Sequence[str] | None,
 ) -> tuple[Means, tuple[str, ...]]:
     """Where the means come from, and the arms' names if they have any."""
     flags = {"--means": means, "--prior": priors or None, "--problems": problems, "--table": table}
     given = [flag for flag, value in flags.items() if value is not None]
     if len(given) > 1:
         raise ValueError(f"{' and '.join(given)} each set the means; give only one")
+    rewards = reward_table(table, arm_columns)
     if priors:
         return PriorMeans(_priors(priors, arms), tell_prior), ()
     if arms is not None or tell_prior:
         raise ValueError("--arms and --tell-prior need --prior, as in --prior 1,1 --arms 10")
     if problems is not None:
-        return read_past_tests(problems), ()
-    if table is not None:
-        rewards = read_table(table)
+        return read_past_tests(problems, warn), ()
+    if rewards is not None:
         return TableMeans(rewards.rows), rewards.arms
     if means is None:
         return FixedMeans(reference.PROBLEM.means), ()

@@ -12,13 +12,14 @@ import typer
 
 from banditd.connection import AsJson, Key, connect
 from banditd.number_flags import numbers
-from banditd.problem_flags import ReportFile, TableFile, TrueMeans
+from banditd.problem_flags import ArmColumns, ReportFile, TableFile, TrueMeans, reward_table
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
 if TYPE_CHECKING:
     from banditd_client import Client
     from simulator.inputs.problem import ReplayProblem
+    from simulator.inputs.table import RewardTable
     from simulator.replay.metrics import Figures
     from simulator.replay.reference import Comparison
     from simulator.replay.runs import Run
@@ -34,6 +35,7 @@ TABLE_REGRET = (
 def replay(
     means: TrueMeans = None,
     table_file: TableFile = None,
+    arm_column: ArmColumns = None,
     horizon: Annotated[
         int | None, typer.Option(help="Rounds in each run.", show_default="200, or the whole table")
     ] = None,
@@ -66,7 +68,7 @@ def replay(
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
     try:
-        problem = choose_problem(means, table_file, horizon, seeds)
+        problem = choose_problem(means, reward_table(table_file, arm_column), horizon, seeds)
         policies = contestants(policy or reference.POLICIES, problem.horizon)
         if report:
             check_report_path(report, table_file)
@@ -105,18 +107,18 @@ def replay(
 
 
 def choose_problem(
-    means: str | None, table_file: Path | None, horizon: int | None, seeds: int
+    means: str | None, rewards: "RewardTable | None", horizon: int | None, seeds: int
 ) -> "ReplayProblem":
     from simulator.inputs.problem import ReplayProblem
-    from simulator.inputs.table import TableProblem, read_table
+    from simulator.inputs.table import TableProblem
     from simulator.replay.reference import PROBLEM
 
-    if table_file is None:
+    if rewards is None:
         rates = PROBLEM.means if means is None else tuple(numbers("--means", means, "0.2,0.5"))
         return ReplayProblem(rates, PROBLEM.horizon if horizon is None else horizon, seeds)
     if means is not None:
         raise ValueError("give --table or --means, not both: a table already holds every reward")
-    return TableProblem.of(read_table(table_file), horizon, seeds)
+    return TableProblem.of(rewards, horizon, seeds)
 
 
 def describe(problem: "ReplayProblem", table_file: Path | None) -> str:

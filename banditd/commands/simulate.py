@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditd.connection import AsJson
-from banditd.problem_flags import ReportFile, TableFile, TrueMeans
+from banditd.problem_flags import ArmColumns, ReportFile, TableFile, TrueMeans
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
 
@@ -40,6 +40,7 @@ def simulate(
         typer.Option(metavar="FILE", help="Past tests: CSV of test_id, arm, impressions, clicks."),
     ] = None,
     table_file: TableFile = None,
+    arm_column: ArmColumns = None,
     horizon: Annotated[
         int | None,
         typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
@@ -85,7 +86,9 @@ def simulate(
     from simulator.simulation.summary import summarise
 
     try:
-        source, arm_names = flags.source(means, prior, arms, tell_prior, problems, table_file)
+        source, arm_names = flags.source(
+            means, prior, arms, tell_prior, problems, table_file, arm_column
+        )
         changes = [flags.change(text) for text in change or ()]
         scenario = Scenario(
             source, flags.horizon(source, horizon), batch, delay, changes, late_arm, half_life

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 DELIMITERS = ",;\t|"
 HEAD_LINES = 50  # the header must be among these
@@ -25,7 +26,7 @@ Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s?(%?)", re.I | re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]0+)?", re.ASCII)
-_TYPOGRAPHY = str.maketrans("\u00a0\u202f−", "  -")
+_TYPOGRAPHY = str.maketrans("\u00a0\u202f−０１２３４５６７８９．，％＋－", "  -0123456789.,%+-")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -36,7 +37,9 @@ class SheetError(ValueError):
 class Sheet:
     """A header, and one pass over the rows under it that are not blank."""
 
-    def __init__(self, name: str, lines: Iterator[str], columns: Sequence[str]) -> None:
+    def __init__(
+        self, name: str, lines: Iterator[str], columns: Sequence[str], optional: Sequence[str] = ()
+    ) -> None:
         self.name = name
         head = list(islice(lines, HEAD_LINES))
         delimiters = DELIMITERS
@@ -46,8 +49,9 @@ class Sheet:
         if not any(readings.values()):
             list(self._records(head, delimiters[0]))  # a broken first row speaks for itself
             raise SheetError(f"{name}: no header in the first {HEAD_LINES} lines; is it empty?")
+        names = [*columns, *optional]
         self.delimiter, (self.header_line, self.header) = (
-            _header_naming(columns, readings) if columns else _header_over_numbers(readings)
+            _header_naming(names, readings) if names else _header_over_numbers(readings)
         )
         self._keys = [_key(cell) for cell in self.header]
         self._positions: dict[Column, int] = {place: place for place in range(len(self.header))}
@@ -55,8 +59,8 @@ class Sheet:
         for column in columns:
             self.position(column)
 
-    def __contains__(self, column: str) -> bool:
-        return _key(column) in self._keys
+    def __contains__(self, column: object) -> bool:
+        return _key(str(column)) in self._keys
 
     def __iter__(self) -> Iterator["Row"]:
         width = len(self.header)
@@ -76,8 +80,7 @@ class Sheet:
         if column not in self._positions:
             key = _key(str(column))
             if key not in self._keys:
-                found = shown(", ".join(self.header), 120)
-                raise self.error(self.header_line, f"no column {column!r} in the header {found}")
+                raise self.missing(str(column))
             if self._keys.count(key) > 1:
                 raise self.error(self.header_line, f"more than one column is named {column!r}")
             self._positions[column] = self._keys.index(key)
@@ -85,6 +88,10 @@ class Sheet:
 
     def error(self, line: int, cause: str) -> SheetError:
         return SheetError(f"{self.name}, line {line}: {cause}")
+
+    def missing(self, column: str, fix: str = "") -> SheetError:
+        cause = f"no column {column!r} in the header {shown(', '.join(self.header), 120)}"
+        return self.error(self.header_line, f"{cause}; {fix}" if fix else cause)
 
     def _preview(self, head: list[str], delimiter: str) -> list[Record]:
         records: list[Record] = []
@@ -129,7 +136,7 @@ class Row:
 
     def number(self, column: Column) -> float:
         """A finite number, with a decimal point or comma; also a percentage, TRUE or FALSE."""
-        text = self.text(column)
+        text = _typed_plainly(self.text(column))
         if self.sheet.delimiter == "," and "," in text and _GROUPED.fullmatch(text):
             raise self.refuse(column, "is ambiguous; use a decimal point and no thousands mark")
         if (value := parse_number(text)) is None:
@@ -138,7 +145,9 @@ class Row:
 
     def count(self, column: Column) -> int:
         """A whole number from 0 up, perhaps with its thousands marked."""
-        text = self.text(column).translate(_TYPOGRAPHY)
+        text = _typed_plainly(self.text(column))
+        if text.endswith("%"):
+            raise self.refuse(column, "is a rate; give the count")
         value = parse_number(text)
         if grouped := _GROUPED.fullmatch(text):
             mark, commas = grouped[1], self.sheet.delimiter == ","
@@ -170,10 +179,12 @@ class Row:
 
 
 @contextmanager
-def open_sheet(path: Path | str, columns: Sequence[str] = ()) -> Iterator[Sheet]:
-    """The header is the row that names `columns` or, given none, the row above the numbers."""
+def open_sheet(
+    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = ()
+) -> Iterator[Sheet]:
+    """The header is the row with most of these names or, given none, the row above the numbers."""
     with open_lines(path) as lines:
-        yield Sheet(str(path), lines, columns)
+        yield Sheet(str(path), lines, columns, optional)
 
 
 @contextmanager
@@ -192,7 +203,7 @@ def parse_number(text: str) -> float | None:
     >>> [parse_number(text) for text in ("0,5", "5%", "TRUE", "1e-3", "nan")]
     [0.5, 0.05, 1.0, 0.001, None]
     """
-    match = _NUMBER.fullmatch(text if text.isascii() else text.translate(_TYPOGRAPHY))
+    match = _NUMBER.fullmatch(_typed_plainly(text))
     if not match:
         return _TRUTH.get(text.lower())
     value = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
@@ -216,8 +227,12 @@ def _lines(name: str, file: TextIO) -> Iterator[str]:
         raise SheetError(f'{name}, line {number}: not UTF-8 text; save it as "CSV UTF-8"') from None
 
 
+def _typed_plainly(number: str) -> str:
+    return number if number.isascii() else number.translate(_TYPOGRAPHY)
+
+
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", name)).casefold()
 
 
 def _filled(cells: list[str]) -> int:
@@ -241,25 +256,46 @@ def _header_over_numbers(readings: dict[str, list[Record]]) -> tuple[str, Record
     Of several full rows in one block the first is taken, so that the others are refused as
     data rather than dropped unseen.
     """
-    found = []
-    for delimiter, records in readings.items():
-        for place, (_, cells) in enumerate(records):
-            width = _filled(cells)
-            if width > 1 and all(parse_number(cell) is not None for cell in cells if cell):
-                full = [record for record in records[:place] if _filled(record[1]) >= width]
-                if not full and all(parse_number(cell) in (0, 1) for cell in cells if cell):
-                    # Rewards under too narrow a header: let the error be about that.
-                    full = [record for record in records[:place] if _filled(record[1]) > 1][-1:]
-                header = full.pop() if full else records[place]
-                while full and (full[-1][0] == header[0] - 1 or _has_reward(header[1])):
-                    header = full.pop()
-                found.append((width, delimiter, header))
-                break
-    if found:
-        return max(found, key=lambda each: each[0])[1:]
+    for is_data in (_all_numbers, _rewards_beside_text):
+        found = []
+        for delimiter, records in readings.items():
+            for place, (_, cells) in enumerate(records):
+                if is_data(cells):
+                    header = _header_above(records, place)
+                    numbers = sum(parse_number(cell) is not None for cell in cells)
+                    found.append(((numbers, header != records[place]), delimiter, header))
+                    break
+        if found:
+            return max(found, key=lambda each: each[0])[1:]
     rows = ((delimiter, record) for delimiter, records in readings.items() for record in records)
     return max(rows, key=lambda each: _filled(each[1][1]))
 
 
-def _has_reward(cells: list[str]) -> bool:
-    return any(parse_number(cell) in (0, 1) for cell in cells)
+def _header_above(records: list[Record], place: int) -> Record:
+    cells = records[place][1]
+    full = [record for record in records[:place] if _heads(record[1], cells)]
+    if not full and _rewards(cells) == _filled(cells):
+        # Rewards under too narrow a header: let the error be about that.
+        full = [record for record in records[:place] if _filled(record[1]) > 1][-1:]
+    header = full.pop() if full else records[place]
+    while full and (full[-1][0] == header[0] - 1 or _rewards(header[1])):
+        header = full.pop()
+    return header
+
+
+def _heads(names: list[str], cells: list[str]) -> bool:
+    """Whether there are names enough for these cells. An index, on the left, needs none."""
+    index = next(place for place, name in enumerate(names) if name)
+    return _filled(names) >= max(2, _filled(cells[index:]))
+
+
+def _all_numbers(cells: list[str]) -> bool:
+    return _filled(cells) > 1 and all(parse_number(cell) is not None for cell in cells if cell)
+
+
+def _rewards_beside_text(cells: list[str]) -> bool:
+    return _rewards(cells) > 1
+
+
+def _rewards(cells: list[str]) -> int:
+    return sum(parse_number(cell) in (0, 1) for cell in cells)

@@ -1,15 +1,23 @@
 """A user's own table of potential rewards: a column per arm and a row per round."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from policies.arrays import MAX_ARMS
 from simulator.inputs.problem import MAX_CELLS, ReplayProblem, Table
-from simulator.inputs.spreadsheet import Sheet, SheetError, open_sheet, parse_number, shown
+from simulator.inputs.spellings import alike, spelling_warning
+from simulator.inputs.spreadsheet import Row, SheetError, open_sheet, parse_number, shown
 
 MAX_NAME = 200
 ROUND_COLUMN = "round"
+
+_UNNAMED = re.compile(r"(Unnamed: [\d.]+)?")  # as pandas calls an index that it has read back
+_NAME_THEM = "if that column is not an arm, name those that are with --arm-column"
+_MEND = f"correct or remove the row or, {_NAME_THEM}"
 
 
 @dataclass(frozen=True)
@@ -46,38 +54,101 @@ class TableProblem(ReplayProblem):
         return self.rewards.rows
 
 
-def read_table(path: Path | str) -> RewardTable:
-    """Raises `SheetError`, a ValueError that names the line and the cause."""
-    with open_sheet(path) as sheet:
-        arms = _arms(sheet)
-        unnamed = [place for place, name in enumerate(sheet.header) if not name]
+def read_table(
+    path: Path | str, columns: Sequence[str] = (), warn: Callable[[str], None] = lambda _: None
+) -> RewardTable:
+    """The arms are `columns` or, given none, all but the index and the columns of text.
+
+    Raises `SheetError`, a ValueError that names the line and the cause.
+    """
+    with open_sheet(path, columns) as sheet:
+        if (first := next(iter(sheet), None)) is None:
+            raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
+        places = [sheet.position(column) for column in columns]
+        others = None if columns else _OtherColumns(first)
+        arms = _arms(first, others.arms if others else places)
         rows: Table = []
-        for row in sheet:
-            for place in unnamed:
-                if row.cells[place]:
-                    raise row.error(f"column {place + 1} has a value but no name in the header")
+        for row in chain([first], sheet):
             if (len(rows) + 1) * len(arms) > MAX_CELLS:
                 raise row.error(f"the table is over the limit of {MAX_CELLS:,} cells")
             try:
                 rows.append([row.binary(place) for place in arms.values()])
             except SheetError as error:
-                hint = "" if rows else "; every column is read as an arm, so remove any that is not"
-                raise SheetError(f"{error}{hint}") from None
-        if not rows:
-            raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
+                raise SheetError(f"{error}; {_MEND}" if others else str(error)) from None
+            if others:
+                others.check(row)
+    if others:
+        others.finish(warn)
+    if message := spelling_warning("arms", alike(dict.fromkeys(arms))):
+        warn(message)
     return RewardTable(tuple(arms), rows)
 
 
-def _arms(sheet: Sheet) -> dict[str, int]:
+class _OtherColumns:
+    """The first row says which columns are not arms, and the rest must bear it out."""
+
+    def __init__(self, first: Row) -> None:
+        self._first = first
+        header = first.sheet.header
+        self._unnamed = [p for p, name in enumerate(header) if _UNNAMED.fullmatch(name)]
+        named = [
+            place
+            for place, name in enumerate(header)
+            if place not in self._unnamed and name.casefold() != ROUND_COLUMN
+        ]
+        self._text = [place for place in named if parse_number(first.cells[place]) is None]
+        if len(named) - len(self._text) < 2:
+            self._text = []  # too few arms would be left, so let the cell be refused
+        self.arms = [place for place in named if place not in self._text]
+        self._empty = set(self._text)
+        self._rewards: dict[int, Row] = {}  # unnamed columns that hold only 0 and 1 so far
+        self._labels: set[int] = set()
+        self._rows = 0
+
+    def check(self, row: Row) -> None:
+        self._rows += 1
+        for place in self._text:
+            if row.cells[place]:
+                self._empty.discard(place)
+                if parse_number(row.cells[place]) is not None:
+                    raise self._not_an_arm(place)
+        for place in self._unnamed:
+            if row.cells[place] and place not in self._labels:
+                if parse_number(row.cells[place]) in (0, 1):
+                    self._rewards.setdefault(place, row)
+                else:
+                    self._labels.add(place)
+
+    def finish(self, warn: Callable[[str], None]) -> None:
+        for place, row in self._rewards.items():
+            # The index of two rows is 0 and 1, too.
+            if place not in self._labels and (place > 0 or self._rows > 2):
+                raise row.error(
+                    f"column {place + 1} holds only 0 and 1, but has no name in the header; "
+                    f"name it or, {_NAME_THEM}"
+                )
+        if self._empty:
+            raise self._not_an_arm(min(self._empty))
+        if self._text:
+            names = ", ".join(shown(self._first.sheet.header[place]) for place in self._text)
+            warn(f"Skipped as text, not read as arms: {names}.")
+
+    def _not_an_arm(self, place: int) -> SheetError:
+        return self._first.refuse(place, f"is not 0 or 1; {_MEND}")
+
+
+def _arms(first: Row, places: Sequence[int]) -> dict[str, int]:
     """Each arm's name, and the position of its column."""
-    line = sheet.header_line
-    arms: dict[str, int] = {}
-    if all(parse_number(cell) in (0, 1) for cell in sheet.header if cell):
+    sheet, line = first.sheet, first.sheet.header_line
+    # pandas numbers the columns that have no names, beside an index that has none either.
+    indexed = not sheet.header[0] and first.cells[0]
+    if places and not indexed and all(parse_number(sheet.header[p]) in (0, 1) for p in places):
         raise sheet.error(line, "this looks like rewards; add a header above that names the arms")
-    for place, cell in enumerate(sheet.header):
-        name = " ".join(cell.split())  # a heading may be wrapped within its cell
-        if not name or name.casefold() == ROUND_COLUMN:
-            continue
+    arms: dict[str, int] = {}
+    for place in places:
+        name = " ".join(sheet.header[place].split())  # a heading may be wrapped within its cell
+        if arms.get(name) == place:
+            raise ValueError(f"--arm-column names {shown(name)} twice")
         if name in arms:
             raise sheet.error(line, f"two columns are named {shown(name)}")
         # The joiners hold emoji and some scripts together.

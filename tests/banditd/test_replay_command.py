@@ -100,6 +100,7 @@ def test_a_table_is_played_under_its_own_names(agent_url, tmp_path):
     ("args", "message"),
     [
         (["--means", "0.2,0.5,0.65"], "--table or --means, not both"),
+        (["--arm-column", "a", "--arm-column", "c"], "no column 'c'"),
         (["--horizon", "3"], "the table's 2 rows"),
         (["--table", "absent.csv"], "cannot read absent.csv"),
         (["--report", "absent/report.html"], "cannot write the report"),

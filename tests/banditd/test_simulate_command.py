@@ -65,6 +65,21 @@ def test_a_table_of_rewards_and_a_report(tmp_path):
     assert '"arms":["plain","bold"]' in (tmp_path / "r.html").read_text("utf-8")
 
 
+def test_a_table_from_pandas(tmp_path):
+    (tmp_path / "t.csv").write_text(",a,mobile,b,Remarks\n0,0,1,1,ok\n1,0,1,1,\n2,0,1,0,\n")
+    files = ("--table", tmp_path / "t.csv")
+    assert "warning: Skipped as text, not read as arms: 'Remarks'" in run("--runs 1", *files).stderr
+    figures = summary("--policy greedy --runs 1 --arm-column a --arm-column b", *files)
+    assert figures["greedy"]["mean_arm_counts"] == [1, 2]
+
+
+def test_a_results_summary_is_one_test(tmp_path):
+    (tmp_path / "p.csv").write_text("variant,visitors,conversions\nA,1000,0\na.,500,500\n")
+    result = run("--json --policy greedy --horizon 10 --problems", tmp_path / "p.csv")
+    assert json.loads(result.stdout)["summary"]["greedy"]["mean_pseudo_regret"] == 1
+    assert "'A' (line 2) and 'a.' (line 3)" in result.stderr
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -105,6 +120,7 @@ def test_bad_past_tests(tmp_path, rows, cause):
         ("--means 0.2 --prior 1,1", "only one"),
         ("--prior 1,1", "needs --arms"),
         ("--prior 0,1 --arms 2", "alpha and beta"),
+        ("--arm-column a", "needs --table"),
         ("--arms 3", "need --prior"),
         ("--runs 0", "runs must"),
         ("--runs 1000000000", "runs must"),

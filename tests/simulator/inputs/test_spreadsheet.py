@@ -34,18 +34,19 @@ def test_columns_are_found_by_name_and_rows_keep_their_lines(read):
         (";", "1.000.000", 1_000_000),
         (";", "2\u202f539", 2539),
         (";", "12,0", 12),
+        (",", "２，５３９", 2539),
     ],
 )
 def test_counts(read, mark, cell, value):
     assert read(f"test_id{mark}clicks\na{mark}{cell}") == [(2, "a", value)]
 
 
-@pytest.mark.parametrize("cell", ["0.125", '"0,125"', "12.5%", "1.25e-1", "+.125"])
+@pytest.mark.parametrize("cell", ["0.125", '"0,125"', "12.5%", "1.25e-1", "+.125", "０．１２５"])
 def test_numbers(read, cell):
     assert read(f"test_id,clicks\na,{cell}", lambda row: row.number("clicks")) == [0.125]
 
 
-@pytest.mark.parametrize("cell", ["nan", "inf", "1e999", "1_0", '"1,234"', ""])
+@pytest.mark.parametrize("cell", ["nan", "inf", "1e999", "1_0", '"1,234"', "１，２３４", "10²", ""])
 def test_what_is_not_plainly_a_number_is_refused(read, cell):
     with pytest.raises(SheetError, match="line 2: in column 'clicks'"):
         read(f"test_id,clicks\na,{cell}", lambda row: row.number("clicks"))
@@ -59,6 +60,7 @@ def test_what_is_not_plainly_a_number_is_refused(read, cell):
         ("test_id,clicks,Clicks\n", "line 1: more than one column is named 'clicks'"),
         ("test_id;clicks\na;1.000", "line 2: .*'1.000' is ambiguous"),
         ("test_id,clicks\na,2.539", "line 2: .*not a whole number"),
+        ("test_id,clicks\na,100%", "line 2: .*'100%' is a rate"),
         ("test_id,clicks\na,-1", "line 2: .*not a whole number"),
         ("test_id,clicks\na,2,539", "line 2: 3 cells, but the header on line 1 has 2"),
         ('test_id,clicks\n"a,1\nb,2\n', "line 2: a quote is opened and never closed"),

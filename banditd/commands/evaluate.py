@@ -31,6 +31,16 @@ def evaluate(
     propensity_column: Annotated[
         str, typer.Option(help="The probability with which that arm was chosen.")
     ] = "propensity",
+    split: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="even|ARM=NUMBER",
+            help="The fixed split that served a log with no propensities. Repeat for each arm.",
+        ),
+    ] = None,
+    costs: Annotated[
+        bool, typer.Option("--costs", help="The rewards are costs: the lower value is the success.")
+    ] = False,
     weight: Annotated[
         list[str] | None,
         typer.Option(metavar="ARM=NUMBER", help="An arm's part of a split to value. Repeatable."),
@@ -45,19 +55,22 @@ def evaluate(
     """Estimate from a log what other splits and policies would have earned."""
     from policies.registry import parse_policy
     from simulator.evaluation.log import open_log
-    from simulator.evaluation.report import assess, parse_weights
+    from simulator.evaluation.report import assess, parse_split, parse_weights
     from simulator.evaluation.rows import Columns
 
-    columns = Columns(arm_column, reward_column, propensity_column)
+    columns = Columns(arm_column, reward_column, None if split else propensity_column, costs)
     try:
-        if len(set(columns)) < len(columns):
+        if split and propensity_column != "propensity":
+            raise ValueError("give --split or --propensity-column, not both")
+        if len(set(columns.names)) < len(columns.names):
             raise ValueError("the arm, the reward and the propensity need a column each")
+        shares = parse_split(split or ())
         weights = parse_weights(weight or ())
         policies = list(dict.fromkeys(map(parse_policy, policy or ())))
         with ExitStack() as stack:
             lines = count_lines(file)
             with progress(lines, quiet=lines < QUIET_ROWS) as show:
-                log = stack.enter_context(open_log(file, columns, show))
+                log = stack.enter_context(open_log(file, columns, shares, show))
             report = assess(log, weights, replay_each(log, policies, seed))
     except ValueError as error:
         fail(str(error), BAD_INPUT)

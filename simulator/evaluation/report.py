@@ -29,7 +29,7 @@ class Report:
     warnings: list[dict[str, str]]
 
 
-def parse_weights(texts: Sequence[str]) -> dict[str, float]:
+def parse_weights(texts: Sequence[str], flag: str = "--weight") -> dict[str, float]:
     """
     >>> parse_weights(["a=3", "x=y=1"])
     {'a': 0.75, 'x=y': 0.25}
@@ -39,14 +39,25 @@ def parse_weights(texts: Sequence[str]) -> dict[str, float]:
         arm, _, number = text.rpartition("=")
         weight = parse_number(number.strip())
         if not arm or weight is None or weight < 0:
-            raise ValueError(f"--weight takes ARM=NUMBER, from 0 up, not {shown(text)}")
+            raise ValueError(f"{flag} takes ARM=NUMBER, from 0 up, not {shown(text)}")
         if arm in weights:
-            raise ValueError(f"--weight names {shown(arm)} twice")
+            raise ValueError(f"{flag} names {shown(arm)} twice")
         weights[arm] = weight
     total = sum(weights.values())
     if weights and not 0 < total < math.inf:
-        raise ValueError("the weights must add up to a finite number above 0")
+        raise ValueError(f"the numbers of {flag} must add up to a finite number above 0")
     return {arm: weight / total for arm, weight in weights.items()}
+
+
+def parse_split(texts: Sequence[str]) -> dict[str, float]:
+    """Each arm's share. An even split gives none, since only the log knows its arms."""
+    if list(texts) == ["even"]:
+        return {}
+    if bare := [text for text in texts if "=" not in text]:
+        raise ValueError(
+            f"--split takes ARM=NUMBER for each arm, or even alone, not {shown(bare[0])}"
+        )
+    return parse_weights(texts, "--split")
 
 
 def assess(log: Log, weights: dict[str, float], replays: Sequence[Replay] = ()) -> Report:
@@ -64,6 +75,7 @@ def assess(log: Log, weights: dict[str, float], replays: Sequence[Replay] = ()) 
         splits["the given weights"] = weighted
     arms = {name: estimator.single(arm) for arm, name in enumerate(names)}
     warnings = chain(
+        support.about_reading(log, names),
         support.about_rows(log, sums),
         support.about_estimates(splits, arms),
         support.about_replays(replays),

@@ -1,8 +1,9 @@
 """The rows of a decision log, in CSV or JSON Lines, checked one at a time."""
 
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,12 +14,21 @@ LEAST_PROPENSITY = 1e-50  # squared weights must stay well within a float
 
 # The export guards a name that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'[=+\-@\t\r']")
+_JSON_ARRAY = re.compile(r"\[\s*\{")
+_WORDS = {"yes": 1, "no": 0, "t": 1, "f": 0}  # PostgreSQL exports t and f
 
 
 class Columns(NamedTuple):
+    """Where a log keeps each thing. One that was served under a stated split has no propensity."""
+
     arm: str = "arm"
     reward: str = "reward"
-    propensity: str = "propensity"
+    propensity: str | None = "propensity"
+    costs: bool = False  # whether the reward's column holds costs
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.arm, self.reward, self.propensity) if name is not None]
 
 
 class Logged(NamedTuple):
@@ -26,25 +36,60 @@ class Logged(NamedTuple):
 
     line: int
     arm: str
-    propensity: float
-    reward: int | None
+    propensity: float  # NaN under a stated split
+    reward: int | None  # or the cost
     status: str | None
     restricted: bool
 
 
 def read_rows(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Logged]:
     head = list(islice(lines, HEAD_LINES))
-    if "".join(head).lstrip().startswith("{"):
+    start = "".join(head).lstrip()
+    if _JSON_ARRAY.match(start):
+        raise SheetError(f"{name}: a JSON array; write one object a line, as jq -c '.[]' does")
+    if start.startswith("{"):
         return _from_json_lines(name, chain(head, lines), columns)
-    try:
-        return _from_sheet(Sheet(name, chain(head, lines), columns), columns)
-    except SheetError as error:
-        if "no column" in str(error):
-            raise SheetError(f"{error}; {_NAME_THEM}") from None
-        raise
+    sheet = Sheet(name, chain(head, lines), (), optional=columns.names)
+    for column in columns.names:
+        if column not in sheet:
+            raise sheet.missing(column, _how_to_name(columns, sheet))
+    if columns.propensity is None and "propensity" in sheet:
+        raise sheet.error(sheet.header_line, _HAS_PROPENSITIES)
+    return _from_sheet(sheet, columns)
 
 
-_NAME_THEM = "name yours with --arm-column, --reward-column and --propensity-column"
+def _how_to_name(columns: Columns, present: Container[str]) -> str:
+    """Every flag that this file needs, so that one more try is enough."""
+    flags = zip(
+        ("--arm-column", "--reward-column", "--propensity-column"), columns.names, strict=False
+    )
+    fix = "name yours with " + ", ".join(flag for flag, name in flags if name not in present)
+    if columns.propensity is not None and columns.propensity not in present:
+        fix += ". An A/B test needs no propensity: state its split, as in --split even"
+    return fix
+
+
+def _outcome(cell: object, costs: bool) -> int:
+    """A reward or a cost. The ValueError says what the cell is not."""
+    value = _number(cell)
+    if costs:
+        if value not in (-1, 0, 1):
+            raise ValueError("is not a cost of -1, 0 or 1")
+    elif value is None and isinstance(cell, str) and cell.lower() in _WORDS:
+        value = _WORDS[cell.lower()]
+    elif value not in (0, 1):
+        hint = "; if these are costs, where lower is better, give --costs" if value == -1 else ""
+        raise ValueError(f"is not 0 or 1{hint}")
+    return int(value or 0)
+
+
+def _number(cell: object) -> float | None:
+    if isinstance(cell, str):
+        return int(cell) if cell in ("0", "1") else parse_number(cell.strip())
+    return cell if isinstance(cell, int | float) else None
+
+
+_HAS_PROPENSITIES = "the log has its own propensities; leave out --split"
 _NOT_A_PROPENSITY = "is not a probability above 0 and up to 1"
 _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
 
@@ -52,12 +97,17 @@ _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
 def _from_sheet(sheet: Sheet, columns: Columns) -> Iterator[Logged]:
     ours = "status" in sheet and "restricted" in sheet
     for row in sheet:
-        arm, propensity = row.text(columns.arm), row.number(columns.propensity)
+        arm, cell, propensity = row.text(columns.arm), row.text(columns.reward), math.nan
         if not arm:
-            raise row.refuse(columns.arm, "names no arm")
-        if not LEAST_PROPENSITY <= propensity <= 1:
-            raise row.refuse(columns.propensity, _NOT_A_PROPENSITY)
-        reward = row.binary(columns.reward) if row.text(columns.reward) else None
+            raise row.refuse(columns.arm, "names no arm; fill it in, or remove the row")
+        if columns.propensity is not None:
+            propensity = row.number(columns.propensity)
+            if not LEAST_PROPENSITY <= propensity <= 1:
+                raise row.refuse(columns.propensity, _NOT_A_PROPENSITY)
+        try:
+            reward = _outcome(cell, columns.costs) if cell else None
+        except ValueError as error:
+            raise row.refuse(columns.reward, str(error)) from None
         status, restricted = None, False
         if ours:
             if (status := row.text("status").lower()) not in STATUSES:
@@ -87,29 +137,29 @@ def _from_object(line: int, record: object, columns: Columns) -> Logged:
     def refuse(field: str, cause: str) -> ValueError:
         return ValueError(f"in field {field!r}, {shown(json.dumps(record[field]))} {cause}")
 
-    def number(field: str) -> float | None:
-        value = record[field]
-        if isinstance(value, str):
-            return parse_number(value)
-        return value if isinstance(value, int | float) else None
+    def outcome(field: str, costs: bool = False) -> int:
+        try:
+            return _outcome(record[field], costs)
+        except ValueError as error:
+            raise refuse(field, str(error)) from None
 
-    def binary(field: str) -> int:
-        if (value := number(field)) not in (0, 1):
-            raise refuse(field, "is not 0 or 1")
-        return int(value == 1)
-
-    for field in columns:
+    for field in columns.names:
         if field not in record:
-            raise ValueError(f"no field {field!r}; {_NAME_THEM}")
-    arm, propensity = record[columns.arm], number(columns.propensity)
+            raise ValueError(f"no field {field!r}; {_how_to_name(columns, record)}")
+    arm, propensity = record[columns.arm], math.nan
     if not isinstance(arm, str | int) or arm == "":
         raise refuse(columns.arm, "names no arm")
-    if propensity is None or not LEAST_PROPENSITY <= propensity <= 1:
-        raise refuse(columns.propensity, _NOT_A_PROPENSITY)
-    reward = None if record[columns.reward] in (None, "") else binary(columns.reward)
+    if columns.propensity is not None:
+        propensity = _number(record[columns.propensity]) or 0
+        if not LEAST_PROPENSITY <= propensity <= 1:
+            raise refuse(columns.propensity, _NOT_A_PROPENSITY)
+    elif "propensity" in record:
+        raise ValueError(_HAS_PROPENSITIES)
+    blank = record[columns.reward] in (None, "")
+    reward = None if blank else outcome(columns.reward, columns.costs)
     status, restricted = None, False
     if "status" in record and "restricted" in record:
         if (status := record["status"]) not in STATUSES:
             raise refuse("status", _NOT_A_STATUS)
-        restricted = bool(binary("restricted"))
+        restricted = bool(outcome("restricted"))
     return Logged(line, str(arm), propensity, reward, status, restricted)

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
 from simulator.evaluation.estimates import TINY_PROPENSITY, Estimate, Sums
 from simulator.evaluation.log import Log
 from simulator.evaluation.rejection import Replay
+from simulator.inputs.spellings import alike, spelling_warning
 from simulator.inputs.spreadsheet import shown
 
 FEW_ROWS = 30
@@ -13,8 +17,37 @@ FEW_SUCCESSES = 10
 SHORT_REPLAY = 1_000
 MANY_MISSING = 0.05
 WEIGHT_TOLERANCE = 0.1
+FALSE_MISMATCH = 0.001  # the most often that a true split is doubted
+COST_NAMES = ("cost", "costs", "loss")
 
 Warnings = Iterator[tuple[str, str]]
+
+
+def about_reading(log: Log, arms: Sequence[str]) -> Warnings:
+    """Signs that the file does not mean what it was taken to mean."""
+    if message := spelling_warning("arms", alike({arm: log.first_lines.get(arm) for arm in arms})):
+        yield "similar_names", message
+    if log.columns.reward.lower() in COST_NAMES and not log.columns.costs:
+        yield (
+            "costs_as_rewards",
+            f"Column {shown(log.columns.reward)} was read as rewards, where 1 is the success. "
+            "If lower is better, give --costs.",
+        )
+    if log.shares is not None:
+        counts = np.array([log.arm_rows[arm] for arm in log.arms])
+        tails = np.minimum(
+            bdtr(counts, log.rows, log.shares), bdtrc(counts - 1, log.rows, log.shares)
+        )
+        if names := _listed(
+            f"{shown(arm)} has {counts[n] / log.rows:.1%} for {log.shares[n]:.1%}"
+            for arm, n in log.arms.items()
+            if tails[n] < FALSE_MISMATCH / (2 * len(counts))
+        ):
+            yield (
+                "split_mismatch",
+                f"The rows do not fit --split: {names}. The split was another, or rows were lost. "
+                "Distrust IPS, and SNIPS too if the split changed during the test.",
+            )
 
 
 def about_rows(log: Log, sums: Sums) -> Warnings:

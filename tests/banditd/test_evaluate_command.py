@@ -119,6 +119,64 @@ def test_a_poor_log_is_warned_of(report):
     }
 
 
+AB = "userid,version,retention_7\n" + "7,gate_30,True\n7,gate_30,False\n" * 150
+AB += "7,gate_40,True\n" * 20 + "7,gate_40,False\n" * 80
+AB_COLUMNS = ["--arm-column", "version", "--reward-column", "retention_7"]
+
+
+def test_an_ab_export_needs_only_its_split(run, report):
+    for flag in ("--arm-column", "--reward-column", "--split even"):
+        assert flag in run(AB).stderr
+    assert "--split even" in run(AB, *AB_COLUMNS).stderr
+    flags = [*AB_COLUMNS, "--split", "gate_30=75%", "--split", "gate_40=25%"]
+    found = report(AB, *flags)
+    rates = [each["ips"]["value"] for each in (found["even"], *found["arms"].values())]
+    assert rates == pytest.approx([0.35, 0.5, 0.2])
+    assert found["warnings"] == []
+    for yes, no in (("Yes", "No"), ("t", "f")):
+        assert report(AB.replace("True", yes).replace("False", no), *flags) == found
+
+
+def test_a_stated_split_stands_for_the_propensities(report):
+    rows = [("a", 1), ("b", 0), ("b", 1), ("a", 1)] * 20
+    logged = report(PLAIN + "".join(f"{a},0.5,{r}\n" for a, r in rows), "--policy", "thompson")
+    lines = "\n".join(json.dumps({"arm": a, "reward": r}) for a, r in rows)
+    assert report(lines, "--split", "even", "--policy", "thompson") == logged
+
+
+@pytest.mark.parametrize(("first", "warned"), [(5_000, False), (5_130, False), (5_200, True)])
+def test_rows_that_do_not_fit_the_split_are_warned_of(report, first, warned):
+    """5,000 are expected, give or take 50. The mean weight of 1.04 passes unremarked."""
+    found = report("arm,reward\n" + "a,1\n" * first + "b,0\n" * (10_000 - first), "--split", "even")
+    assert ("split_mismatch" in codes(found)) == warned
+
+
+def test_an_arm_of_the_split_may_be_missing_from_the_log(report):
+    found = report("arm,reward\n" + "a,1\n" * 40, "--split", "a=1", "--split", "b=1")
+    assert {"split_mismatch", "never_logged"} <= codes(found)
+
+
+@pytest.mark.parametrize(("success", "failure"), [(-1, 0), (0, 1), (-1, 1), ("−1.0", "-0.0")])
+def test_the_lower_cost_is_the_success(report, success, failure):
+    log = PLAIN + "a,0.5,{1}\na,0.5,{0}\nb,0.5,{1}\nb,0.5,\n"
+    assert report(log.format(success, failure), "--costs") == report(log.format(1, 0))
+
+
+def test_costs_read_as_rewards_are_warned_of(report):
+    log, flags = "arm,propensity,cost\na,0.5,0\nb,0.5,1\n", ["--reward-column", "cost"]
+    assert "costs_as_rewards" in codes(report(log, *flags))
+    assert "costs_as_rewards" not in codes(report(log, *flags, "--costs"))
+
+
+def test_two_spellings_of_an_arm_are_named(report):
+    found = report(PLAIN + "short,0.5,1\nlong,0.5,0\nShort.,0.5,0\n", "--weight", "LONG=1")
+    warning = found["warnings"][0]
+    assert warning["code"] == "similar_names"
+    assert (
+        "'short' (line 2) and 'Short.' (line 4); 'long' (line 3) and 'LONG'" in warning["message"]
+    )
+
+
 def test_names_stay_text(run):
     output = run(PLAIN + "[red]\x1b[2J,0.5,1\n", "--policy", "auto").stdout
     assert "only [red]\\x1b[2J" in output
@@ -137,6 +195,19 @@ def test_names_stay_text(run):
         (ours(("a", "", "pending", 0), ("a", 1, "observed", 0)), [], "window has closed"),
         ('{"arm":"a","reward":1,"propensity":1}\n{"arm"', [], "line 2: not one whole JSON"),
         ('{"arm":"a","reward":1,"propensity":NaN}', [], "line 1: in field 'propensity'"),
+        ('[\n{"arm":"a","reward":1,"propensity":1}]', [], "one object a line"),
+        (PLAIN + "a,0.5,0\na,0.5,-1\n", [], "line 3: in column 'reward', '-1' is not 0 or 1; if"),
+        ('{"arm":"a","reward":-1,"propensity":1}', [], "give --costs"),
+        ('{"arm":"a","reward":1}', [], "--split even"),
+        (PLAIN + "a,0.5,0\n", ["--costs"], "every cost is 0"),
+        (PLAIN + "a,0.5,0\na,0.5,1\na,0.5,-1\n", ["--costs"], "line 4: -1 is a third cost"),
+        (PLAIN + "a,0.5,-0.5\n", ["--costs"], "'-0.5' is not a cost"),
+        (ours(("a", 1, "observed", 0)), ["--costs"], "leave out --costs"),
+        (PLAIN + "a,0.5,1\n", ["--split", "even"], "leave out --split"),
+        ('{"arm":"a","reward":1,"propensity":1}', ["--split", "even"], "leave out --split"),
+        (PLAIN, ["--split", "even", "--propensity-column", "p"], "not both"),
+        ("arm,reward\na,1\nB,0\n", ["--split", "a=1", "--split", "b=1"], "line 3: arm 'B' has no"),
+        ("arm,reward\na,1\n", ["--split", "50/50"], "--split takes ARM=NUMBER"),
         (PLAIN, ["--weight", "a=-1"], "ARM=NUMBER"),
         (PLAIN, ["--weight", "a=0"], "above 0"),
         (PLAIN, ["--policy", "best"], "unknown policy"),

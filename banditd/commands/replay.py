@@ -170,18 +170,12 @@ def play(
 def print_report(
     description: str, notes: Sequence[str], figures: "Figures", comparison: "Comparison | None"
 ) -> None:
+    from simulator.report.from_runs import replay_table
+
     output = console()
     output.print(f"{printable(description)}\n")
-    columns = {
-        "mean reward": "mean_cumulative_reward",
-        "mean pseudo-regret": "mean_pseudo_regret",
-        "mean realized gap": "mean_realized_gap_to_best_expected_total",
-    }
-    rows = (
-        [label, *(f"{summary[figure]:.4f}" for figure in columns.values())]
-        for label, summary in figures["summary"].items()
-    )
-    output.print(table(["policy", *columns], rows))
+    result = replay_table(figures["summary"])
+    output.print(table(result.headings, result.rows))
     output.print("", *notes, sep="\n")
     if comparison is None:
         output.print("The reference has no figures for these runs, so none were compared.")

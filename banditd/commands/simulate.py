@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from simulator.simulation.simulate import Result
 
 DEFAULT_RUNS = 2_000
-BASELINE = "thompson_beta"
 QUIET_WORK = 50_000_000  # a job of a second or two needs no progress
 
 
@@ -149,38 +148,10 @@ def play(
 
 
 def print_summary(description: str, summary: "Figures") -> None:
-    baseline = BASELINE if BASELINE in summary else next(iter(summary))
-    headings = ["policy", "warm", "reward", "regret", "difference", "p50", "p99", "wrong arm"]
-    rows = []
-    for label, figures in summary.items():
-        errors, tail = figures["standard_errors"], figures["pseudo_regret_percentiles"]
-        paired = figures["paired_pseudo_regret_differences"].get(baseline)
-        rows.append(
-            [
-                label,
-                "yes" if figures["warm_start"] else "no",
-                *(
-                    estimate(figures[name], errors[name])
-                    for name in ("mean_cumulative_reward", "mean_pseudo_regret")
-                ),
-                estimate(paired["mean"], paired["standard_error"], "+") if paired else "",
-                f"{tail['50']:,.1f}",
-                f"{tail['99']:,.1f}",
-                f"{figures['wrong_arm_share']:.1%}",
-            ]
-        )
+    from simulator.simulation.summary import tabulate
+
+    result = tabulate(summary)
     output = console()
     output.print(description, end="\n\n")
-    output.print(table(headings, rows, text_columns=2))
-    output.print(
-        "\nwarm: every arm is issued once first. reward, regret: means ± one standard error."
-        f"\ndifference: regret minus that of {baseline}, run by run; under two errors may be luck."
-        "\np50, p99: percentiles of regret. wrong arm: runs that end mostly on a worse arm."
-        "\nThese figures hold for this problem only."
-    )
-
-
-def estimate(mean: float, error: float | None, sign: str = "") -> str:
-    """With as many decimals as the error needs."""
-    places = sum(error < step for step in (10, 1, 0.01, 0.001)) if error and error > 1e-9 else 2
-    return f"{mean:{sign},.{places}f}" + ("" if error is None else f"±{error:,.{places}f}")
+    output.print(table(result.headings, result.rows, text_columns=2))
+    output.print("", *result.key, sep="\n")

@@ -8,8 +8,25 @@ import numpy as np
 from policies.arrays import Floats, Ints
 from policies.registry import parse_policy
 from simulator.inputs.problem import ReplayProblem
+from simulator.inputs.table import TableProblem
+from simulator.replay import metrics
 from simulator.replay.runs import Run
-from simulator.report.story import BAND, PolicyStory, Story, checkpoints
+from simulator.report.result import ResultTable
+from simulator.report.story import PolicyStory, Story, checkpoints
+
+COLUMNS = {
+    "mean reward": "mean_cumulative_reward",
+    "mean pseudo-regret": "mean_pseudo_regret",
+    "mean realized gap": "mean_realized_gap_to_best_expected_total",
+}
+
+
+def replay_table(summary: metrics.Figures) -> ResultTable:
+    rows = [
+        [label, *(f"{figures[name]:.4f}" for name in COLUMNS.values())]
+        for label, figures in summary.items()
+    ]
+    return ResultTable(["policy", *COLUMNS], rows, foremost=["mean pseudo-regret"])
 
 
 def replay_story(problem: ReplayProblem, runs: Sequence[Run], description: str, note: str) -> Story:
@@ -17,15 +34,27 @@ def replay_story(problem: ReplayProblem, runs: Sequence[Run], description: str, 
     by_label: dict[str, list[Run]] = {}
     for run in runs:
         by_label.setdefault(run.policy.label, []).append(run)
-    policies = tuple(_policy_story(problem, own, rounds) for own in by_label.values())
-    return Story("banditd replay", description, problem.arms, rounds, policies, problem.means, note)
+    summary = {
+        label: metrics.summary([metrics.record(problem, run) for run in own])
+        for label, own in by_label.items()
+    }
+    return Story(
+        title="banditd replay",
+        description=description,
+        arms=problem.arms,
+        rounds=rounds,
+        policies=tuple(_policy_story(problem, own, rounds) for own in by_label.values()),
+        table=replay_table(summary),
+        means=np.tile(problem.means, (len(rounds), 1)),
+        from_table=isinstance(problem, TableProblem),
+        note=note,
+    )
 
 
 def _policy_story(problem: ReplayProblem, runs: Sequence[Run], rounds: Ints) -> PolicyStory:
     actions = np.array([run.actions for run in runs])
     gaps = max(problem.means) - np.array(problem.means)
     regret = gaps[actions].cumsum(axis=1)[:, rounds - 1]
-    low, high = np.percentile(regret, BAND, axis=0)
     checkpoint = np.searchsorted(rounds, np.arange(1, problem.horizon + 1))
 
     def tally(arms: Ints, weights: Ints | int) -> Floats:
@@ -35,12 +64,14 @@ def _policy_story(problem: ReplayProblem, runs: Sequence[Run], rounds: Ints) -> 
 
     decisions = tally(actions, 1)
     rewards = np.array(runs[0].rewards())
+    wins = tally(actions[0], rewards)
     return PolicyStory(
         policy=parse_policy(json.dumps(runs[0].policy.settings)),
-        regret=regret.mean(axis=0),
-        regret_low=low,
-        regret_high=high,
+        regret_by_run=regret.T,
+        final_regret=regret[:, -1],
         shares=decisions / decisions.sum(axis=1, keepdims=True),
-        successes=tally(actions[0], rewards).cumsum(axis=0),
+        played=tally(actions[0], 1),
+        paid=wins.sum(axis=1),
+        successes=wins.cumsum(axis=0),
         failures=tally(actions[0], 1 - rewards).cumsum(axis=0),
     )

@@ -7,16 +7,11 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from string import Template
-from typing import Any
+from urllib.parse import quote
 
-import numpy as np
-
-from policies.arrays import Floats
-from policies.empirical import EmpiricalPolicy
-from policies.evidence.counts import Evidence
-from simulator.report.story import BAND, PolicyStory, Priors, Story
-
-DIGITS = 6
+from simulator.report.document import document
+from simulator.report.result import ResultTable, conclude, lowest
+from simulator.report.story import Story
 
 
 def check_report_path(path: Path, *inputs: Path | None) -> None:
@@ -39,18 +34,21 @@ def write_report(path: Path, story: Story, dashboard: Traversable) -> None:
     Raises a ValueError that names the cause if the file cannot be written.
     """
     assets = files("simulator.report")
+    regrets = {each.policy.label: each.final_regret for each in story.policies}
+    scripts = sorted((assets / "scripts").iterdir(), key=lambda script: script.name)
     page = Template(_joined(assets / "page.html")).substitute(
         title=html.escape(story.title),
         description=html.escape(story.description),
         note=html.escape(story.note),
-        low=BAND[0],
-        high=BAND[1],
+        conclusion=html.escape(conclude(regrets)),
+        table=_table(story.table, lowest(regrets)),
+        key=html.escape(" ".join(story.table.key)),
         style=_joined(dashboard / "plot.css", assets / "page.css"),
         # With no "<" in it, no name can end the script element.
-        story=json.dumps(_document(story), separators=(",", ":")).replace("<", "\\u003c"),
+        story=json.dumps(document(story), separators=(",", ":")).replace("<", "\\u003c"),
         licence=_joined(dashboard / "vendor" / "LICENSE.md"),
         library=_joined(dashboard / "vendor" / "chart.umd.min.js"),
-        script=_joined(dashboard / "plot.js", assets / "page.js"),
+        imports=_import_map(dashboard / "plot.js", dashboard / "labels.js", *scripts),
     )
     try:
         path.write_text(page, "utf-8", errors="replace")
@@ -62,51 +60,19 @@ def _joined(*sources: Traversable) -> str:
     return "\n".join(source.read_text("utf-8") for source in sources)
 
 
-def _document(story: Story) -> dict[str, Any]:
-    return {
-        "arms": story.arms,
-        "means": story.means and _plain(np.array(story.means)),
-        "priors": story.priors,
-        "rounds": story.rounds.tolist(),
-        "policies": [_policy(each, story.priors) for each in story.policies],
-    }
+def _import_map(*scripts: Traversable) -> str:
+    """Lets the scripts import one another by file name, from inside the page."""
+    imports = {each.name: f"data:text/javascript,{quote(each.read_bytes())}" for each in scripts}
+    return json.dumps({"imports": imports})
 
 
-def _policy(story: PolicyStory, priors: Priors | None) -> dict[str, Any]:
-    return {
-        "label": story.policy.label,
-        "regret": _plain(story.regret),
-        "low": _plain(story.regret_low),
-        "high": _plain(story.regret_high),
-        "shares": _plain(story.shares),
-        "successes": _plain(story.successes),
-        "failures": _plain(story.failures),
-        "index": _index(story, priors),
-    }
-
-
-def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
-    """The policy's own index at each checkpoint, and the mean that it starts from."""
-    index = getattr(story.policy, "index", None)
-    if index is None:
-        return None
-    alpha, beta = zip(*priors, strict=True) if priors else (None, None)
-    evidence = Evidence.from_counts(
-        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta
-    )
-    observed = isinstance(story.policy, EmpiricalPolicy)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        total = index(evidence)
-        mean = evidence.successes / evidence.trials if observed else evidence.belief.mean
-    return {
-        "basis": "observed rate" if observed else "posterior mean",
-        "mean": _plain(mean),
-        "bonus": _plain(total - mean),
-    }
-
-
-def _plain(values: Floats) -> Any:
-    """Nested lists for JSON, with null where an untried arm has no value."""
-    rounded = np.round(values, DIGITS).astype(object)
-    rounded[~np.isfinite(values)] = None
-    return rounded.tolist()
+def _table(table: ResultTable, leader: str) -> str:
+    order = list(dict.fromkeys([*table.foremost, *table.headings[1:]]))
+    head = "".join(f"<th>{html.escape(heading)}</th>" for heading in [table.headings[0], *order])
+    rows = []
+    for row in table.rows:
+        cells = dict(zip(table.headings, map(html.escape, row), strict=True))
+        figures = "".join(f"<td>{cells[heading]}</td>" for heading in order)
+        opening = '<tr class="leader">' if row[0] == leader else "<tr>"
+        rows.append(f'{opening}<th scope="row">{html.escape(row[0])}</th>{figures}</tr>')
+    return f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"

@@ -6,9 +6,10 @@ import numpy as np
 
 from policies.arrays import Floats, Ints
 from policies.base import Policy
+from simulator.report.result import ResultTable
 
 MAX_CHECKPOINTS = 200
-BAND = (10, 90)  # the percentiles, over runs, that bound a regret band
+BAND = (10, 90)  # the percentiles, over runs, that bound the spread of regret
 
 Priors = tuple[tuple[float, float], ...]  # alpha and beta
 
@@ -16,12 +17,17 @@ Priors = tuple[tuple[float, float], ...]  # alpha and beta
 @dataclass(frozen=True)
 class PolicyStory:
     policy: Policy
-    regret: Floats  # [C] cumulative, the mean over runs
-    regret_low: Floats  # [C] the percentiles in BAND
-    regret_high: Floats
+    regret_by_run: Floats  # [C, runs] cumulative; of the first runs only, if there are very many
+    final_regret: Floats  # [all runs]
     shares: Floats  # [C, K] of all runs' decisions since the checkpoint before; rows add up to 1
-    successes: Floats  # [C, K] what the policy knows in one run
+    played: Floats  # [C, K] one run's decisions since the checkpoint before
+    paid: Floats | None  # [C] their total reward, if it is known
+    successes: Floats  # [C, K] what the policy knows in that run
     failures: Floats
+
+    @property
+    def regret(self) -> Floats:
+        return np.asarray(self.regret_by_run.mean(axis=1))
 
 
 @dataclass(frozen=True)
@@ -31,9 +37,12 @@ class Story:
     arms: tuple[str, ...]
     rounds: Ints  # [C] decisions made by each checkpoint, rising to the horizon
     policies: tuple[PolicyStory, ...]
-    means: tuple[float, ...] | None = None  # the true means in that one run, if they stay fixed
+    table: ResultTable
+    means: Floats  # [C, K] the true means in that one run, NaN for an arm that it lacks so far
+    from_table: bool = False  # the means are only the averages of a table's columns
     note: str = ""  # what the figures do and do not show
     priors: Priors | None = None  # [K] if the policies were given any
+    late_arm: int | None = None  # the decisions made before the last arm is added
 
 
 def checkpoints(horizon: int) -> Ints:

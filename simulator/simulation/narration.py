@@ -6,9 +6,10 @@ import numpy as np
 
 from policies.base import Policy
 from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
-from simulator.report.story import BAND, PolicyStory, Story
+from simulator.report.story import PolicyStory, Story
 from simulator.simulation.scenario import Scenario
 from simulator.simulation.simulate import CURVE_RUNS, Result
+from simulator.simulation.summary import summarise, tabulate
 
 LISTED_MEANS = 10
 
@@ -36,44 +37,57 @@ def tell(
     """The results must have kept their history."""
     first = next(iter(results.values()))
     assert first.history is not None
-    means = first.history.first_means[-1]
-    # Past tests differ in size. Means that stop short would be read as those of every arm.
-    known = not scenario.changes and not np.isnan(means).any()
+    means = first.history.first_means
     notes = [
         "Every policy meets the same problems. The single run is the first, not a typical one."
     ]
     if not isinstance(scenario.means, FixedMeans):
         notes.append("Means differ from run to run, so arm shares are by position, not by merit.")
     if len(scenario.means.arm_counts) > 1:
-        notes.append("Tests differ in size: an arm that the single run lacks is never tried in it.")
+        notes.append("Tests differ in size, so the single run may lack some arms.")
+    if isinstance(scenario.means, TableMeans):
+        notes.append(
+            "A table has no true means: regret is against the column with the best average, "
+            "and runs differ only in the policy's own draws."
+        )
+    if scenario.half_life is not None:
+        notes.append("The single run's successes and trials fade, as they do for the policy.")
     if len(first.regret) > CURVE_RUNS:
         notes.append(f"The regret curves are of the first {CURVE_RUNS:,} runs.")
     source = scenario.means
     return Story(
         title="banditd simulate",
         description=description,
-        arms=tuple(arm_names or (f"arm {number}" for number in range(len(means)))),
+        arms=tuple(arm_names or (f"arm {number}" for number in range(means.shape[1]))),
         rounds=np.array(scenario.checkpoints),
-        policies=tuple(_policy_story(policy, result) for policy, result in results.items()),
-        means=tuple(means.tolist()) if known else None,
+        policies=tuple(
+            _policy_story(scenario, policy, result) for policy, result in results.items()
+        ),
+        table=tabulate(summarise({policy.label: result for policy, result in results.items()})),
+        means=means,
+        from_table=isinstance(source, TableMeans),
         note=" ".join(notes),
         priors=tuple(source.priors) if isinstance(source, PriorMeans) and source.told else None,
+        late_arm=scenario.late_arm,
     )
 
 
-def _policy_story(policy: Policy, result: Result) -> PolicyStory:
+def _policy_story(scenario: Scenario, policy: Policy, result: Result) -> PolicyStory:
     history = result.history
     assert history is not None
-    low, high = np.percentile(history.regret, BAND, axis=1)
     pulls = np.diff(history.pulls, axis=0, prepend=0)
+    issued, successes, failures = history.first_run.swapaxes(0, 1)
+    # The history holds what the policy believes, which may lag what was paid, or have faded.
+    exact = scenario.due(0) == 1 and scenario.half_life is None
     return PolicyStory(
         policy=policy,
-        regret=history.regret.mean(axis=1),
-        regret_low=low,
-        regret_high=high,
+        regret_by_run=history.regret,
+        final_regret=result.regret,
         shares=pulls / pulls.sum(axis=1, keepdims=True),
-        successes=history.first_run[:, 1],
-        failures=history.first_run[:, 2],
+        played=np.diff(issued, axis=0, prepend=0),
+        paid=np.diff(successes.sum(axis=1), prepend=0) if exact else None,
+        successes=successes,
+        failures=failures,
     )
 
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from policies.arrays import Bools, Floats
 from simulator.replay.metrics import Figures, rounded
+from simulator.report.result import ResultTable, estimate
 from simulator.simulation.simulate import Result
 
 PERCENTILES = (10, 50, 90, 99, 99.9)
+BASELINE = "thompson_beta"
 
 
 def summarise(results: Mapping[str, Result]) -> Figures:
@@ -23,6 +25,36 @@ def summarise(results: Mapping[str, Result]) -> Figures:
         }
         for label, result in results.items()
     }
+
+
+def tabulate(summary: Figures) -> ResultTable:
+    baseline = BASELINE if BASELINE in summary else next(iter(summary))
+    headings = ["policy", "warm", "reward", "regret", "difference", "p50", "p99", "wrong arm"]
+    rows = []
+    for label, figures in summary.items():
+        errors, tail = figures["standard_errors"], figures["pseudo_regret_percentiles"]
+        paired = figures["paired_pseudo_regret_differences"].get(baseline)
+        rows.append(
+            [
+                label,
+                "yes" if figures["warm_start"] else "no",
+                *(
+                    estimate(figures[name], errors[name])
+                    for name in ("mean_cumulative_reward", "mean_pseudo_regret")
+                ),
+                estimate(paired["mean"], paired["standard_error"], "+") if paired else "",
+                f"{tail['50']:,.1f}",
+                f"{tail['99']:,.1f}",
+                f"{figures['wrong_arm_share']:.1%}",
+            ]
+        )
+    key = [
+        "warm: every arm is issued once first. reward, regret: means ± one standard error.",
+        f"difference: regret minus that of {baseline}, run by run; under two errors may be luck.",
+        "p50, p99: percentiles of regret. wrong arm: runs that end mostly on a worse arm.",
+        "These figures hold for this problem only.",
+    ]
+    return ResultTable(headings, rows, foremost=["regret", "difference"], key=key)
 
 
 def standard_error(values: Floats | Bools) -> float | None:

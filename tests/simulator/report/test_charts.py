@@ -13,22 +13,14 @@ NAMES = ("<img src=x onerror=alert(1)>", "W" * 200)
 
 
 @pytest.fixture
-def page(browser, tmp_path):
-    """A report on a phone with no network. The first arm never pays, and the second always does."""
+def page(open_report, tmp_path):
+    """The first arm never pays, and the second always does."""
     problem = ReplayProblem((0.0, 1.0), 4, 1)
     runs = plan_runs(problem, contestants(["random", "ucb1"]))
     for run in runs:
         run.actions.extend([0, 1, 1, 1] if run.policy.label == "ucb1" else [0, 1, 0, 0])
     save_report(tmp_path / "report.html", replace(replay_story(problem, runs, "", ""), arms=NAMES))
-    page = browser.new_page(viewport={"width": 390, "height": 740}, offline=True)
-    errors = []
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.goto((tmp_path / "report.html").as_uri())
-    yield page
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.close()
-    assert errors == []
+    return open_report(tmp_path / "report.html")
 
 
 def lines(page):
@@ -38,9 +30,7 @@ def lines(page):
 def test_regret_is_read_by_pointing_and_the_legend_hides_a_line(page):
     assert lines(page) == {"random": [0, 1, 1, 2, 3], "ucb1": [0, 1, 1, 1, 1]}
     point_at(page, "#regret", across=0.75)
-    expect(page.locator("#regret .tip > *")).to_have_text(
-        ["Round 3", "random: 2.00 (2.00 to 2.00)", "ucb1: 1.00 (1.00 to 1.00)"]
-    )
+    expect(page.locator("#regret .tip > *")).to_have_text(["Round 3", "ucb1: 1.00", "random: 2.00"])
     page.mouse.move(0, 0)
     expect(page.locator("#regret .tip")).to_be_hidden()
 
@@ -56,25 +46,27 @@ def test_regret_is_read_by_pointing_and_the_legend_hides_a_line(page):
 
 
 def test_shares_follow_the_chosen_policy_and_names_stay_text(page):
-    expect(page.locator("#shares-legend > *")).to_have_text(NAMES)
+    expect(page.locator("#shares-legend > *")).to_have_text(
+        [f"{NAMES[0]}: 25.0%", f"{NAMES[1]}: 75.0%"]
+    )
     for policy, first, second in [("ucb1", 0, 100), ("random", 100, 0)]:
         page.locator("#policies").get_by_text(policy).click()
         point_at(page, "#shares", across=0.55)
         expect(page.locator("#shares .tip > *")).to_have_text(
-            ["Round 2", f"{NAMES[1]}: {second}.0%", f"{NAMES[0]}: {first}.0%"]
+            ["Round 3", f"{NAMES[1]}: {second}.0%", f"{NAMES[0]}: {first}.0%"]
         )
     expect(page.locator("img")).to_have_count(0)
 
 
 def test_the_run_shows_each_arm_at_the_chosen_round(page):
-    assert drawn(page, "#run")["ticks"]["tallies"] == ["0 / 1", "3 / 3"]
+    assert drawn(page, "#run")["ticks"]["tallies"] == [["1.665", "0 / 1"], ["1.961", "3 / 3"]]
     point_at(page, "#run", down=0.75)
     expect(page.locator("#run .tip > *")).to_have_text(
-        [NAMES[1], "observed rate 1.0000, bonus 0.9614", "true mean 1"]
+        [NAMES[1], "index 1.961 = observed rate 1.000 + bonus 0.9614", "true mean 1"]
     )
     page.get_by_role("button", name="Posteriors").click()
     page.get_by_role("slider").fill("1")
-    assert drawn(page, "#run")["ticks"]["tallies"] == ["0 / 1", "1 / 1"]
+    assert drawn(page, "#run")["ticks"]["tallies"] == [["0 / 1"], ["1 / 1"]]
     point_at(page, "#run", down=0.25)
     expect(page.locator("#run .tip > *")).to_have_text(
         [NAMES[0], "Beta(1, 2), mean 0.333", "true mean 0"]

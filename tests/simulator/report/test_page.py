@@ -40,7 +40,10 @@ def test_the_page_holds_the_runs_and_the_policys_index(tmp_path):
     _, document = written(tmp_path, story_of("ucb1", [0, 1, 1], [0, 1, 0]))
     (policy,) = document["policies"]
     assert policy["regret"] == [1, 1, 1.5]
-    assert (policy["low"][-1], policy["high"][-1]) == (1.1, 1.9)
+    assert [edge[-1] for edge in policy["bands"]["spread"]] == [1.1, 1.9]
+    # Student's t at one degree of freedom is 12.706, and the standard error is 0.5.
+    assert [edge[-1] for edge in policy["bands"]["error"]] == pytest.approx([0, 7.853], abs=1e-3)
+    assert (policy["played"], policy["paid"]) == ([[[0, 1]], [[1, 1]], [[1, 1]]], [0, 1, 1])
     assert policy["shares"] == [[1, 0], [0, 1], [0.5, 0.5]]
     assert (policy["successes"][-1], policy["failures"][-1]) == ([0, 2], [1, 0])
     assert policy["index"]["mean"] == [[0, None], [0, 1], [0, 1]]
@@ -68,7 +71,7 @@ def test_names_stay_text_and_nothing_is_fetched(tmp_path):
     page, document = written(tmp_path, replace(story, note=name))
     assert document["arms"] == [name, "b"]
     assert "<img src=x>" not in page
-    assert page.count("</script>") == 3
+    assert page.count("</script>") == 4
     assert "default-src 'none'" in page
     assert "Chart.js v" in page
     assert "Permission is hereby granted" in page

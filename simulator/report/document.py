@@ -1,0 +1,83 @@
+"""A story as the JSON that the page's scripts draw."""
+
+from typing import Any
+
+import numpy as np
+
+from policies.arrays import Floats
+from policies.empirical import EmpiricalPolicy
+from policies.evidence.counts import Evidence
+from simulator.report.result import error_of_mean, errors_of_luck, mean_with_error
+from simulator.report.story import BAND, PolicyStory, Priors, Story
+
+DIGITS = 6
+
+
+def document(story: Story) -> dict[str, Any]:
+    return {
+        "arms": story.arms,
+        "means": _plain(story.means),
+        "meansAre": "column average" if story.from_table else "true mean",
+        "lateArm": story.late_arm,
+        "priors": story.priors,
+        "rounds": story.rounds.tolist(),
+        "percentiles": BAND,
+        "policies": [_policy(each, story.priors) for each in story.policies],
+    }
+
+
+def _policy(story: PolicyStory, priors: Priors | None) -> dict[str, Any]:
+    return {
+        "label": story.policy.label,
+        "final": float(story.final_regret.mean()),
+        "estimate": mean_with_error(story.final_regret),
+        "regret": _plain(story.regret),
+        "bands": _bands(story.regret_by_run),
+        "shares": _plain(story.shares),
+        "played": [
+            [[int(arm), int(times[arm])] for arm in np.flatnonzero(times)] for times in story.played
+        ],
+        "paid": None if story.paid is None else _plain(story.paid),
+        "successes": _plain(story.successes),
+        "failures": _plain(story.failures),
+        "index": _index(story, priors),
+    }
+
+
+def _bands(regret: Floats) -> dict[str, Any] | None:
+    """The low and high edges of each kind of band. One run has none."""
+    error = error_of_mean(regret)
+    if error is None:
+        return None
+    mean, margin = regret.mean(axis=1), errors_of_luck(regret.shape[1]) * error
+    return {
+        "error": _plain(np.array([np.maximum(0, mean - margin), mean + margin])),
+        "spread": _plain(np.percentile(regret, BAND, axis=1)),
+    }
+
+
+def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
+    """The policy's own index at each checkpoint, and the mean that it starts from."""
+    index = getattr(story.policy, "index", None)
+    if index is None:
+        return None
+    alpha, beta = zip(*priors, strict=True) if priors else (None, None)
+    evidence = Evidence.from_counts(
+        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta
+    )
+    observed = isinstance(story.policy, EmpiricalPolicy)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total = index(evidence)
+        mean = evidence.successes / evidence.trials if observed else evidence.belief.mean
+    return {
+        "basis": "observed rate" if observed else "posterior mean",
+        "mean": _plain(mean),
+        "bonus": _plain(total - mean),
+    }
+
+
+def _plain(values: Floats) -> Any:
+    """Nested lists for JSON, with null where an arm has no value."""
+    rounded = np.round(values, DIGITS).astype(object)
+    rounded[~np.isfinite(values)] = None
+    return rounded.tolist()

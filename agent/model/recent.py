@@ -13,17 +13,30 @@ class Point(NamedTuple):
     settled: int  # by an observe
     successes: int
     cancelled: int
-    # The rest describe the group, and are 0 if it was of chooses.
-    observes: int
-    least_delay: int  # from a decision to the arrival of its outcome
-    most_delay: int
-    silence: int  # the time with no outcome that it ended, if that was a minute or more
+    # The rest describe the group.
+    observes: int = 0
+    least_delay: int = 0  # from a decision to the arrival of its outcome
+    most_delay: int = 0
+    silence: int = 0  # the time with no outcome that it ended, if that was a minute or more
+    chooses: int = 0
+
+    @property
+    def shown(self) -> int:
+        return self.issued - self.cancelled
+
+    @property
+    def rewards(self) -> int:
+        return self.settled - self.cancelled
+
+    @property
+    def failures(self) -> int:
+        return self.rewards - self.successes
 
 
 @dataclass(frozen=True, slots=True)
 class Recent:
     # By name, about how many there are for each decision (restricted, dominant) or each recorded
-    # outcome (late, unmatched, ambiguous), of the last 200 or so. It stops at 3.
+    # outcome (late, unmatched, ambiguous), of late. Each stops at a level of its own.
     signs: defaultdict[str, float]
     points: list[Point]  # oldest first
     last_settled: int  # when, or 0

@@ -5,6 +5,10 @@ from collections.abc import Iterator, Mapping
 from agent.model.recent import Recent
 from agent.model.view import View
 from agent.reports.timeline import Timeline
+from agent.reports.warnings.stopped import unanswered
+from agent.reports.warnings.successes import run_of_successes
+from agent.reports.warnings.traffic import Traffic
+from agent.reports.warnings.uploads import batching_period
 from agent.schemas.decisions import Problem
 
 SUSPICIOUS_SUCCESSES = 20
@@ -12,7 +16,36 @@ SUSPICIOUS_SUCCESSES = 20
 # silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
 SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
 LEAST_WAIT_SECONDS = 60
-SUSPICIOUS_LATE_SHARE = 0.0475
+# The level at which each of `Recent.signs` gives a warning, with its code and its message.
+SIGNS = {
+    "late": (
+        0.0475,
+        "late_rewards",
+        "Many recent observes came after the window of {window:,} s and were refused. "
+        "Report sooner, or create an experiment with a longer window_seconds.",
+    ),
+    "ambiguous": (
+        0.1,
+        "ambiguous_observes",
+        "Many recent observes by unit were taken for resends and not counted, because an earlier "
+        "decision of the unit has the same reward. Send an event_id with each, such as an order "
+        "number, or observe by decision_id.",
+    ),
+    "unmatched": (
+        0.25,
+        "unmatched_observes",
+        "Many recent observes named a unit with no decision, and were refused. Send the same unit "
+        "to /choose and /observe, and only for visitors who were given an arm. If rewards take "
+        "over {window:,} s, create an experiment with a longer window_seconds.",
+    ),
+    "dominant": (
+        0.3,
+        "dominant_unit",
+        "One unit made most of the recent chooses, so they share its arm and teach little. Check "
+        "that each visitor has an id of their own, and not a stand-in such as 'undefined'. Leave "
+        "the unit out where there is none.",
+    ),
+}
 
 
 def warnings(
@@ -23,7 +56,16 @@ def warnings(
     reversed_arms: tuple[str, str] | None,
     standing: Mapping[str, str],
 ) -> list[Problem]:
-    found = dict(_about_rewards(view, timeline, recent))
+    settings = view.experiment.settings
+    found = {}
+    if not view.experiment.served:
+        found["nothing_served"] = (
+            "Every arm is paused, so each choose is refused. Make an arm active."
+        )
+    found.update(_about_rewards(view, timeline, Traffic(view, recent)))
+    for sign, (level, code, message) in SIGNS.items():
+        if recent.signs[sign] >= level:
+            found[code] = message.format(window=settings.window_seconds)
     if reversed_arms:
         pooled, weighted = reversed_arms
         found["rates_disagree"] = (
@@ -31,7 +73,6 @@ def warnings(
             "period: the base rate moved while the traffic did. Go by the verdict and the "
             "period-weighted rates; half_life_seconds helps the policy to follow."
         )
-    settings = view.experiment.settings
     if settings.seed is not None and settings.reads_clock:
         found["seed_reads_clock"] = (
             "The evidence depends on the clock, so the seed cannot make the arms repeat."
@@ -39,7 +80,7 @@ def warnings(
     return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
 
 
-def _about_rewards(view: View, timeline: Timeline, recent: Recent) -> Iterator[tuple[str, str]]:
+def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator[tuple[str, str]]:
     settings = view.experiment.settings
     explicit, window = settings.feedback == "explicit", settings.window_seconds
     _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
@@ -49,6 +90,17 @@ def _about_rewards(view: View, timeline: Timeline, recent: Recent) -> Iterator[t
             "Report a 0 for each decision that fails, or use the feedback successes_only."
         )
         yield "no_failures", message
+    elif run := run_of_successes(traffic, explicit=explicit):
+        cure = (
+            "Report a 0 for each decision that fails, or use the feedback successes_only."
+            if explicit
+            else "Send a 1 only when the visitor succeeds, and not whenever an arm is shown."
+        )
+        message = (
+            f"Nearly all of the last {run:,} {'rewards' if explicit else 'decisions'} are "
+            f"successes: every arm looks perfect, so none can win. {cure}"
+        )
+        yield "all_successes", message
 
     rewards = successes + failures if explicit else successes
     enough, part = SUSPICIOUS_SILENCE[settings.feedback]
@@ -61,9 +113,19 @@ def _about_rewards(view: View, timeline: Timeline, recent: Recent) -> Iterator[t
         )
         yield "no_rewards", message
 
-    if recent.signs["late"] >= SUSPICIOUS_LATE_SHARE:
+    if stop := unanswered(traffic, explicit=explicit):
         message = (
-            f"Many recent observes came after the window of {window:,} s and were refused. "
-            "Report sooner, or create an experiment with a longer window_seconds."
+            f"Rewards used to come, but {stop.decisions:,} later decisions have brought "
+            f"{f'only {stop.rewards:,}' if stop.rewards else 'none'}, so the arms are judged on "
+            "too little. Check that the application still calls /observe, and what it is answered."
         )
-        yield "late_rewards", message
+        yield "rewards_stopped", message
+
+    waiting = view.reading.waiting
+    if waiting and not waiting.reached and (period := batching_period(traffic)):
+        message = (
+            f"Successes came in a burst after {period / 60_000:,.0f} minutes with none. They are "
+            "taken for slow ones, so the rates read wrong. Send occurred_at with each, or report "
+            "them as they happen."
+        )
+        yield "batched_rewards", message

@@ -87,6 +87,6 @@ if claims ~= '' then require('units').remember(claims, held, ticket_at) end
 if state.log_size then require('log').issued(count, ticket_at) end
 if restricted > 0 then require('recent').sign('restricted', restricted, count) end
 local before, after = math.floor(position / POINT_STEP), math.floor(state.issued / POINT_STEP)
-if after > before then require('recent').issued(before, after) end
+if after > before then require('recent').issued(before, after, count) end
 if state.idle then require('lifetime').keep_alive() end
 return turn ~= '' and view.with_snapshot('ok', stamp) or view.done(stamp)

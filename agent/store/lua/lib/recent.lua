@@ -10,17 +10,23 @@ local now = require('clock').now
 
 local base, state = experiment.base, experiment.state
 local key = base .. 'recent'
-local HORIZON, HALF_LIFE_MS, MOST_LEVELS = 200, 2 * 86400000, 20
--- The count in the state by which each sign wears off: decisions issued, or those settled.
-local PACE = {
-  restricted = 'issued', dominant = 'issued',
-  late = 'evidence', unmatched = 'evidence', ambiguous = 'evidence',
+local HALF_LIFE_MS, MOST_LEVELS, PLACES = 2 * 86400000, 20, 4
+-- Each sign wears off by a count in the state, of decisions issued or settled, over a horizon. It
+-- stops at a level from which a mended fault is soon forgotten.
+local SIGNS = {
+  restricted = { pace = 'issued', horizon = 200, most = 3 },
+  dominant = { pace = 'issued', horizon = 1000, most = 0.55 },
+  late = { pace = 'evidence', horizon = 200, most = 3 },
+  unmatched = { pace = 'evidence', horizon = 200, most = 0.5 },
+  ambiguous = { pace = 'evidence', horizon = 200, most = 0.25 },
 }
 local recent = {}
 
 -- Each value starts with the incarnation, since an older agent's delete leaves this key behind.
+local function stored(values) return state.incarnation .. ' ' .. table.concat(values, ' ') end
+
 local function write(field, values)
-  redis.pcall('HSET', key, field, state.incarnation .. ' ' .. table.concat(values, ' '))
+  redis.pcall('HSET', key, field, stored(values))
   experiment.renew('recent')
 end
 
@@ -31,40 +37,50 @@ end
 local function level(sign, value)
   local amount, count, time = string.match(own(value) or '', '(%S+) (%S+) (%S+)')
   if not amount then return 0 end
-  local traffic, wait = math.max(0, state[PACE[sign]] - count), math.max(0, now - time)
-  return amount * math.exp(-traffic / HORIZON) * 2 ^ (-wait / HALF_LIFE_MS)
+  local traffic, wait = math.max(0, state[SIGNS[sign].pace] - count), math.max(0, now - time)
+  return amount * math.exp(-traffic / SIGNS[sign].horizon) * 2 ^ (-wait / HALF_LIFE_MS)
 end
 
 -- Call once the state counts the `among` ordinary ones that came with these. A sign that goes with
--- a steady share of the traffic settles at HORIZON times that share.
+-- a steady share of the traffic settles at the horizon times that share.
 function recent.sign(sign, amount, among)
-  if among > 0 then amount = amount * HORIZON / among * (1 - math.exp(-among / HORIZON)) end
-  local total = math.min(level(sign, redis.call('HGET', key, sign)) + amount, 3 * HORIZON)
-  write(sign, { string.format('%.6g', total), state[PACE[sign]], numbers.digits(now) })
+  local pace, horizon, most = SIGNS[sign].pace, SIGNS[sign].horizon, SIGNS[sign].most
+  if among > 0 then amount = amount * horizon / among * (1 - math.exp(-among / horizon)) end
+  local total = math.min(level(sign, redis.call('HGET', key, sign)) + amount, most * horizon)
+  write(sign, { string.format('%.6g', total), state[pace], numbers.digits(now) })
 end
 
-local function point(field, rewards)
+local function point(group)
   local counts = require('counts')
   local packed = redis.call('GET', base .. 'counts') or ''
   local values = {
     now, state.issued, state.evidence,
-    counts.total(packed, counts.SUCCESSES), counts.total(packed, counts.CANCELLED), unpack(rewards),
+    counts.total(packed, counts.SUCCESSES), counts.total(packed, counts.CANCELLED), unpack(group),
   }
   for i, value in ipairs(values) do values[i] = numbers.digits(value) end
-  write(field, values)
+  return values
 end
 
--- As in a binary counter, a point at every 2^L steps takes one of two places at level L.
+-- As in a binary counter, a point at every 2^L steps takes one of the places at level L.
 local function place(before, after)
   local rank = 0
   while rank < MOST_LEVELS and math.floor(after / 2) > math.floor(before / 2) do
     rank, before, after = rank + 1, math.floor(before / 2), math.floor(after / 2)
   end
-  return rank .. ':' .. math.floor(after / (rank < MOST_LEVELS and 2 or 1)) % 2
+  return rank .. ':' .. math.floor(after / (rank < MOST_LEVELS and 2 or 1)) % PLACES
 end
 
--- The decisions issued have gone from one step of their count to a later one.
-function recent.issued(before, after) point('issued:' .. place(before, after), { 0, 0, 0, 0 }) end
+-- These decisions have taken their count from one step to a later one. The first point since the
+-- last reward is never thinned out, since it says where the rewards stopped.
+function recent.issued(before, after, count)
+  local values = point({ 0, 0, 0, 0, count })
+  write('issued:' .. place(before, after), values)
+  local first = own(redis.call('HGET', key, 'unrewarded')) or ''
+  local settled, cancelled = string.match(first, '%S+ %S+ (%S+) %S+ (%S+)')
+  if not settled or settled - cancelled ~= values[3] - values[5] then
+    redis.pcall('HSET', key, 'unrewarded', stored(values))
+  end
+end
 
 -- Likewise for those settled, or else these end a `silence`. One silence of each size is kept.
 function recent.settled(before, after, settled, silence)
@@ -73,17 +89,17 @@ function recent.settled(before, after, settled, silence)
     local delay = math.max(0, now - each.time)
     least, most = math.min(least, delay), math.max(most, delay)
   end
-  local rewards = { #settled, least, most, silence or 0 }
-  if silence then point('silence:' .. math.floor(math.log(silence) / math.log(2)), rewards) end
-  if after > before then point('settled:' .. place(before, after), rewards) end
+  local values = point({ #settled, least, most, silence or 0 })
+  if silence then write('silence:' .. math.floor(math.log(silence) / math.log(2)), values) end
+  if after > before then write('settled:' .. place(before, after), values) end
 end
 
 -- The signs' levels as they are now, and the points.
 function recent.read()
   local signs, points = {}, {}
   for field, value in pairs(require('commands').as_map(redis.call('HGETALL', key))) do
-    if PACE[field] then
-      signs[#signs + 1] = field .. ' ' .. level(field, value) / HORIZON
+    if SIGNS[field] then
+      signs[#signs + 1] = field .. ' ' .. level(field, value) / SIGNS[field].horizon
     else
       points[#points + 1] = own(value)
     end

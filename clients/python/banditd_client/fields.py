@@ -51,7 +51,7 @@ def _is_whole(value: Decimal) -> bool:
 
 def _is_rebuilt_from_text(value: Any) -> bool:
     """If so, no other id has this text, unlike a user's name or "AnonymousUser"."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind.__hash__ in (None, object.__hash__) or kind.__str__ is object.__str__:
         return False
     try:

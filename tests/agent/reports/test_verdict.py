@@ -135,7 +135,7 @@ def test_high_rates_are_told_apart_about_as_fast_as_low_ones(redis_rig):
     rig = redis_rig
 
     def decisions_needed(rates, seed):
-        rng = random.Random(seed)
+        rng = random.Random(f"rewards {seed}")  # not the stream that draws the arms
         rig.create(policy="random", seed=seed)
         for decisions in range(100, 20_000, 100):
             made = rig.choose_many(100)

@@ -1,6 +1,6 @@
 """Costs that must not grow with the store: a page of the list, and an observe deep in a long log.
 
-python -m benchmarks.growth [--rounds 15]
+python -m benchmarks.growth [--rounds 15] [--only list|log]
 """
 
 import argparse
@@ -64,16 +64,21 @@ def compare(what: str, small: Cost, large: Cost, rounds: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=["list", "log"])
+    options = parser.parse_args()
+    rounds, met = options.rounds, True
     print_header("cost", "small", "large", "ratio")
     with ExitStack() as stack:
         few, many, short, long = (stack.enter_context(running("banditd")) for _ in range(4))
         for server in (few, many, short, long):
             server.store.config_set("appendonly", "no")  # neither cost includes the disk
-        pages = list_page(few, 1000), list_page(many, 200_000)
-        met = compare("ms for a page of 100, of 1,000 and 200,000 experiments", *pages, rounds)
-        logs = deep_observe(short, 100_000, rounds + 1), deep_observe(long, 10**7, rounds + 1)
-        met &= compare("µs of Redis for an observe, logs of 100,000 and 10 million", *logs, rounds)
+        if options.only != "log":
+            pages = list_page(few, 1000), list_page(many, 200_000)
+            met &= compare("ms for a page of 100, of 1,000 and 200,000 experiments", *pages, rounds)
+        if options.only != "list":
+            logs = deep_observe(short, 100_000, rounds + 1), deep_observe(long, 10**7, rounds + 1)
+            what = "µs of Redis for an observe, logs of 100,000 and 10 million"
+            met &= compare(what, *logs, rounds)
     return 0 if met else 1
 
 

@@ -39,7 +39,8 @@ class Matcher:
                 return None, no_such_decision()
         else:
             ticket = self._of_unit(self._holdings[request.unit], request, occurred)
-        refusal = self._refusal(ticket, request, occurred)
+        usual = ticket and occurred is None and request.arm is None
+        refusal = None if usual else self._refusal(ticket, request, occurred)
         if refusal and request.event_id is None:
             return None, refusal
         if ticket is None or refusal:
@@ -49,7 +50,8 @@ class Matcher:
         if self.details or request.event_id is not None or occurred is not None:
             self._add_details(request, 0 if refusal else occurred or 0)
         self.reports.append(report)
-        self._sent.add(report)
+        if self._holdings:
+            self._sent.add(report)
         return report, refusal
 
     def _of_unit(self, holding: Holding, request: Observe, occurred: int | None) -> bytes | None:

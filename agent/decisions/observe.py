@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 from agent.decisions.matching import Matcher, needs_key, no_such_decision
 from agent.decisions.units import Holding, recall
@@ -12,6 +11,7 @@ from agent.model.ticket import Outcome, arm_of
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Settlement
 
+OPEN = int(Outcome.OPEN)  # an enum's member is slow to look up
 SEEN_EVENT = 16  # which lib/events.lua adds to the first outcome of an event that is sent again
 
 
@@ -65,35 +65,35 @@ def _answers(
     outcomes, event_arms = iter(result), struct.iter_unpack(">H", result[reports:])
     answers: list[Observation | ApiError] = []
     for request, (report, refusal) in zip(requests, matches, strict=True):
-        found = next(outcomes) if report else Outcome.NEVER_ISSUED
-        if report and found >= SEEN_EVENT:
+        found = next(outcomes) if report else 0
+        if report and found == OPEN:
+            arm_name = experiment.arms[arm_of(report)].name
+            answers.append({"experiment": experiment.name, "arm": arm_name, "status": "recorded"})
+        elif report and found >= SEEN_EVENT:
             wanted = experiment.rewards.report(report[:-1], request.reward)[-1]
             arm, found = next(event_arms)[0], found - SEEN_EVENT
-            answers.append(_answer(experiment, arm, wanted, found, "event_id: this event"))
+            answers.append(_unchanged(experiment, arm, wanted, found, "event_id: this event"))
         elif report and not refusal:
-            answers.append(_answer(experiment, arm_of(report), report[-1], found))
+            answers.append(_unchanged(experiment, arm_of(report), report[-1], found))
         else:
             answers.append(refusal or no_such_decision())
     return answers
 
 
-def _answer(
+def _unchanged(
     experiment: Experiment, arm: int, wanted: int, found: int, what: str = "reward: this decision"
 ) -> Observation | ApiError:
-    status: Literal["recorded", "duplicate"]
-    if found == Outcome.OPEN:
-        status = "recorded"
-    elif found == wanted:
-        status = "duplicate"
-    elif (first := experiment.rewards.reward(found)) is not None or found == Outcome.CANCELLED:
+    """For an observe that changed nothing."""
+    if found == wanted:
+        name = experiment.arms[arm].name
+        return {"experiment": experiment.name, "arm": name, "status": "duplicate"}
+    if (first := experiment.rewards.reward(found)) is not None or found == Outcome.CANCELLED:
         outcome = "was cancelled" if first is None else f"already has the reward {first}"
         return ApiError("conflicting_reward", f"{what} {outcome}, and the first is final")
-    elif found == Outcome.CLOSED:
+    if found == Outcome.CLOSED:
         return ApiError(
             "decision_expired",
             f"the decision's window of {experiment.settings.window_seconds} s has closed; "
             "report sooner, or use a longer window_seconds",
         )
-    else:
-        return no_such_decision()
-    return {"experiment": experiment.name, "arm": experiment.arms[arm].name, "status": status}
+    return no_such_decision()

@@ -25,7 +25,7 @@ class Key(NamedTuple):
     listed_by: str = ""  # for numbered keys, the Lua module whose `list_keys` finds them
     since: int = 1  # the oldest format whose agents leave it intact
     # A key that was added to a format is unknown to its first agents, whose deletes leave it
-    # behind. So it expires this many days after its last write, and is harmless when stale.
+    # behind. So it expires this many days after it was last renewed, and is harmless when stale.
     days: int = 0
     backed_up: bool = True
 
@@ -48,7 +48,7 @@ KEYS = (
     Key("delays", "string", lambda _, packed: integers(packed, 256)),
     Key("faded", "hash", lambda arms, at, sum_: whole(at, 3 * arms) and real(sum_, -1e25, 1e25)),
     Key("weights", "hash", lambda arms, arm, sum_: whole(arm, arms) and real(sum_, 0, LIMIT)),
-    Key("failures", "hash", checks.failure_weight, days=1000),
+    Key("failures", "hash", checks.failure_weight, days=3650),
     Key("recent", "hash", None, days=30, backed_up=False),
     Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
     Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),

@@ -19,15 +19,18 @@ from agent.store.redis.link import Script, Source
 WRITES = frozenset({"choose", "observe", "recall", "save", "delete", "publish", "probe"})
 
 _REQUIRED = re.compile(r"require\('([\w/]+)'\)")
-_REQUIRE = """local loaders, loaded = {}, {}
+# A module's entry is the function that makes it, and afterwards what that returned.
+_REQUIRE = """local modules
 local function require(name)
-  local module = loaded[name]
-  if not module then
-    module = loaders[name]()
-    loaded[name] = module
+  local module = modules[name]
+  if type(module) == 'function' then
+    module = module()
+    modules[name] = module
   end
   return module
 end
+modules = {
+%s}
 """
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
@@ -56,10 +59,8 @@ class Scripts(dict[str, Script]):
             if (name := wanted.pop()) not in modules:
                 modules[name] = self._clock if name == "clock" else _module(name)
                 wanted += _REQUIRED.findall(modules[name])
-        loaders = (
-            f"loaders['{name}'] = function()\n{text}\nend\n" for name, text in modules.items()
-        )
-        return "".join([_REQUIRE, *loaders, main])
+        entries = (f"['{name}'] = function()\n{text}\nend,\n" for name, text in modules.items())
+        return _REQUIRE % "".join(entries) + main
 
     def __missing__(self, name: str) -> Script:
         text = self.assemble(_file("agent.store", f"lua/{name}.lua"))
@@ -77,8 +78,15 @@ def _module(name: str) -> str:
     if name == "rewards":
         return _reward_models()
     if name.startswith("rewards/"):
-        return _file(f"agent.model.{name.replace('/', '.')}", "sums.lua")
-    return _file("agent.store", f"lua/lib/{name}.lua")
+        return _sized(_file(f"agent.model.{name.replace('/', '.')}", "sums.lua"))
+    return _sized(_file("agent.store", f"lua/lib/{name}.lua"))
+
+
+def _sized(module: str) -> str:
+    """Name a module's functions where its table is made. Lua is slow to grow a table."""
+    table = module.split()[-1]
+    names = "".join(f"{name} = nil, " for name in re.findall(rf"function {table}\.(\w+)", module))
+    return module.replace(f"local {table} = {{", f"local {table} = {{ {names}", 1)
 
 
 def _declared_keys() -> str:
@@ -116,3 +124,7 @@ def _source(text: str) -> Source:
 
 
 SCRIPTS = Scripts()
+# Read now: after an upgrade in place, the files would no longer fit this process's Python.
+for _path in files("agent.store").joinpath("lua").iterdir():
+    if _path.is_file():
+        SCRIPTS[_path.name.removesuffix(".lua")]

@@ -18,13 +18,13 @@ local nonce, -- the same in a resend of this call, and in no other
   spare_buckets = unpack(ARGV, view.OWN)
 
 local base, state, state_key = experiment.base, experiment.state, experiment.state_key
-local decode, digits, encode, tally = numbers.decode, numbers.digits, numbers.encode, numbers.tally
+local u16, u32, digits, encode, tally = numbers.u16, numbers.u32, numbers.digits, numbers.encode, numbers.tally
 local BODY, LEASE_MS, POINT_STEP, ARMS = 20, 500, 64, ticket.ARMS
 
 local refusal = require('presence').open()
 if refusal then return refusal end
 
-local count, lane, first = #bodies / BODY, decode(bodies, 1, 4), decode(bodies, 5, 6)
+local count, lane, first = #bodies / BODY, u32(bodies, 1), u16(bodies, 5)
 local cohort_key, bits = cohorts.key(cohort), cohorts.lane_key(cohort, lane)
 local worker, receipt_field = string.sub(nonce, 1, 6), 'lane:' .. digits(lane)
 
@@ -48,7 +48,7 @@ if not held then return view.stale() end
 
 -- `first` is even, so the group starts on a byte. Each half of 17 is OPEN.
 local open = string.rep('\17', math.floor(count / 2)) .. string.rep('\16', count % 2)
-redis.call('SETRANGE', bits, first / 2, open)
+redis.call('SETRANGE', bits, digits(first / 2), open)
 if not receipt then
   experiment.expire(bits, cohorts.closing_time(cohort) + 1000)
   redis.call('ZADD', base .. 'cohorts', cohort, cohort)
@@ -56,7 +56,7 @@ if not receipt then
 end
 
 local kinds, by_arm, by_flags, added, restricted = {}, {}, {}, {}, 0
-for at = 0, #bodies - 1, BODY do tally(kinds, decode(bodies, at + 7, at + 8), 1) end
+for at = 0, #bodies - 1, BODY do tally(kinds, u16(bodies, at + 7), 1) end
 for kind, n in pairs(kinds) do
   tally(by_arm, kind % ARMS, n)
   tally(by_flags, math.floor(kind / ARMS), n)
@@ -64,9 +64,9 @@ for kind, n in pairs(kinds) do
 end
 for arm, n in pairs(by_arm) do
   added[arm * counts.WIDTH + counts.DECISIONS] = n
-  redis.call('HINCRBY', cohort_key, arm, n)
+  redis.call('HINCRBY', cohort_key, digits(arm), digits(n))
 end
-require('history').mark_if_due()
+if now >= tonumber(state.next_point or 0) then require('history').mark() end
 require('commands').add(base .. 'counts', added)
 if state.holdout then require('lift').issued(by_flags) end
 require('rewards').issued(by_arm, spare_buckets)
@@ -86,7 +86,7 @@ end
 if claims ~= '' then require('units').remember(claims, held, ticket_at) end
 if state.log_size then require('log').issued(count, ticket_at) end
 if restricted > 0 then require('recent').sign('restricted', restricted, count) end
-local before, after = math.floor(position / POINT_STEP), math.floor(state.issued / POINT_STEP)
+local before, after = math.floor(position / POINT_STEP), math.floor((position + count) / POINT_STEP)
 if after > before then require('recent').issued(before, after, count) end
 if state.idle then require('lifetime').keep_alive() end
 return turn ~= '' and view.with_snapshot('ok', stamp) or view.done(stamp)

@@ -18,7 +18,7 @@ local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
   unmatched, -- observes by unit that found no decision
   ambiguous = unpack(ARGV, view.OWN) -- and those that were taken for resends
 
-local state, decode, tally = experiment.state, numbers.decode, numbers.tally
+local state, digits, tally = experiment.state, numbers.digits, numbers.tally
 local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
 local POINT_STEP, SILENCE_MS = 32, 60000
 
@@ -41,35 +41,35 @@ end
 local lanes, late = {}, 0
 for i = 1, #reports / REPORT do
   local at = (i - 1) * REPORT
-  local cohort = cohorts.at(decode(reports, at + 1, at + 6))
+  local cohort = cohorts.at(numbers.u48(reports, at + 1))
   if not found[i] and cohorts.closing_time(cohort) <= now then
     found[i], late = ticket.CLOSED, late + 1
   elseif not found[i] then
-    local id = cohort .. string.sub(reports, at + 11, at + 14)
-    local lane = lanes[id]
+    local id = numbers.u32(reports, at + 11)
+    local place = cohort % 1024 * 2 ^ 32 + id -- at most 100 cohorts are open at a time
+    local lane = lanes[place]
     if not lane then
-      local key = cohorts.lane_key(cohort, decode(reports, at + 11, at + 14))
-      lane = { key = key, cohort = cohort, reports = {}, reads = {} }
-      lanes[id] = lane
+      lane = { key = cohorts.lane_key(cohort, id), cohort = cohort, reports = {}, reads = { nil, nil, nil } }
+      lanes[place] = lane
     end
     local n = #lane.reports
     lane.reports[n + 1] = i
     lane.reads[3 * n + 1], lane.reads[3 * n + 2] = 'GET', 'u4'
-    lane.reads[3 * n + 3] = '#' .. decode(reports, at + 15, at + 16)
+    lane.reads[3 * n + 3] = digits(4 * numbers.u16(reports, at + 15))
   end
 end
 
 local added, settled = {}, {}
 for _, lane in pairs(lanes) do
   local stored = redis.call('BITFIELD', lane.key, unpack(lane.reads))
-  local writes, outcomes, closed = {}, {}, {}
+  local writes, outcomes, closed = { nil, nil, nil, nil }, {}, {}
   for n, i in ipairs(lane.reports) do
     local offset = lane.reads[3 * n]
     found[i] = outcomes[offset] or stored[n]
     if found[i] == OPEN then
       local each, w = ticket.settled(report(i)), #writes
-      if details ~= '' then each.occurred = decode(details, i * DETAIL - 5, i * DETAIL) end
-      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, each.outcome
+      if details ~= '' then each.occurred = numbers.u48(details, i * DETAIL - 5) end
+      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, digits(each.outcome)
       outcomes[offset] = each.outcome
       tally(closed, each.arm, -1)
       tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
@@ -77,11 +77,11 @@ for _, lane in pairs(lanes) do
     end
   end
   commands.in_parts('BITFIELD', lane.key, writes)
-  for arm, n in pairs(closed) do redis.call('HINCRBY', cohorts.key(lane.cohort), arm, n) end
+  for arm, n in pairs(closed) do redis.call('HINCRBY', cohorts.key(lane.cohort), digits(arm), digits(n)) end
 end
 
 if #settled > 0 then
-  require('history').mark_if_due()
+  if now >= tonumber(state.next_point or 0) then require('history').mark() end
   commands.add(experiment.base .. 'counts', added)
   local drawn = state.next_free and require('owners').as_drawn(settled) or settled
   require('rewards').settled(settled, drawn, by_failures == '1')

@@ -44,7 +44,7 @@ def test_keys_go_back_to_a_fixed_few(rig):
     assert len(rig.keys()) > 60
     rig.advance(5100)
     assert rig.totals() == {"decisions": 121, "successes": 1, "expired": 120}
-    assert rig.keys() == few
+    assert set(rig.keys()) - set(rig.keys("*:recent")) == set(few)
 
 
 def test_more_cohorts_than_one_script_call_closes(redis_rig):

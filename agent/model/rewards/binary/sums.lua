@@ -1,7 +1,6 @@
 -- What Redis sums for rewards of 0 or 1, beyond the counts that every experiment has.
 
 local experiment = require('experiment')
-local tally = require('numbers').tally
 local ticket = require('ticket')
 
 local state = experiment.state
@@ -19,6 +18,7 @@ end
 
 local function fade(settled)
   local fading, faded = require('fading'), {}
+  local tally = require('numbers').tally
   for _, each in ipairs(settled) do
     -- A success must fade in step with the trial that its decision began.
     local weight = state.successes_only and fading.weight(each.time) or 1
@@ -34,7 +34,9 @@ end
 function binary.settled(settled, drawn, by_failures)
   if state.successes_only then require('delay').settled(settled) end
   if state.half_life then fade(settled) end
-  require('verdict').add(drawn, by_failures)
+  for _, each in ipairs(drawn) do
+    if by_failures or each.outcome == ticket.SUCCESS then return require('verdict').add(drawn, by_failures) end
+  end
 end
 
 -- The fields of `faded`, had nothing faded so far.

@@ -8,12 +8,13 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local base, state = experiment.base, experiment.state
+local span, window = tonumber(state.span), tonumber(state.window)
 local cohorts = {}
 
-function cohorts.at(time) return math.floor(time / state.span) end
-function cohorts.closing_time(cohort) return (cohort + 1) * state.span + state.window end
-function cohorts.key(cohort) return base .. 'cohort:' .. cohort end
-function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. cohort .. ':' .. digits(lane) end
+function cohorts.at(time) return math.floor(time / span) end
+function cohorts.closing_time(cohort) return (cohort + 1) * span + window end
+function cohorts.key(cohort) return base .. 'cohort:' .. digits(cohort) end
+function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
 
 function cohorts.outcome(held)
   local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)

@@ -4,8 +4,8 @@ local digits = require('numbers').digits
 
 local commands = {}
 
-function commands.as_map(flat)
-  local map = {}
+function commands.as_map(flat, map)
+  map = map or {}
   for i = 1, #flat, 2 do map[flat[i]] = flat[i + 1] end
   return map
 end
@@ -27,13 +27,13 @@ end
 
 -- Add each amount to the 64-bit integer at its index in a key.
 function commands.add(key, amounts)
-  local arguments, n = {}, 0
+  local arguments, n = { nil, nil, nil, nil }, 0
   for index, amount in pairs(amounts) do
     arguments[n + 1], arguments[n + 2] = 'INCRBY', 'i64'
-    arguments[n + 3], arguments[n + 4] = '#' .. index, digits(amount)
+    arguments[n + 3], arguments[n + 4] = '#' .. digits(index), digits(amount)
     n = n + 4
   end
-  commands.in_parts('BITFIELD', key, arguments)
+  if n > 0 then commands.in_parts('BITFIELD', key, arguments) end
 end
 
 return commands

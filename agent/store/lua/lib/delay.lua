@@ -41,7 +41,7 @@ local function unshow(cancels)
     for arm, count in pairs(before) do
       local at = 6 + 8 * arm
       if at < #copy then
-        local left = math.max(0, numbers.decode(copy, at + 1, at + 8) - count)
+        local left = math.max(0, numbers.u64(copy, at + 1) - count)
         copy = string.sub(copy, 1, at) .. numbers.encode(left, 8) .. string.sub(copy, at + 9)
       end
     end

@@ -7,7 +7,12 @@ local digits = require('numbers').digits
 
 local state_key = KEYS[1]
 local base = string.sub(state_key, 1, -#'state' - 1)
-local state = commands.as_map(commands.lenient('HGETALL', state_key))
+-- Naming the fields that are usually there makes the table its full size at once.
+local state = commands.as_map(commands.lenient('HGETALL', state_key), {
+  format = nil, incarnation = nil, revision = nil, window = nil, span = nil, sticky = nil, issued = nil,
+  evidence = nil, evidence_at = nil, turn = nil, next_close = nil, active_arms = nil, log_size = nil,
+  verdict_since = nil, verdict_position = nil, history_size = nil, next_point = nil,
+})
 
 local experiment = { state_key = state_key, base = base, state = state }
 

@@ -22,16 +22,13 @@ local function thin()
   end
 end
 
+-- From `next_point` on, call before the counts change: after a quiet spell, the point then marks the
+-- end of a period.
 function history.mark()
   redis.call('HSETNX', key, digits(now), redis.call('GET', base .. 'counts') or '')
   thin()
   local spacing = state.history_spacing or 1000
   set('next_point', digits((math.floor(now / spacing) + 1) * spacing))
-end
-
--- Call before the counts change: after a quiet spell, the point then marks the end of a period.
-function history.mark_if_due()
-  if now >= tonumber(state.next_point or 0) then history.mark() end
 end
 
 return history

@@ -25,10 +25,10 @@ function lift.issued(by_flags)
 end
 
 function lift.settled(settled)
-  local amounts = {}
+  local amounts, counted = {}, restarts.counts('lift')
   for _, each in ipairs(settled) do
     local row = row_of(each.flags)
-    if row and restarts.counts('lift', each) then
+    if row and counted(each) then
       tally(amounts, row * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
     end
   end

@@ -2,6 +2,7 @@
 -- A long log keeps only its newest rows here, and the rest in `segments`.
 
 local experiment = require('experiment')
+local digits = require('numbers').digits
 local ticket = require('ticket')
 
 local state, key = experiment.state, experiment.base .. 'log'
@@ -32,7 +33,7 @@ function log.settled(settled)
       there = ticket.time(redis.call('LINDEX', key, -back)) == each.time
     end
     if there then
-      redis.call('LSET', key, -back, each.report)
+      redis.call('LSET', key, digits(-back), each.report)
     elseif state.sealed and back > kept then
       require('segments').replace(issued - back, each.report)
     end

@@ -1,26 +1,37 @@
 -- Numbers as text and as big-endian bytes.
 
 local numbers = {}
-local byte, format = string.byte, string.format
+local byte, char, format = string.byte, string.char, string.format
 
--- Lua's own conversion keeps only 14 digits.
-function numbers.digits(number) return format('%.0f', number) end
+-- Lua's own conversion keeps only 14 digits. It is also several times slower, and so is handing
+-- Redis a number.
+function numbers.digits(whole) return format('%d', whole) end
 function numbers.exact(number) return format('%.17g', number) end
 
--- The integer in bytes `first` to `last`.
-function numbers.decode(bytes, first, last)
-  local number = 0
-  for i = first, last do number = number * 256 + byte(bytes, i) end
-  return number
+-- The integer in the 2, 4, 6 or 8 bytes from `first` on.
+function numbers.u16(bytes, first)
+  local a, b = byte(bytes, first, first + 1)
+  return a * 256 + b
 end
 
-function numbers.encode(number, width)
-  local bytes = {}
-  for i = width, 1, -1 do
-    bytes[i] = number % 256
-    number = (number - bytes[i]) / 256
-  end
-  return string.char(unpack(bytes, 1, width))
+function numbers.u32(bytes, first)
+  local a, b, c, d = byte(bytes, first, first + 3)
+  return ((a * 256 + b) * 256 + c) * 256 + d
+end
+
+function numbers.u48(bytes, first)
+  local a, b, c, d, e, f = byte(bytes, first, first + 5)
+  return ((((a * 256 + b) * 256 + c) * 256 + d) * 256 + e) * 256 + f
+end
+
+function numbers.u64(bytes, first) return numbers.u16(bytes, first) * 2 ^ 48 + numbers.u48(bytes, first + 2) end
+
+-- The last `width` bytes of an integer, for a width of up to 8.
+function numbers.encode(n, width)
+  if width > 4 then return numbers.encode((n - n % 2 ^ 32) / 2 ^ 32, width - 4) .. numbers.encode(n, 4) end
+  local d, cd, bcd = n % 256, n % 65536, n % 16777216
+  local four = char((n % 2 ^ 32 - bcd) / 16777216, (bcd - cd) / 65536, (cd - d) / 256, d)
+  return width == 4 and four or string.sub(four, -width)
 end
 
 function numbers.tally(amounts, index, amount) amounts[index] = (amounts[index] or 0) + amount end

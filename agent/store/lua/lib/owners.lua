@@ -48,7 +48,7 @@ end
 
 -- Also give a moved unit's outcome to each decision that it was moved from.
 local function follow_moves(each, found, drawn)
-  local last_visit = numbers.decode(found, 14, 19)
+  local last_visit = numbers.u48(found, 14)
   for _ = 1, MOST_MOVES do
     local old = string.sub(found, 20)
     if old == '' or not is_sticky(old, last_visit) or cohorts.outcome(old) ~= ticket.OPEN then return end

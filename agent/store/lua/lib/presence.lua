@@ -1,13 +1,10 @@
 -- Whether there is an experiment under this name, in a form that these scripts can use.
 
 local experiment = require('experiment')
-local NEWEST_FORMAT = require('formats').NEWEST
 local now = require('clock').now
 
 local state = experiment.state
 local presence = {}
-
-local function has(suffix) return redis.call('TYPE', experiment.base .. suffix).ok ~= 'none' end
 
 function presence.has_record() return redis.call('STRLEN', experiment.base .. 'record') > 0 end
 
@@ -15,11 +12,12 @@ function presence.has_record() return redis.call('STRLEN', experiment.base .. 'r
 function presence.refusal()
   local format = tonumber(state.format)
   if not format then
+    local function has(suffix) return redis.call('TYPE', experiment.base .. suffix).ok ~= 'none' end
     local remains = has('state') or has('record') or has('counts')
       or require('names').is_lasting(require('lifetime').name)
     return remains and { 'damaged', "its key 'state' is missing or unreadable" } or { 'unknown' }
   end
-  if format > NEWEST_FORMAT then return { 'newer' } end
+  if format > 1 and format > require('formats').NEWEST then return { 'newer' } end
   if state.expires and (tonumber(state.expires) or math.huge) <= now then
     require('lifetime').remove()
     return { 'unknown' }

@@ -12,11 +12,13 @@ function restarts.begin(name, suffix)
   experiment.set(name .. '_position', state.issued or '0')
 end
 
--- Whether a decision was issued after the restart. Within one millisecond, the positions tell.
-function restarts.counts(name, decision)
-  local time = tonumber(state[name .. '_since'] or 0)
-  if decision.time ~= time then return decision.time > time end
-  return (ticket.position(decision.report) - (state[name .. '_position'] or 0)) % 2 ^ 32 < 2 ^ 31
+-- A test of whether a decision was issued after the restart. Within one millisecond, the positions tell.
+function restarts.counts(name)
+  local time, position = tonumber(state[name .. '_since'] or 0), state[name .. '_position'] or 0
+  return function(decision)
+    if decision.time ~= time then return decision.time > time end
+    return (ticket.position(decision.report) - position) % 2 ^ 32 < 2 ^ 31
+  end
 end
 
 return restarts

@@ -1,7 +1,9 @@
 -- A ticket is a decision's time (6 bytes), position (4), lane (4), number (2), flags and arm (2),
 -- weight (4) and propensity (8). agent/model/ticket.py has the same layout.
 
-local decode = require('numbers').decode
+local numbers = require('numbers')
+
+local u16, u32, u48 = numbers.u16, numbers.u32, numbers.u48
 
 local ticket = {
   SIZE = 30, STAMP = 10, ARMS = 8192,
@@ -10,24 +12,24 @@ local ticket = {
   NEVER_ISSUED = 0, OPEN = 1, FAILURE = 2, SUCCESS = 3, CANCELLED = 4, CLOSED = 5,
 }
 
-function ticket.time(bytes) return decode(bytes, 1, 6) end
-function ticket.position(bytes) return decode(bytes, 7, 10) end
-function ticket.lane(bytes) return decode(bytes, 11, 14) end
-function ticket.number(bytes) return decode(bytes, 15, 16) end
+function ticket.time(bytes) return u48(bytes, 1) end
+function ticket.position(bytes) return u32(bytes, 7) end
+function ticket.lane(bytes) return u32(bytes, 11) end
+function ticket.number(bytes) return u16(bytes, 15) end
 
 -- What the modules that count are told of a report: a ticket, and then its outcome.
 function ticket.settled(report)
-  local kind = decode(report, 17, 18)
+  local kind = u16(report, 17)
   local arm = kind % ticket.ARMS
   return {
-    report = report, time = decode(report, 1, 6), outcome = string.byte(report, ticket.SIZE + 1),
+    report = report, time = u48(report, 1), outcome = string.byte(report, ticket.SIZE + 1),
     arm = arm, flags = (kind - arm) / ticket.ARMS,
   }
 end
 
 function ticket.weight(bytes)
-  local bits = decode(bytes, 19, 22)
-  local exponent = math.floor(bits / 2 ^ 23)
+  local bits = u32(bytes, 19)
+  local exponent = (bits - bits % 2 ^ 23) / 2 ^ 23
   return exponent == 0 and 0 or math.ldexp(2 ^ 23 + bits % 2 ^ 23, exponent - 150)
 end
 

@@ -77,7 +77,7 @@ function units.remember(claims, held, ticket_at)
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''
     if #tickets >= MOST_TICKETS * TICKET then tickets = without_one(tickets) end
-    local new = ticket_at(numbers.decode(claims, at + 23, at + 24))
+    local new = ticket_at(numbers.u16(claims, at + 23))
     redis.call('HSET', key, digest, tickets .. new)
     local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
     if old ~= '' then require('owners').link(digest, old, new) end

@@ -12,7 +12,7 @@ local verdict = {}
 
 local function add(suffix, amounts)
   for field, weight in pairs(amounts) do
-    redis.call('HINCRBYFLOAT', base .. suffix, field, numbers.exact(weight))
+    redis.call('HINCRBYFLOAT', base .. suffix, numbers.digits(field), numbers.exact(weight))
   end
 end
 
@@ -21,10 +21,10 @@ local function stage() return state.incarnation .. state.verdict_since .. ' ' ..
 local function has_failures() return redis.call('HGET', base .. 'failures', 'stage') == stage() end
 
 function verdict.add(drawn, by_failures)
-  local weights, failures = {}, {}
+  local weights, failures, counted = {}, {}, restarts.counts('verdict')
   for _, each in ipairs(drawn) do
     local won = each.outcome == ticket.SUCCESS
-    if (won or by_failures and each.outcome == ticket.FAILURE) and restarts.counts('verdict', each) then
+    if (won or by_failures and each.outcome == ticket.FAILURE) and counted(each) then
       local weight = ticket.weight(each.report)
       if won then numbers.tally(weights, each.arm, weight) end
       if by_failures then numbers.tally(failures, 2 * each.arm + (won and 0 or 1), weight) end
@@ -35,9 +35,9 @@ function verdict.add(drawn, by_failures)
   if not has_failures() then
     redis.call('UNLINK', base .. 'failures')
     redis.call('HSET', base .. 'failures', 'stage', stage())
+    experiment.renew('failures')
   end
   add('failures', failures)
-  experiment.renew('failures')
 end
 
 -- Call before the state takes the new settings.

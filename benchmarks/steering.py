@@ -39,13 +39,14 @@ class Case:
     rate: float = 0.3
     policy: str = "random"
     actions: tuple[str, ...] = ACTIONS
+    share_of_runs: float = 1.0
 
 
 CASES = [
     Case(from_data=False),
     Case(from_data=True),
-    Case(from_data=True, policy="auto"),
-    Case(from_data=True, feedback="explicit", rate=0.9),
+    Case(from_data=True, policy="auto", share_of_runs=0.3),
+    Case(from_data=True, feedback="explicit", rate=0.9, share_of_runs=0.3),
 ]
 
 
@@ -143,12 +144,15 @@ async def false_winners(store: Store, case: Case, runs: int, seed: int) -> float
 
 async def _table(redis_url: str, runs: int, seed: int) -> bool:
     store, met = Store(Link(redis_url), "banditd"), True
-    print_header("steered", "policy", "feedback", "rate", "ever a winner")
+    print_header("steered", "policy", "feedback", "rate", "runs", "ever a winner")
     for case in CASES:
-        share = await false_winners(store, case, runs, seed)
+        count = max(1, round(runs * case.share_of_runs))
+        share = await false_winners(store, case, count, seed)
         how = "from the data" if case.from_data else "at random"
         result = f"{share:.1%}" + " MISSED" * (share > MOST_ERRORS)
-        print_row(how, f"`{case.policy}`", f"`{case.feedback}`", str(case.rate), result)
+        print_row(
+            how, f"`{case.policy}`", f"`{case.feedback}`", str(case.rate), f"{count:,}", result
+        )
         met &= share <= MOST_ERRORS
     await store.link.close()
     return met

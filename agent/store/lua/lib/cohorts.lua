@@ -8,11 +8,10 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local base, state = experiment.base, experiment.state
-local span, window = tonumber(state.span), tonumber(state.window)
 local cohorts = {}
 
-function cohorts.at(time) return math.floor(time / span) end
-function cohorts.closing_time(cohort) return (cohort + 1) * span + window end
+function cohorts.at(time) return math.floor(time / state.span) end
+function cohorts.closing_time(cohort) return (cohort + 1) * state.span + state.window end
 function cohorts.key(cohort) return base .. 'cohort:' .. digits(cohort) end
 function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
 

@@ -8,7 +8,7 @@ from agent.model.experiment import Experiment
 from agent.model.ticket import TICKET_SIZE, Outcome, arm_of, issued_at
 from agent.schemas.decisions import Observe
 
-CLOCK_ERROR_MS = 300_000
+CLOCK_ERROR_MS, SLIGHT_ERROR_MS = 300_000, 5_000
 _NO_TICKET, _NO_DIGEST = bytes(TICKET_SIZE), bytes(12)
 
 
@@ -59,8 +59,7 @@ class Matcher:
             self.unmatched += 1
             return None
         if occurred is not None:
-            made = (each for each, _ in reversed(holding.decisions) if issued_at(each) <= occurred)
-            return next(made, holding.decisions[0][0])
+            return _made_by(holding, occurred, is_event=request.event_id is not None)
         latest, its_outcome = holding.decisions[-1]
         if request.event_id is None and request.reward is not None:
             # It may be a resend, so it goes to a decision that has this reward, as a duplicate.
@@ -80,7 +79,9 @@ class Matcher:
             message = "unit: it has no decision; choose with this unit first"
             return ApiError("unknown_decision", message)
         if occurred is not None and occurred < issued_at(ticket) - CLOCK_ERROR_MS:
-            return _bad_time("it is before the decision was made")
+            return _bad_time(
+                "it is before the decision, or before the oldest that its unit still has"
+            )
         if request.arm is not None:
             chosen = self._experiment.arms[arm_of(ticket)].name
             if request.arm != chosen:
@@ -96,6 +97,18 @@ class Matcher:
             + (_NO_DIGEST if unit is None else self._holdings[unit].digest)
             + occurred.to_bytes(6)
         )
+
+
+def _made_by(holding: Holding, occurred: int, *, is_event: bool) -> bytes:
+    """The latest decision made by then, or else the first."""
+    decisions = holding.decisions
+    index = max(0, sum(issued_at(ticket) <= occurred for ticket, _ in decisions) - 1)
+    ticket, outcome = decisions[index]
+    # A slightly slow clock must not cost a new event its decision. Only an id shows that it is new.
+    if is_event and outcome != Outcome.OPEN and index + 1 < len(decisions):
+        following = decisions[index + 1][0]
+        return following if issued_at(following) - occurred <= SLIGHT_ERROR_MS else ticket
+    return ticket
 
 
 def no_such_decision() -> ApiError:

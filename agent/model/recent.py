@@ -36,7 +36,7 @@ class Point(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Recent:
     # By name, about how many there are for each decision (restricted, dominant) or each recorded
-    # outcome (late, unmatched, ambiguous), of late. Each stops at a level of its own.
+    # outcome (outdated, late, unmatched, ambiguous), of late. Each stops at a level of its own.
     signs: defaultdict[str, float]
     points: list[Point]  # oldest first
     last_settled: int  # when, or 0

@@ -13,6 +13,7 @@ from policies.rules.random import Random
 
 MOSTLY = 0.5  # of recent decisions
 STARVED = 0.2  # of an even split's share
+STANDARD_ERRORS = 3
 KEEP_TRAFFIC = "min_share or holdout keeps some traffic on every arm"
 
 
@@ -26,6 +27,13 @@ def verdict(view: View, statistics: Statistics) -> Verdict:
     sure = f"with {100 * settings.confidence:.10g}% confidence"
     if status == Status.WINNER:
         arm = experiment.arms[int(winner)].name
+        if (rival := _cancelled_more(view, int(winner))) is not None:
+            message = (
+                f"No verdict: '{arm}' leads only because more of the decisions for "
+                f"'{experiment.arms[rival].name}' are cancelled. Cancel by the visitor, "
+                "whatever the arm, and report an arm that could not be shown as a 0."
+            )
+            return Verdict(status="running", message=message)
         return Verdict(status="winner", arm=arm, message=f"'{arm}' is the best arm, {sure}.")
     if status == Status.EQUIVALENT:
         margin = f"{100 * settings.margin:.10g}%"
@@ -52,6 +60,24 @@ def _sums(experiment: Experiment, statistics: Statistics) -> Sums:
     return Sums(successes, set_aside, failures, active)
 
 
+def _cancelled_more(view: View, winner: int) -> int | None:
+    """A rival that does as well when it is shown. The test counts a cancel as no success."""
+    decisions, cancelled = np.maximum(view.counts[:, 0], 1), view.counts[:, 4]
+    if not cancelled.any():
+        return None
+    shares, pooled = (
+        cancelled / decisions,
+        (cancelled + cancelled[winner]) / (decisions + decisions[winner]),
+    )
+    error = np.sqrt(pooled * (1 - pooled) * (1 / decisions + 1 / decisions[winner]))
+    belief = view.evidence.belief
+    as_good = belief.mean >= belief.mean[winner] - 2 * np.hypot(
+        belief.spread, belief.spread[winner]
+    )
+    suspect = as_good & (shares - shares[winner] > STANDARD_ERRORS * error)
+    return next((arm for arm in view.experiment.active if suspect[arm]), None)
+
+
 def _obstacle(view: View, statistics: Statistics, explores: bool) -> str | None:
     """What holds the verdict back, if anything but time does, and what would help."""
     experiment, signs = view.experiment, statistics.recent.signs
@@ -67,6 +93,12 @@ def _obstacle(view: View, statistics: Statistics, explores: bool) -> str | None:
             "because of `eligible` or a pin, and those say nothing of which is best. Send chooses "
             "that allow every arm, pause the arms that are never eligible, or give each audience "
             "its own experiment."
+        )
+    if signs["outdated"] >= MOSTLY:
+        return (
+            "No verdict yet: most recent rewards are for decisions from before the last change of "
+            "the active arms or the pin, and are left out. Leave those alone for longer than "
+            "rewards take to arrive."
         )
     if not explores:
         if not experiment.settings.policy.randomised:

@@ -42,10 +42,10 @@ def fill(rig):
 def use_the_added_keys(rig, name):
     """A high rate, a unit that is moved, and an event."""
     rig.observe_many(rig.choose_many(40, name))
-    first = rig.choose(name, unit="moved", eligible=["a"])
-    rig.observe(rig.choose(name, unit="moved", eligible=["按鈕"]), event_id="order")
-    rig.observe(first, 0)
-    rig.observe(rig.choose(name))
+    first = rig.choose(name, unit="moved")
+    other = "按鈕" if first["arm"] == "a" else "a"
+    rig.observe(rig.choose(name, unit="moved", eligible=[other]), event_id="order")
+    rig.observe_many([first, *rig.choose_many(3, name)], 0)
     rig.update(name, pinned="a")
     rig.update(name, pinned=None)
     rig.observe(rig.choose(name))

@@ -59,7 +59,8 @@ for i = 1, #reports / REPORT do
   end
 end
 
-local added, settled = {}, {}
+local added, settled, outdated = {}, {}, 0
+local stage_began = tonumber(state.verdict_since)
 for _, lane in pairs(lanes) do
   local stored = redis.call('BITFIELD', lane.key, unpack(lane.reads))
   local writes, outcomes, closed = { nil, nil, nil, nil }, {}, {}
@@ -74,6 +75,7 @@ for _, lane in pairs(lanes) do
       tally(closed, each.arm, -1)
       tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
       settled[#settled + 1] = each
+      if each.time < stage_began then outdated = outdated + 1 end
     end
   end
   commands.in_parts('BITFIELD', lane.key, writes)
@@ -102,6 +104,7 @@ if late > 0 then
   redis.call('HINCRBY', experiment.state_key, 'late', late) -- which older agents go by
   require('recent').sign('late', late, #settled)
 end
+if outdated > 0 then require('recent').sign('outdated', outdated, #settled) end
 if unmatched ~= '0' then require('recent').sign('unmatched', tonumber(unmatched), #settled) end
 if ambiguous ~= '0' then require('recent').sign('ambiguous', tonumber(ambiguous), #settled) end
 return view.done(string.char(unpack(found)) .. event_arms)

@@ -23,8 +23,8 @@ for i, tickets in ipairs(units.tickets(digests, units.DIGEST)) do
     parts[#parts + 1] = ticket .. string.char(cohorts.outcome(ticket))
   end
   result[i] = table.concat(parts)
-  if choosing and parts[1] and state.sticky + 0 < state.window + state.span then
-    require('owners').visit(parts[1])
+  if choosing and parts[1] then
+    require('owners').visit(string.sub(digests, (i - 1) * units.DIGEST + 1, i * units.DIGEST), parts[1])
   end
 end
 if dominant > 0 then require('recent').sign('dominant', dominant, 0) end

@@ -102,6 +102,27 @@ def test_a_resend_is_a_duplicate_for_a_window_whatever_has_changed(rig):
     assert len(rig.keys("*:events:*")) == 1
 
 
+@pytest.mark.parametrize("first", ["unit", "id"])
+def test_an_event_outlasts_its_unit_s_decision_on_either_route(rig, first):
+    rig.create()
+    rig.observe(rig.choose(), event_id="an earlier one")
+    [old] = visits(rig, 1, pause=80_000)
+    event = {"event_id": "order"}
+    assert tell(rig, (by_unit() if first == "unit" else report(old)) | event) == "recorded"
+    rig.advance(9_000)
+    [new] = visits(rig, 1)
+    assert tell_all(rig, [report(new) | event, by_unit() | event]) == ["duplicate"] * 2
+
+
+def test_a_slightly_slow_clock_does_not_swallow_a_new_event(rig):
+    rig.create(sticky_seconds=1)
+    rig.observe(visits(rig, 1, pause=HOUR)[0])
+    then = at(rig.now() - 2)
+    visits(rig, 1)
+    requests = [by_unit(occurred_at=then), *[by_unit(occurred_at=then, event_id="new")] * 2]
+    assert tell_all(rig, requests) == ["duplicate", "recorded", "duplicate"]
+
+
 def test_racing_workers_count_an_event_once(rig):
     rig.create(sticky_seconds=1)
     old, new = visits(rig, 2)

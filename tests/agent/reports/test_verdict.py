@@ -68,17 +68,74 @@ def test_a_draw_is_credited_once_however_often_its_unit_is_moved(rig):
         assert weights(rig) == [0, 1, 0]
 
 
-@pytest.mark.parametrize(("returns", "credit"), [(False, 1), (True, 0)])
-def test_a_moved_unit_is_let_go_when_an_unmoved_one_would_be(rig, returns, credit):
-    rig.create(policy="random", sticky_seconds=100)
-    unit, _ = on_b(rig)
+@pytest.mark.parametrize("route", ["unit", "earlier id", "latest id"])
+@pytest.mark.parametrize("sticky_later", [100, 10, 10_000])
+@pytest.mark.parametrize("returns", [False, True])
+def test_a_moved_unit_counts_exactly_when_an_unmoved_one_does(
+    redis_rig, returns, sticky_later, route
+):
+    rig, units = redis_rig, range(40)
+    rig.create(policy="random", sticky_seconds=100, feedback="successes_only", seed=1)
+    first = choose(rig, units)
     rig.advance(60)
-    rig.choose(unit=unit, eligible=["a"])
+    earlier = latest = choose(rig, units, eligible=["a"])
     rig.advance(60)
     if returns:
-        assert rig.choose(unit=unit)["repeat"]
+        latest = choose(rig, units, eligible=["a"])
+    rig.update(sticky_seconds=sticky_later)
+    if route == "unit":
+        buy(rig, units)
+    else:
+        rig.observe_many(earlier if route == "earlier id" else latest)
+    drawn = [sum(each["arm"] == arm for each in first) for arm in "ab"]
+    assert weights(rig) == ([0, 0] if returns else drawn)
+
+
+def test_a_late_reward_counts_after_a_return_where_nobody_was_moved(rig):
+    rig.create(policy="random", sticky_seconds=1)
+    unit, first = on_b(rig)
+    rig.advance(60)
+    rig.choose(unit=unit)
+    rig.observe(first)
+    assert weights(rig) == [0, 1]
+
+
+def test_a_cancelled_move_does_not_lose_the_draw(rig):
+    rig.create(policy="random")
+    unit, _ = on_b(rig)
+    rig.observe(rig.choose(unit=unit, eligible=["a"]), None)
+    rig.choose(unit=unit, eligible=["a"])
     buy(rig, [unit])
-    assert weights(rig) == [0, credit]
+    assert weights(rig) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "rates", [{"a": 0.85, "b": 0.9}, {"a": 0.3, "b": 0.3}, {"a": 0.9, "b": 0.85}]
+)
+def test_cancelling_one_arm_does_not_name_a_worse_or_equal_one(redis_rig, rates):
+    rig = redis_rig
+    rig.create(policy="random", seed=1)
+    for _ in range(6):
+        made = rig.choose_many(500)
+        cancelled = [each for each in made if each["arm"] == "a"][:100]
+        rig.observe_many(cancelled, None)
+        settle(rig, [each for each in made if each not in cancelled], rates)
+    found = rig.state()["verdict"]
+    if rates["b"] > rates["a"]:
+        assert found["arm"] == "b"
+    else:
+        assert (found["status"], "are cancelled" in found["message"]) == ("running", True)
+
+
+def test_rewards_that_always_outlast_their_stage_are_named_as_the_obstacle(redis_rig):
+    rig = redis_rig
+    rig.create(policy="random")
+    made = rig.choose_many(500)
+    rig.advance(1)
+    rig.update(pinned="a")
+    rig.update(pinned=None)
+    rig.observe_many(made)
+    assert "before the last change" in rig.state()["verdict"]["message"]
 
 
 def test_a_pin_makes_no_lift_of_equal_arms(redis_rig):
@@ -195,7 +252,7 @@ def test_steered_runs_rarely_name_a_winner_and_would_without_the_credit(redis_ri
     assert rig.run(false_winners(rig.store, case, runs=12, seed=0)) <= 0.05
     assemble = rig.scripts.assemble
     monkeypatch.setattr(
-        rig.scripts, "assemble", lambda main: assemble(main).replace("#found > 13", "false")
+        rig.scripts, "assemble", lambda main: assemble(main).replace("source = old", "source = ''")
     )
     rig.scripts.clear()
     assert rig.run(false_winners(rig.store, Case(True, actions=("eligible",)), 8, 0)) >= 0.25

@@ -4,10 +4,11 @@ local commands = require('commands')
 local counts = require('counts')
 local experiment = require('experiment')
 local restarts = require('restarts')
+local ticket = require('ticket')
 local tally = require('numbers').tally
 
 local key = experiment.base .. 'lift'
-local COMPARED, HOLDOUT = 1, 2 -- a ticket's flags, above its arm
+local COMPARED, HOLDOUT = ticket.COMPARED, ticket.HOLDOUT
 local lift = {}
 
 -- The row that a decision with these flags counts in, if any.

@@ -1,26 +1,32 @@
--- What ties a decision to its unit's other decisions, since a ticket does not name its unit.
--- `owners:C` has an entry under the stamp of each decision in cohort C whose unit has had several:
--- the unit's hash (12 bytes), and whether a later decision has answered for it (1). If steering
--- moved the unit here, there follow when it last chose (6), and the ticket that it was moved from.
+-- What ties a decision to its unit, and to the unit's other decisions: a ticket does not name them.
+-- `owners:C` has an entry under the stamp of each decision of cohort C that needs one: the unit's
+-- hash (12 bytes), whether the decision is out of the verdict and the lift (1), and the ticket that
+-- steering moved the unit from, if it did. The field `moved` says that a unit was moved from C.
 
 local cohorts = require('cohorts')
 local experiment = require('experiment')
-local numbers = require('numbers')
+local digits = require('numbers').digits
 local ticket = require('ticket')
 local now = require('clock').now
 
-local state = experiment.state
-local ANSWERED, MOST_MOVES = '\1', 1000
+local IN, OUT, MOST_MOVES = '\0', '\1', 100
 local owners = {}
 
-local function key(held) return experiment.base .. 'owners:' .. cohorts.at(ticket.time(held)) end
+local function key(held) return experiment.base .. 'owners:' .. digits(cohorts.at(ticket.time(held))) end
 local function stamp(held) return string.sub(held, 1, ticket.STAMP) end
 local function entry(held) return redis.call('HGET', key(held), stamp(held)) or '' end
-local function is_sticky(held, time) return time < ticket.time(held) + state.sticky end
+local function is_out(found) return string.sub(found, 13, 13) == OUT end
+local function moved_from(found) return string.sub(found, 14) end
+local function is_sticky(held) return now < ticket.time(held) + experiment.state.sticky end
 
-local function write(command, held, value)
-  redis.call(command, key(held), stamp(held), value)
+local function write(command, held, field, value)
+  redis.call(command, key(held), field, value)
   experiment.expire(key(held), cohorts.closing_time(cohorts.at(ticket.time(held))) + 1000)
+end
+
+-- A full Redis still serves repeats, so this write may fail. The key is there already.
+local function take_out(held, digest, found)
+  redis.pcall('HSET', key(held), stamp(held), digest .. OUT .. moved_from(found))
 end
 
 function owners.unit(held)
@@ -28,34 +34,49 @@ function owners.unit(held)
   return found ~= '' and string.sub(found, 1, 12) or nil
 end
 
--- A unit that had the decision `old` has just been given `new`.
+-- A unit has just been given `new`. `old` is its decision before that, or empty.
 function owners.link(digest, old, new)
-  local outcome = cohorts.outcome(old)
-  if outcome ~= ticket.CLOSED then write('HSETNX', old, digest .. '\0') end
-  -- Had its arm been servable, it would have got `old` again.
-  local moved = outcome == ticket.OPEN and is_sticky(old, now)
-  write('HSET', new, digest .. '\0' .. (moved and numbers.encode(now, 6) .. old or ''))
+  local source = ''
+  local outcome = old ~= '' and cohorts.outcome(old) or ticket.CLOSED
+  if outcome ~= ticket.CLOSED then
+    write('HSETNX', old, stamp(old), digest .. IN)
+    source = moved_from(entry(old))
+    -- Had its arm been servable, it would have got `old` again. One that counts for nothing is
+    -- passed over, which keeps the chain short.
+    local counts = ticket.weight(old) > 0 or ticket.settled(old).flags % 2 == ticket.COMPARED
+    if outcome == ticket.OPEN and is_sticky(old) and counts then
+      source = old
+      write('HSET', old, 'moved', 1)
+    end
+  end
+  write('HSET', new, stamp(new), digest .. IN .. source)
 end
 
--- A unit has come back. Once its first decision's stickiness is over, that ends the decision's
--- claim on its reward, as it would have for a unit that was never moved.
-function owners.visit(held)
-  local found = entry(held)
-  if #found <= 13 then return end
-  local visited = string.sub(found, 1, 13) .. numbers.encode(now, 6) .. string.sub(found, 20)
-  redis.pcall('HSET', key(held), stamp(held), visited) -- a full Redis still serves repeats
-end
-
--- Also give a moved unit's outcome to each decision that it was moved from.
-local function follow_moves(each, found, drawn)
-  local last_visit = numbers.u48(found, 14)
+-- A unit has come back. Past a decision's stickiness, an unmoved unit now gets a new one while a
+-- moved one does not, and a later report cannot say which visit it is about. So in a cohort from
+-- which units have been moved, such decisions are left out for all units alike.
+function owners.visit(digest, held)
   for _ = 1, MOST_MOVES do
-    local old = string.sub(found, 20)
-    if old == '' or not is_sticky(old, last_visit) or cohorts.outcome(old) ~= ticket.OPEN then return end
+    local found = entry(held)
+    if not is_sticky(held) and not is_out(found) and redis.call('HGET', key(held), 'moved') then
+      take_out(held, digest, found)
+    end
+    held = moved_from(found)
+    if held == '' then return end
+  end
+end
+
+-- Also give a moved unit's outcome to each decision that it was moved from, once.
+local function follow_moves(outcome, found, drawn)
+  for _ = 1, MOST_MOVES do
+    local old = moved_from(found)
+    if old == '' or cohorts.outcome(old) == ticket.CLOSED then return end
     found = entry(old)
-    if string.sub(found, 13, 13) ~= '\0' then return end
-    redis.call('HSET', key(old), stamp(old), string.sub(found, 1, 12) .. ANSWERED .. string.sub(found, 14))
-    drawn[#drawn + 1] = ticket.settled(old .. string.char(each.outcome))
+    if found == '' or is_out(found) then return end
+    if cohorts.outcome(old) == ticket.OPEN then
+      take_out(old, string.sub(found, 1, 12), found)
+      drawn[#drawn + 1] = ticket.settled(old .. string.char(outcome))
+    end
   end
 end
 
@@ -66,9 +87,9 @@ function owners.as_drawn(settled)
   local drawn = {}
   for _, each in ipairs(settled) do
     local found = entry(each.report)
-    if string.sub(found, 13, 13) ~= ANSWERED then
+    if not is_out(found) then
       drawn[#drawn + 1] = each
-      if #found > 13 and each.outcome ~= ticket.CANCELLED then follow_moves(each, found, drawn) end
+      if each.outcome ~= ticket.CANCELLED then follow_moves(each.outcome, found, drawn) end
     end
   end
   return drawn

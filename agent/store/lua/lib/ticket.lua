@@ -7,7 +7,7 @@ local u16, u32, u48 = numbers.u16, numbers.u32, numbers.u48
 
 local ticket = {
   SIZE = 30, STAMP = 10, ARMS = 8192,
-  RESTRICTED = 4, -- the highest of the flags, which lie above the arm
+  COMPARED = 1, HOLDOUT = 2, RESTRICTED = 4, -- the flags, which lie above the arm
   -- A decision's outcome. All but the last are what its four bits hold.
   NEVER_ISSUED = 0, OPEN = 1, FAILURE = 2, SUCCESS = 3, CANCELLED = 4, CLOSED = 5,
 }

@@ -73,6 +73,8 @@ end
 function units.remember(claims, held, ticket_at)
   if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
   local key, latest = generation_key(state.generation), {}
+  -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
+  local has_events = redis.call('ZCARD', base .. 'events') > 0
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''
@@ -80,7 +82,7 @@ function units.remember(claims, held, ticket_at)
     local new = ticket_at(numbers.u16(claims, at + 23))
     redis.call('HSET', key, digest, tickets .. new)
     local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
-    if old ~= '' then require('owners').link(digest, old, new) end
+    if old ~= '' or has_events then require('owners').link(digest, old, new) end
     latest[digest] = new
   end
   redis.call('ZADD', base .. 'units', digits(now), state.generation)

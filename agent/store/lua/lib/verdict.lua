@@ -1,6 +1,6 @@
 -- The verdict's sums for its present stage, weighted as docs/verdict.md says. `weights` has each
 -- arm's successes. While failures are the rarer outcome they tell more, and `failures` then has, at
--- twice an arm's index, the successes of that time, and in the next field its failures.
+-- twice an arm's index, the successes of that time, and in the next field its other outcomes.
 
 local experiment = require('experiment')
 local numbers = require('numbers')
@@ -24,7 +24,7 @@ function verdict.add(drawn, by_failures)
   local weights, failures, counted = {}, {}, restarts.counts('verdict')
   for _, each in ipairs(drawn) do
     local won = each.outcome == ticket.SUCCESS
-    if (won or by_failures and each.outcome == ticket.FAILURE) and counted(each) then
+    if (won or by_failures) and counted(each) then
       local weight = ticket.weight(each.report)
       if won then numbers.tally(weights, each.arm, weight) end
       if by_failures then numbers.tally(failures, 2 * each.arm + (won and 0 or 1), weight) end

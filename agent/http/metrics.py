@@ -1,10 +1,12 @@
-"""`GET /metrics`: this agent's requests, and each arm's counts from the store, for Prometheus."""
+"""`GET /metrics`: this agent's requests, and the experiments in the store, for Prometheus."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -13,27 +15,44 @@ from prometheus_client.core import (
     Metric,
 )
 
-from agent.http.dependencies import KEYED, TheStore
+from agent.http.dependencies import KEYED, TheStore, standing_warnings
 from agent.http.meter import BUCKETS, Meter, Totals
 from agent.model.errors import ApiError
 from agent.reports.background import in_background
 from agent.reports.metrics import ExperimentMetrics
 from agent.store.health import StoreHealth
 
+USUAL_TIMEOUT, LONGEST_TIMEOUT = 10.0, 60.0
+ScrapeTimeout = Annotated[
+    float, Header(alias="X-Prometheus-Scrape-Timeout-Seconds", include_in_schema=False)
+]
+
 router = APIRouter(tags=["probes"], dependencies=KEYED)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def metrics(request: Request, store: TheStore) -> Response:
-    """Prometheus's text format. It answers even when the store does not."""
+async def metrics(
+    request: Request,
+    store: TheStore,
+    prefix: Annotated[str, Query(max_length=64)] = "",
+    cursor: Annotated[str, Query(max_length=64)] = "",
+    timeout: ScrapeTimeout = USUAL_TIMEOUT,
+) -> Response:
+    """Prometheus's text format. It answers even when the store does not.
+
+    The experiments are those whose names start with `prefix` and come after `cursor`.
+    """
+    # The other half is for writing the answer, and for a store that stops answering.
+    deadline = time.monotonic() + min(LONGEST_TIMEOUT, timeout) / 2
     meter: Meter = request.app.state.meter
     health: StoreHealth = request.app.state.health
     scrape = Scrape(store_can_evict=bool(health.evicting), store_evicted=health.evicted)
     try:
-        await scrape.experiments.read(store)
+        await scrape.experiments.read(store, prefix, cursor, deadline)
         async with store.link.in_time():
             await store.probe()
         scrape.store_up = True
+        scrape.warnings = await standing_warnings(request)
     except ApiError:
         meter.store_error()
     scrape.totals = meter.totals()
@@ -48,6 +67,7 @@ class Scrape:
     store_up: bool = False
     store_can_evict: bool = False
     store_evicted: bool = False
+    warnings: Mapping[str, str] = field(default_factory=dict)
 
     def collect(self) -> Iterator[Metric]:
         yield from _requests(self.totals)
@@ -63,6 +83,12 @@ class Scrape:
         yield GaugeMetricFamily(
             "banditd_store_evicted", "1 if the store has dropped keys.", self.store_evicted
         )
+        warnings = GaugeMetricFamily(
+            "banditd_agent_warning", "1 for each warning about the agent itself.", labels=["code"]
+        )
+        for code in self.warnings:
+            warnings.add_metric([code], 1)
+        yield warnings
         yield from self.experiments.collect()
 
 

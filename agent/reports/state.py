@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from agent.model.view import View
 from agent.reports.beliefs import beliefs
 from agent.reports.listing import arm_counts
 from agent.reports.timeline import Timeline, by_period
-from agent.reports.verdict import lift, verdict
+from agent.reports.verdict import _sums, lift, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
 from agent.schemas.state import ArmState, Posterior, State
 from policies.analysis import periods
+from policies.analysis.verdict import Status, judge
 from policies.arrays import Floats
 
 
@@ -73,6 +74,28 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
             standing=standing,
         ),
     )
+
+
+class Findings(NamedTuple):
+    status: str  # of the verdict
+    winner: str | None
+    warnings: list[str]  # their codes
+
+
+def findings(view: View, statistics: Statistics) -> Findings:
+    """What the state concludes, without the posteriors' costly comparison."""
+    experiment, settings = view.experiment, view.experiment.settings
+    status, leader = judge(_sums(experiment, statistics), settings.confidence, settings.margin)
+    winner = experiment.arms[int(leader)].name if status == Status.WINNER else None
+    timeline, reversed_arms = Timeline(view, statistics), None
+    if np.count_nonzero(view.counts[:, 1]) > 1:  # it takes two arms with a success
+        successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
+        weighted = periods.weighted_rates(successes, trials)
+        reversed_arms = _reversed_arms(view, successes, trials, weighted)
+    found = warnings(
+        view, timeline, recent=statistics.recent, reversed_arms=reversed_arms, standing={}
+    )
+    return Findings(Status(int(status)).name.lower(), winner, [each.code for each in found])
 
 
 def _reversed_arms(

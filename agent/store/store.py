@@ -35,6 +35,12 @@ class Store:
             name, self.state_key(name), self.link, self._scripts, self.remembered
         )
 
+    def visit(self, name: str) -> ExperimentStore:
+        """For reading many in turn: it is not remembered, so it pushes out none that is in use."""
+        visited = ExperimentStore(name, self.state_key(name), self.link, self._scripts, {})
+        visited.view = self.experiment(name).view
+        return visited
+
     def state_key(self, name: str) -> str:
         return state_key(self._prefix, name)
 

@@ -87,6 +87,43 @@ tests:
           - exp_labels: {severity: info, job: banditd}
             exp_annotations:
               summary: Some experiments do not fit in a scrape, so no alert watches them.
+  # Scrapes run out of time for the verdicts, each at another name.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_experiments_truncated{job="banditd"}'
+        values: 0x80
+      - series: 'banditd_experiments_left_out{job="banditd", cursor="m"}'
+        values: _x10 1x30 stale
+      - series: 'banditd_experiments_left_out{job="banditd", cursor="n"}'
+        values: _x41 1x39
+    alert_rule_test:
+      - {alertname: BanditdMetricsTruncated, eval_time: 60m}
+      - alertname: BanditdMetricsTruncated
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: info, job: banditd}
+            exp_annotations:
+              summary: Some experiments do not fit in a scrape, so no alert watches them.
+  # One warning lasts through two missed scrapes, and is mended at minute 60. Another is brief.
+  - interval: 1m
+    input_series:
+      - series: 'banditd_experiment_warning{job="banditd", instance="a", experiment="e", code="no_rewards"}'
+        values: _x10 1x9 stale _ 1x37 stale
+      - series: 'banditd_experiment_warning{job="banditd", instance="b", experiment="e", code="no_rewards"}'
+        values: _x30 1x29 stale
+      - series: 'banditd_experiment_warning{job="banditd", instance="a", experiment="brief", code="late_rewards"}'
+        values: _x10 1x20 stale
+      - series: 'banditd_experiment_warning{job="banditd", instance="a", experiment="e", code="seed_reads_clock"}'
+        values: 1x80
+    alert_rule_test:
+      - {alertname: BanditdExperimentWarning, eval_time: 39m}
+      - alertname: BanditdExperimentWarning
+        eval_time: 41m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: banditd, experiment: e, code: no_rewards}
+            exp_annotations:
+              summary: An experiment has had a warning for half an hour. The dashboard and banditd show say what to do.
+      - {alertname: BanditdExperimentWarning, eval_time: 66m}
   # Redis is down from minute 20 to minute 100: one alert, and no other during or after it.
   - interval: 1m
     input_series:

@@ -61,8 +61,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: An experiment still has traffic, but its successes have stopped. Check the calls to observe.
+      # The range bridges missed scrapes. seed_reads_clock is about a choice of settings, not a fault.
+      - alert: BanditdExperimentWarning
+        expr: >-
+          max by (job, experiment, code)
+          (max_over_time(banditd_experiment_warning{code!="seed_reads_clock"}[5m])) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: An experiment has had a warning for half an hour. The dashboard and banditd show say what to do.
       - alert: BanditdMetricsTruncated
-        expr: max by (job) (banditd_experiments_truncated) == 1
+        expr: max by (job) (banditd_experiments_truncated) == 1 or max by (job) (banditd_experiments_left_out)
         for: 1h
         labels: {severity: info}
         annotations:

@@ -1,42 +1,35 @@
 // The owner's five questions, answered from an experiment's state.
 
-import { $, element, reconcile, write } from "./dom.js";
+import { $, write } from "./dom.js";
+import { wouldHelp } from "./exploration.js";
 import { showFirstCalls } from "./first-calls.js";
-import { belief, change, count, duration, plural, rate, setting } from "./format.js";
-import { hasEvidence, ranked, ratesDisagree } from "./ranking.js";
+import { belief, change, count, duration, plural, quoted, rate, setting } from "./format.js";
+import { health } from "./health.js";
+import { hasEvidence, hasSuccess, ranked } from "./ranking.js";
+import { activeArms, rewards, total } from "./state.js";
+import { failuresMissing, faults, ratesDisagree, showWarnings } from "./warnings.js";
 
-const WARNINGS = {
-  no_failures: "No failures reported.",
-  no_rewards: "No rewards reported.",
-  late_rewards: "Rewards come too late.",
-  not_durable: "Nothing is saved.",
-  rates_disagree: "The pooled rates mislead.",
-  no_key_behind_proxy: "Anyone may be able to change this.",
-  store_can_evict: "Redis may drop data.",
-  store_evicted: "Redis has dropped data.",
-};
-const FAULTS = ["no_failures", "no_rewards", "late_rewards", "store_evicted"];
+const ANSWERS = { winner: "Yes, there is a winner", equivalent: "Yes, it is a tie" };
+const LONG_FIGURE = 20;
 
-const total = (state, field) => state.arms.reduce((sum, arm) => sum + arm[field], 0);
-const settled = (state) => total(state, "successes") + total(state, "failures");
-
-export function showAnswers(state) {
+export function showAnswers(state, oldRewards) {
   write($("#name"), state.name);
   write($("#settings"), settings(state));
   showVerdict(state);
   const [best] = ranked(state);
-  const informed = state.arms.some(hasEvidence);
-  showTile("#leader", informed ? leader(state, best) : ["None yet", "No reward has come in."]);
-  showTile("#sure", informed ? sureness(state, best) : ["No evidence", "Only the priors so far."]);
+  const unranked = whyNoLeader(state);
+  showTile("#leader", unranked?.leader ?? leader(state, best));
+  showTile("#sure", unranked?.sure ?? sureness(state, best));
   showTile("#earned", earnings(state));
-  showTile("#health", health(state));
+  showTile("#health", health(state, oldRewards));
   showWarnings($("#warnings"), state.warnings);
   $("#pinned").hidden = state.pinned === null;
-  write($("#pinned span"), `“${state.pinned}” is pinned: it gets all new traffic, and the verdict waits.`);
-  const unused = total(state, "decisions") === 0;
-  $("#waiting").hidden = !unused;
-  $("#charts").hidden = unused && !informed;
-  if (unused) showFirstCalls($("#next-calls"), state.name);
+  write($("#pinned span"), `${quoted(state.pinned)} is pinned: it gets all new traffic.`);
+  const used = total(state, "decisions") > 0;
+  $("#charts").hidden = !used && !state.arms.some(hasEvidence);
+  $("#waiting").hidden = rewards(state) > 0;
+  write($("#waiting h2"), used ? "Now send the first reward" : "Send the first decision");
+  showFirstCalls($("#next-calls"), state.name);
 }
 
 function settings(state) {
@@ -50,37 +43,64 @@ function settings(state) {
   ].filter(Boolean).join(" · ");
 }
 
-function showVerdict({ verdict, arms, confidence }) {
-  const answers = { winner: "Yes, there is a winner", equivalent: "Yes, it is a tie" };
-  const answer = answers[verdict.status];
-  write($("#answer"), answer ?? "Not yet");
-  write($("#sentence"), verdict.message);
-  $("#caveat").hidden = Boolean(answer) || arms.length < 2 || !arms.some((arm) => hasEvidence(arm) && arm.probability_best >= confidence);
-  $("#verdict").dataset.tone = answer ? "good" : "";
-  $("#offer").hidden = Boolean(answer) || !verdict.needs_exploration;
+function showVerdict(state) {
+  const answer = ANSWERS[state.verdict.status];
+  const broken = faults(state).length > 0;
+  const compared = !whyNoLeader(state);
+  const tempting = compared && activeArms(state).length > 1 &&
+    state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
+  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? "Not yet");
+  write($("#sentence"), state.verdict.message);
+  $("#doubt").hidden = !(answer && broken);
+  $("#caveat").hidden = Boolean(answer) || !tempting;
+  $("#verdict").dataset.tone = answer ? (broken ? "warn" : "good") : "";
+  $("#offer").hidden = broken || !compared || !wouldHelp(state);
 }
 
 function showTile(id, [figure, detail, tone = ""]) {
   write($(`${id} .figure`), figure);
-  $(`${id} .figure`).title = figure;
+  $(`${id} .figure`).classList.toggle("long", figure.length > LONG_FIGURE);
   write($(`${id} .hint`), detail);
   $(id).dataset.tone = tone;
 }
 
+/** The two tiles about the leader, where naming one would mislead. */
+function whyNoLeader(state) {
+  const active = activeArms(state);
+  if (!active.length) return { leader: ["None", "Every arm is paused."], sure: ["Nothing to compare", "Resume an arm."] };
+  if (failuresMissing(state)) {
+    return {
+      leader: ["Cannot tell", "With failures unreported, every arm looks perfect."],
+      sure: ["Not at all", "Rates mean nothing until failures are counted.", "warn"],
+    };
+  }
+  if (state.verdict.status === "equivalent") {
+    return { leader: ["None: a tie", `Their rates are within ${setting(state.margin)} of each other.`], sure: byVerdict(state) };
+  }
+  if (state.verdict.status === "winner" || active.some(hasSuccess)) return null;
+  return { leader: ["None yet", "No active arm has had a success."], sure: ["No evidence", "Nothing tells the arms apart so far."] };
+}
+
 function leader(state, arm) {
   if (ratesDisagree(state)) return [arm.name, `Period-weighted rate ${rate(arm.period_weighted_rate)}.`];
-  const { mean, low, high } = arm.posterior;
+  const { mean, low, high } = arm.belief;
   return [arm.name, `Its rate is about ${rate(mean)}, likely between ${rate(low)} and ${rate(high)}.`];
 }
 
+const byVerdict = (state, more = "") => [`${setting(state.confidence)} confidence`, `That is the verdict's.${more}`];
+
 function sureness(state, arm) {
+  const rivals = activeArms(state).length - 1;
+  const { probability_best: best, expected_loss: expected } = arm.belief;
+  if (!rivals) return ["Nothing to compare", "It is the only active arm."];
   if (ratesDisagree(state)) return ["See the verdict", "P(best) pools unlike periods here.", "warn"];
-  if (arm.probability_best < 0.5 / state.arms.length) {
-    return ["Not at all", `Its P(best) is ${belief(arm.probability_best)}: a paused or little-tried arm could be better.`];
+  if (state.verdict.status === "winner" && best < state.confidence) {
+    return byVerdict(state, " P(best) is lower, as it also weighs priors, imported counts and the age of the evidence.");
   }
-  const lost = arm.expected_loss * 10000;
+  if (best < 0.5 / (rivals + 1)) return ["Not at all", `Its P(best) is ${belief(best)}: a little-tried arm could be better.`];
+  const lost = expected * 10000;
   const loss = lost < 1 ? "under\u00a01\u00a0success" : plural(lost, "success", "successes");
-  return [`${belief(arm.probability_best)} to be best`, `Expected loss if you pick it now: ${loss} in 10,000 decisions.`];
+  return [`${belief(best)} to be best`, `Expected loss if you pick it now: ${loss} in 10,000 decisions.`];
 }
 
 function earnings({ lift, holdout }) {
@@ -93,23 +113,4 @@ function earnings({ lift, holdout }) {
   const tone = low > 0 ? "good" : high < 0 ? "warn" : "";
   const word = tone ? "lift" : "so far";
   return [`${change(relative)} ${word}`, `${parts.join(", ")}.${gain}`, tone];
-}
-
-function health(state) {
-  const decisions = total(state, "decisions");
-  if (!decisions) return ["No calls yet", "Waiting for the first decision."];
-  const counts = `${plural(decisions, "decision")}: ${count(settled(state))}\u00a0settled, ` +
-    `${count(total(state, "pending"))}\u00a0pending, ${count(total(state, "expired"))}\u00a0expired.`;
-  if (state.warnings.some(({ code }) => FAULTS.includes(code))) return ["Needs a look", counts, "warn"];
-  return settled(state) ? ["Yes", counts, "good"] : ["No rewards yet", counts];
-}
-
-export function showWarnings(list, warnings) {
-  reconcile(list, warnings, ({ code }) => code, createWarning,
-    (item, { message }) => write($("span", item), message));
-}
-
-function createWarning({ code }) {
-  const title = element("b", {}, WARNINGS[code] ?? "Take care.");
-  return element("li", { className: "notice warn" }, title, " ", element("span"));
 }

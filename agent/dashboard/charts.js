@@ -1,14 +1,17 @@
 // The three charts and their legend.
 
-import { curve, zoom } from "./density.js";
-import { $, element, reconcile } from "./dom.js";
+import { betaOf, curve, zoom } from "./density.js";
+import { $, element, reconcile, write } from "./dom.js";
 import { plural, rate } from "./format.js";
+import { shortLabels } from "./labels.js";
 import { colour, faded, layer, line, plot, swatch } from "./plot.js";
 import { rates, shares, steadyRange } from "./series.js";
 import { moment, TIME_AXIS } from "./time-axis.js";
 
 const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 6 });
 const PERCENT = { callback: (value) => percent.format(value) };
+const TIP_LETTERS = 48;
+const IDLE_MS = 60000;
 
 let loading;
 
@@ -31,16 +34,22 @@ async function show(node, datasets, options, whenEmpty) {
   plot(node, datasets, options);
 }
 
-const reading = ({ label, borderColor }, value) => swatch("div", borderColor, label, rate(value));
+/** Makes the lines of a tip, which has no room for long names. The legend has them whole. */
+function reader(colours) {
+  const names = [...colours.keys()];
+  const labels = shortLabels(names, TIP_LETTERS);
+  return ({ label, borderColor }, value) => swatch("div", borderColor, labels[names.indexOf(label)], rate(value));
+}
 
 export function showDensities(state, colours) {
   const arms = state.arms.filter(({ name }) => colours.has(name));
-  const [min, max] = zoom(arms.map((arm) => arm.posterior));
-  const curves = arms.map(({ name, posterior, active }) => {
-    const ink = colour(colours.get(name));
-    const { x, y } = curve(posterior, [min, max]);
+  const reading = reader(colours);
+  const [min, max] = zoom(arms.map((arm) => arm.belief));
+  const curves = arms.map((arm) => {
+    const ink = colour(colours.get(arm.name));
+    const { x, y } = curve(betaOf(arm), [min, max]);
     return line(x, y, ink, {
-      label: name, borderDash: active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13),
+      label: arm.name, borderDash: arm.active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13),
       cubicInterpolationMode: "monotone", // or Chart.js merges points within a pixel, which leaves kinks
     });
   });
@@ -52,20 +61,23 @@ export function showDensities(state, colours) {
 
   const others = state.arms.length - arms.length;
   const entries = [...colours, ...(others ? [[`${plural(others, "other arm")}, not charted`, "--others"]] : [])];
-  reconcile($("#legend"), entries, String, ([name, variable]) =>
-    Object.assign(swatch("li", `var(${variable})`, name), { title: name }));
+  reconcile($("#legend"), entries, String, ([name, variable]) => swatch("li", `var(${variable})`, name));
 }
 
-export function showHistory(points, colours, whenEmpty = "Not enough history yet") {
+export function showHistory(state, points, colours, whenEmpty = "Not enough history yet") {
   const names = [...colours.keys()].filter((name) => points.at(-1)?.arms.some((arm) => arm.name === name));
   const ink = (name) => colour(colours.get(name));
+  const reading = reader(colours);
   const overTime = (node, datasets, y) => show(node, datasets, {
     scales: { x: TIME_AXIS, y },
     hover: "x",
     describe: (near) => [moment(near[0].raw.x), ...near.map(({ dataset, raw }) => reading(dataset, raw.y))],
   }, whenEmpty);
 
-  const split = points.length ? shares(points, names) : [];
+  const split = points.length ? shares(points, names, state) : [];
+  const lastTraffic = split[0]?.x.at(-1);
+  const idle = Date.parse(points.at(-1)?.time) - lastTraffic > IDLE_MS;
+  write($("#idle"), idle ? `none since ${moment(lastTraffic)}` : "");
   const areas = split.map(({ name, x, y }, n) =>
     line(x, y, ink(name), { label: name, stepped: "after", ...layer(n, faded(ink(name), 0.75)) }));
   // Among many arms the leaders may hold only a sliver of the traffic, which then sets the scale.

@@ -1,27 +1,27 @@
-// Says whether what is on the screen is live, and asks for a key when reads are refused.
+// Says whether what is on the screen is live.
 
+import { isLocked, lock } from "./access.js";
 import { storedKey } from "./api.js";
 import { $, write } from "./dom.js";
 
 let heardAt = null;
-let locked = false;
 
-export const isLocked = () => locked;
-
-export function unlock() {
-  locked = false;
-}
+export const isFailing = () => $("#pulse").dataset.tone === "warn";
 
 export function heard() {
   heardAt = new Date();
   show("Live", "good", "");
 }
 
+/** The figures have left the screen, so a failure can no longer be about them. */
+export function cleared() {
+  heardAt = null;
+  if (isFailing()) show("Offline", "warn", "Nothing to show yet. Trying again.");
+}
+
 export function failed(error) {
   if (error.status === 401 || error.status === 403) {
-    if (!locked) $("#change-key").click();
-    locked = true;
-    show("Locked", "locked", "This agent needs a key. Choose “Change key” to enter one.");
+    show("Locked", "locked", `${lock(error)} Choose “Change key” to enter one.`);
   } else if (heardAt) {
     const since = heardAt.toLocaleTimeString();
     show("Stale", "warn", `These figures are stale, from ${since}: ${error.message}. Trying again.`);
@@ -35,5 +35,5 @@ function show(word, tone, notice) {
   $("#pulse").dataset.tone = tone;
   write($("#stale"), notice);
   $("#stale").hidden = !notice;
-  $("#change-key").hidden = !locked && !storedKey();
+  $("#change-key").hidden = !isLocked() && !storedKey();
 }

@@ -1,7 +1,18 @@
 // Beta densities, and the stretch of rates worth looking at.
 
+import { hasLearnedPrior } from "./ranking.js";
+
 const POINTS = 240;
 const VAGUE = 8;
+const WIDTH_IN_DEVIATIONS = 3.92; // of a 95% interval
+
+/** The arm's belief as a Beta. A learned prior is not in the state, so then it is fitted to the mean and interval. */
+export function betaOf(arm) {
+  if (!hasLearnedPrior(arm)) return arm.posterior;
+  const { mean, low, high } = arm.belief;
+  const weight = (mean * (1 - mean)) / ((high - low) / WIDTH_IN_DEVIATIONS) ** 2 - 1;
+  return { ...arm.belief, alpha: mean * weight, beta: (1 - mean) * weight };
+}
 
 /** Where the mass is. An arm far vaguer than the typical one, such as a new arm, has no say. */
 export function zoom(posteriors) {

@@ -29,8 +29,9 @@ export function reconcile(parent, items, keyOf, create, update) {
 
 let fading;
 
-export function toast(message) {
+/** A `lasting` message stays until the next one. */
+export function toast(message, { lasting = false } = {}) {
   write($("#toast"), message);
   clearTimeout(fading);
-  fading = setTimeout(() => write($("#toast"), ""), 4000 + 50 * message.length);
+  if (!lasting) fading = setTimeout(() => write($("#toast"), ""), 4000 + 50 * message.length);
 }

@@ -1,6 +1,6 @@
 // Numbers as people read them.
 
-const NONE = "–";
+export const NONE = "–";
 const threeDigits = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 3 });
 const aligned = new Intl.NumberFormat("en", {
   style: "percent", minimumSignificantDigits: 3, maximumSignificantDigits: 3,
@@ -13,6 +13,9 @@ export const count = (n) => Math.round(n).toLocaleString("en");
 export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)}\u00a0${Math.round(n) === 1 ? noun : nouns}`;
 export const setting = (share) => threeDigits.format(share);
 export const change = (ratio) => signed.format(ratio).replace("-", "−");
+
+/** The isolates keep a right-to-left name from reordering the sentence around it. */
+export const quoted = (name) => `“\u2068${name}\u2069”`;
 
 export function rate(value) {
   if (value == null) return NONE;

@@ -1,10 +1,12 @@
 // The dialogs: what each starts with, and what it sends.
 
 import { call, pathOf, request, storeKey } from "./api.js";
+import { makeChange } from "./changes.js";
 import { $, toast, write } from "./dom.js";
+import { suggestion } from "./exploration.js";
+import { quoted } from "./format.js";
 
-const SUGGESTED_HOLDOUT = 0.1;
-const SUGGESTED_FLOOR = 0.4; // of all traffic, shared among the arms
+const SHARES = ["min_share", "holdout"];
 
 /** `page` has the open experiment's `name()` and `state()`, and `change`, `open` and `unlock` to act on it. */
 export function installForms(page) {
@@ -13,21 +15,24 @@ export function installForms(page) {
     const { policies } = await call("GET", "policies");
     const ready = policies.filter(({ parameters }) => !parameters.required.length);
     policy.replaceChildren(...ready.map((one) => new Option(one.name, one.name, one.default, one.default)));
-  }, async (fields) => {
-    const { name } = await call("POST", "experiments", {
-      name: fields.experiment.value.trim(),
+  }, async (fields, onDoubt) => {
+    const name = fields.experiment.value.trim();
+    const body = {
+      name,
       arms: fields.arms.value.split("\n").map((line) => line.trim()).filter(Boolean),
       feedback: fields.feedback.value,
       window_seconds: Number(fields.window.value),
       policy: fields.policy.value || undefined,
-    });
+    };
+    const isMade = (state) => state?.arms.map((arm) => arm.name).join("\n") === body.arms.join("\n");
+    await makeChange({ method: "POST", path: "experiments", body, name, isMade }, onDoubt);
     page.open(name);
   });
 
-  dialog("add", null, async ({ arm, payload }) => {
+  dialog("add", null, async ({ arm, payload }, onDoubt) => {
     const name = arm.value.trim();
     // The agent would take this as a change to the arm of that name.
-    if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm “${name}”.`);
+    if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm ${quoted(name)}.`);
     const json = payload.value.trim() || "null";
     try {
       JSON.parse(json);
@@ -35,29 +40,29 @@ export function installForms(page) {
       throw new Error(`The payload is not JSON: ${error.message}`);
     }
     // Sent as typed, since JavaScript would round a long integer.
-    await page.change(`{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}}]}`);
-    toast(`Added “${name}”.`);
+    await page.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}}]}`);
+    toast(`Added ${quoted(name)}.`);
   });
 
+  let opened; // the state that the form started from
   dialog("explore", (fields, opener) => {
-    const { arms, min_share: floor, holdout } = page.state();
-    const offered = opener.closest("#offer");
-    const active = Math.max(2, arms.filter((arm) => arm.active).length);
-    fields.min_share.value = offered ? percent(SUGGESTED_FLOOR / active, 2) : percent(floor);
-    fields.holdout.value = percent(offered ? SUGGESTED_HOLDOUT : holdout);
-  }, async (fields) => {
-    // Only what was edited is sent: a holdout that differs by a rounding would restart the lift.
-    const edited = ["min_share", "holdout"].filter((name) => fields[name].valueAsNumber !== percent(page.state()[name]));
-    await page.change(Object.fromEntries(edited.map((name) => [name, fields[name].valueAsNumber / 100])));
+    opened = page.state();
+    const values = opener.closest("#offer") ? suggestion(opened) : opened;
+    for (const name of SHARES) fields[name].value = percent(values[name]);
+  }, async (fields, onDoubt) => {
+    // Only what was edited is sent: the rest may have been changed by someone else since.
+    const edited = SHARES.filter((name) => fields[name].valueAsNumber !== percent(opened[name]));
+    if (!edited.length) return;
+    await page.change(Object.fromEntries(edited.map((name) => [name, fields[name].valueAsNumber / 100])), onDoubt);
     toast("Exploration is set.");
   });
 
-  dialog("delete", () => write($("#doomed"), page.name()), async ({ confirmation }) => {
+  dialog("delete", () => write($("#doomed"), page.name()), async ({ confirmation }, onDoubt) => {
     const name = $("#doomed").textContent;
     if (confirmation.value.trim() !== name) throw new Error("That is not its name, so nothing was deleted.");
-    await request("DELETE", pathOf(name));
-    toast(`Deleted “${name}”.`);
-    page.open("");
+    await makeChange({ method: "DELETE", path: pathOf(name), name, isMade: (state) => !state }, onDoubt);
+    toast(`Deleted ${quoted(name)}.`);
+    if (page.name() === name) page.open("");
   });
 
   dialog("key", null, async (fields) => {
@@ -71,13 +76,14 @@ export function installForms(page) {
   });
 }
 
-const percent = (share, digits = 12) => Number((share * 100).toPrecision(digits));
+const percent = (share) => Number((share * 100).toPrecision(12));
 
-/** A refusal is shown inside the dialog, which keeps what was typed. */
+/** A refusal is shown inside the dialog, which keeps what was typed. `submit` is also given a way to report a doubt. */
 function dialog(id, prepare, submit) {
   const box = $(`#${id}`);
   const form = $("form", box);
   const complain = (message) => write($(".error", box), message);
+  const progress = (message) => write($(".progress", box), message);
   let busy = false;
 
   for (const opener of document.querySelectorAll(`[data-opens=${id}]`)) {
@@ -97,13 +103,17 @@ function dialog(id, prepare, submit) {
     event.preventDefault();
     if (busy) return;
     busy = true;
+    complain("");
+    progress("Sending…");
     try {
-      await submit(form.elements);
+      await submit(form.elements, progress);
       box.close();
     } catch (error) {
-      complain(error.message);
+      if (box.open) complain(error.message);
+      else toast(`That did not work. ${error.message}`);
     } finally {
       busy = false;
+      progress("");
     }
   };
 }

@@ -2,70 +2,91 @@
 
 import { call } from "./api.js";
 import { $, element, reconcile, write } from "./dom.js";
-import { plural } from "./format.js";
+import { count, plural } from "./format.js";
+import { total } from "./state.js";
 
-let firstPage = { experiments: [], next_cursor: null };
-let found = firstPage;
+const LISTED = 100;
+
+let known = new Map(); // entries by name, from the start of the agent's list
+let whole = false;
+let trouble = null;
 let open = null;
 
-export const firstName = () => firstPage.experiments[0]?.name;
-export const isPartial = () => firstPage.next_cursor !== null;
+export const firstName = () => [...known.values()].find(({ code }) => !code)?.name ?? [...known.keys()][0];
+export const isPartial = () => !whole;
 export const isDamaged = ({ code }) => code === "experiment_damaged";
-const query = () => $("#search").value.trim();
+export const query = () => $("#search").value.trim().toLowerCase();
 
-/** A page of the list. Its `experiments` include those that cannot be read, which have a `code`. */
+/** A page of the list. Its `entries` include those that cannot be read, which have a `code`. */
 async function readPage(parameters) {
   const page = await call("GET", `experiments?${new URLSearchParams(parameters)}`);
+  const readable = page.experiments.map(({ name, arms, decisions }) => ({ name, arms: arms.length, decisions }));
   // While agents are upgraded one by one, an older one may answer, with no `unreadable`.
-  return { ...page, experiments: [...page.experiments, ...(page.unreadable ?? [])] };
+  return { entries: [...readable, ...(page.unreadable ?? [])], next: page.next_cursor };
 }
 
 /** Its entry if this experiment alone cannot be read. Its own 503 may look just like an outage's. */
 export async function findUnreadable(name) {
   const page = await readPage({ prefix: name, limit: 1 }).catch(() => null);
-  return page?.experiments.find((one) => one.name === name && one.code);
+  return page?.entries.find((one) => one.name === name && one.code);
 }
 
-/** Any part of a name matches on the first page; beyond it, the agent searches by prefix. */
+/** Reads the first page, and for a search all the others. */
 export async function loadList(isLatest) {
-  const page = await readPage({});
-  const beyond = page.next_cursor && query();
-  const more = beyond ? await readPage({ prefix: beyond }) : page;
-  if (!isLatest()) return;
-  [firstPage, found] = [page, more];
+  const read = new Map();
+  let cursor = "";
+  do {
+    const { entries, next } = await readPage({ limit: LISTED, cursor });
+    if (!isLatest()) return;
+    for (const entry of entries) read.set(entry.name, entry);
+    cursor = next;
+    // Matches show as they come, but an earlier search's stay until this one has caught up.
+    if (!cursor || !query() || read.size >= known.size) [known, whole] = [read, !cursor];
+    trouble = null;
+    showList();
+  } while (cursor && query());
+}
+
+export function listFailed(error) {
+  trouble = error.message;
   showList();
 }
 
 /** Marks the open experiment, whose figures are newer than the list's. */
 export function markOpen(state, unreadable) {
-  open = state ? { ...state, decisions: state.arms.reduce((sum, arm) => sum + arm.decisions, 0) } : unreadable;
+  open = state ? { name: state.name, arms: state.arms.length, decisions: total(state, "decisions") } : unreadable;
   // So that its count does not step back when another experiment is opened.
-  for (const page of [firstPage, found]) {
-    page.experiments = page.experiments.map((one) => (one.name === open?.name ? open : one));
-  }
+  if (known.has(open?.name)) known.set(open.name, open);
   showList();
 }
 
 export function showList() {
-  const known = new Map([...firstPage.experiments, ...found.experiments].map((one) => [one.name, one]));
-  if (open) known.set(open.name, open);
-  const matches = [...known.values()]
-    .filter(({ name }) => name.toLowerCase().includes(query().toLowerCase()))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
-  reconcile($("#experiments"), matches, ({ name }) => name, createEntry, updateEntry);
-  let note = query() && !matches.length ? "No experiment matches." : "";
-  if (found.next_cursor) note = "There are more. Type the start of a name to find it.";
-  write($("#list-note"), note);
+  const byName = (a, b) => (a.name < b.name ? -1 : 1);
+  const wanted = query();
+  const isMatch = ({ name }) => name.toLowerCase().includes(wanted);
+  const matches = [...known.values()].filter(isMatch).sort(byName);
+  const shown = new Map(matches.slice(0, LISTED).map((entry) => [entry.name, entry]));
+  if (open && isMatch(open)) shown.set(open.name, open);
+  reconcile($("#experiments"), [...shown.values()].sort(byName), ({ name }) => name, createEntry, updateEntry);
+  write($("#list-note"), note(matches.length, shown.size));
+}
+
+function note(matches, shown) {
+  if (!query()) return (known.size && !whole) || matches > shown ? "There are more. Search to find them." : "";
+  if (trouble && !whole) return `Only ${plural(known.size, "name")} could be searched: ${trouble}.`;
+  if (!whole) return `Searching: ${plural(known.size, "name")} so far…`;
+  if (matches > shown) return `${count(shown)} of ${count(matches)} matches are listed. Type more of the name.`;
+  return shown ? "" : "No experiment matches.";
 }
 
 function createEntry({ name }) {
   const parts = [element("b", {}, name), element("span", { className: "hint" })];
-  return element("li", {}, element("a", { href: `#${name}`, title: name }, ...parts));
+  return element("li", {}, element("a", { href: `#${name}` }, ...parts));
 }
 
 function updateEntry(entry, { name, arms, decisions, code }) {
   const fault = isDamaged({ code }) ? "Damaged" : "Cannot be read";
-  write($("span", entry), code ? fault : `${plural(arms.length, "arm")} · ${plural(decisions, "decision")}`);
+  write($("span", entry), code ? fault : `${plural(arms, "arm")} · ${plural(decisions, "decision")}`);
   $("span", entry).classList.toggle("fault", Boolean(code));
   $("a", entry).ariaCurrent = name === open?.name ? "page" : null;
 }

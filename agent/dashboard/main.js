@@ -1,77 +1,138 @@
 // Follows the experiment named after the # in the address, and keeps the page up to date.
 
-import { showAnswers, showWarnings } from "./answers.js";
+import { isLocked, loadRole, unlock } from "./access.js";
+import { showAnswers } from "./answers.js";
 import { call, pathOf } from "./api.js";
+import { holds, makeChange } from "./changes.js";
 import { showDensities, showHistory } from "./charts.js";
-import { failed, heard, isLocked, unlock } from "./connection.js";
-import { $, toast, write } from "./dom.js";
+import { cleared, failed, heard, isFailing } from "./connection.js";
+import { $, write } from "./dom.js";
 import { downloadLog } from "./download.js";
 import { showFirstCalls } from "./first-calls.js";
 import { installForms } from "./forms.js";
-import { findUnreadable, firstName, isDamaged, isPartial, loadList, markOpen, showList } from "./list.js";
+import { readOldRewards } from "./health.js";
+import { findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
 import { poll } from "./polling.js";
 import { assignColours } from "./ranking.js";
+import { readState } from "./state.js";
+import { steering } from "./steering.js";
 import { Table } from "./table.js";
+import { showWarnings } from "./warnings.js";
 
 const STATE_MS = 2000;
 const HISTORY_MS = 10000;
 const LIST_MS = 15000;
-const TYPING_MS = 250;
+const HEALTH_MS = 120000;
+const SECTIONS = ["experiment", "loading", "empty", "missing", "unreadable"];
 
 let state = null;
 let colours = new Map();
 let points = [];
-const table = new Table(steer);
+let oldRewards = null;
 const selected = () => location.hash.slice(1);
+
+const page = {
+  name: selected,
+  state: () => state,
+  /** `body` is what is sent, if it says more than `patch` can. */
+  async change(patch, onDoubt, body = patch) {
+    const { name } = state;
+    await makeChange({ method: "PATCH", path: pathOf(name), body, name, isMade: (now) => holds(now, patch) }, onDoubt);
+    await refreshState();
+  },
+  open(name) {
+    history.pushState(null, "", `#${name}`);
+    $("#browse").ariaExpanded = "false";
+    follow();
+    refreshList();
+  },
+  unlock() {
+    unlock();
+    refresh();
+  },
+};
+const steer = steering(page);
+const table = new Table(steer);
 
 const refreshState = poll(STATE_MS, async (isLatest) => {
   if (isLocked()) return;
+  if (!selected()) {
+    await loadList(isLatest);
+    if (!isLatest()) return;
+    if (!firstName()) return showEmpty();
+    history.replaceState(null, "", `#${firstName()}`);
+  }
   try {
-    if (!selected()) {
-      await loadList(isLatest);
-      if (!isLatest()) return;
-      if (!firstName()) return showEmpty();
-      history.replaceState(null, "", `#${firstName()}`);
-    }
-    const next = await call("GET", pathOf(selected()));
+    const next = await readState(selected());
     if (isLatest()) show(next);
   } catch (error) {
-    const unreadable = error.status === 503 && selected() && await findUnreadable(selected());
+    const unreadable = error.status === 503 && await findUnreadable(selected());
     if (!isLatest()) return;
     if (unreadable) showUnreadable(unreadable);
     else if (error.status === 404 || error.status === 422) showMissing();
-    else failed(error);
+    else throw error;
   }
-});
+}, failed);
 
 const refreshHistory = poll(HISTORY_MS, async (isLatest) => {
   if (!state || isLocked()) return;
-  const query = new URLSearchParams([...colours.keys()].map((name) => ["arm", name]));
-  const answer = await call("GET", `${pathOf(state.name)}/history?${query}`).catch(() => null);
-  if (!isLatest()) return;
-  points = answer?.points ?? [];
-  showHistory(points, colours, answer ? undefined : "The history could not be read");
+  const arms = new URLSearchParams([...colours.keys()].map((name) => ["arm", name]));
+  const answer = await call("GET", `${pathOf(state.name)}/history?${arms}`);
+  if (!isLatest() || !state) return;
+  points = answer.points;
+  showHistory(state, points, colours);
+}, () => state && showHistory(state, points, colours, "The history could not be read"));
+
+const refreshHealth = poll(HEALTH_MS, async (isLatest) => {
+  if (!state || isLocked()) return;
+  const found = await readOldRewards(state);
+  if (!isLatest() || !state) return;
+  oldRewards = found;
+  showAnswers(state, oldRewards);
 });
 
 const refreshList = poll(LIST_MS, async (isLatest) => {
-  // A failure here is also the state's, whose poll reports it.
-  if (selected() && !isLocked()) await loadList(isLatest).catch(() => {});
+  if (selected() && !isLocked()) await loadList(isLatest);
+}, listFailed);
+
+const refreshRole = poll(LIST_MS, async (isLatest) => {
+  if (isLocked()) return;
+  await loadRole(isLatest);
+  if (state) table.show(state, colours);
 });
 
 function show(next) {
   const fresh = next.name !== state?.name || next.created_at !== state.created_at;
+  const recovered = isFailing();
   if (fresh) {
-    [colours, points] = [new Map(), []];
+    [colours, points, oldRewards] = [new Map(), [], null];
     table.reset();
+    write($("#log-gap"), "");
   }
   state = next;
   colours = assignColours(state, colours);
   reveal("experiment");
-  showAnswers(state);
+  showAnswers(state, oldRewards);
   table.show(state, colours);
   showDensities(state, colours);
-  if (fresh) showHistory(points, colours, "Loading…");
-  if (fresh || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
+  if (fresh) showHistory(state, points, colours, "Loading…");
+  if (fresh || recovered || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
+  if (fresh || recovered) refreshHealth();
+  if (recovered) {
+    refreshList();
+    refreshRole();
+  }
+}
+
+/** The address has changed. What was on the screen goes at once, however long the next takes to come. */
+function follow() {
+  state = null;
+  // A dialog opened for one experiment must not act on another.
+  for (const box of document.querySelectorAll("dialog[open]:not(#key)")) box.close();
+  write($("#loading h1"), selected());
+  showOnly("loading");
+  cleared();
+  refreshState();
 }
 
 function showEmpty() {
@@ -90,55 +151,39 @@ function showMissing() {
 
 function showUnreadable(entry) {
   state = null;
-  // These act on a state, and there is none.
-  for (const box of [$("#add"), $("#explore")]) box.close();
   reveal("unreadable", entry);
   write($("#unreadable h1"), entry.name);
   write($("#unreadable span"), entry.message);
   $("#unreadable button").hidden = !isDamaged(entry);
 }
 
+/** Shows what the agent has just answered. */
 function reveal(section, unreadable) {
-  for (const id of ["experiment", "empty", "missing", "unreadable"]) $(`#${id}`).hidden = id !== section;
-  document.title = state ? `${state.name} · banditd` : "banditd";
-  markOpen(state, unreadable);
+  showOnly(section, unreadable);
   heard();
 }
 
-async function change(patch) {
-  await call("PATCH", pathOf(state.name), patch);
-  await refreshState();
-}
-
-function steer(patch, news) {
-  change(patch).then(() => toast(news), (error) => toast(`That did not work: ${error.message}.`));
+function showOnly(section, unreadable) {
+  for (const id of SECTIONS) $(`#${id}`).hidden = id !== section;
+  // These act on a state.
+  if (!state) for (const id of ["add", "explore", "last-arm"]) $(`#${id}`).close();
+  document.title = state ? `${state.name} · banditd` : "banditd";
+  markOpen(state, unreadable);
 }
 
 function refresh() {
+  refreshRole();
   refreshState();
   refreshList();
 }
 
-installForms({
-  name: () => state?.name ?? selected(),
-  state: () => state,
-  change,
-  open(name) {
-    history.pushState(null, "", `#${name}`);
-    $("#browse").ariaExpanded = "false";
-    refresh();
-  },
-  unlock() {
-    unlock();
-    refresh();
-  },
-});
+installForms(page);
 
-let typing;
+let searching = false;
 $("#search").oninput = () => {
+  if (query() && !searching && isPartial()) refreshList();
+  searching = Boolean(query());
   showList();
-  clearTimeout(typing);
-  if (isPartial()) typing = setTimeout(refreshList, TYPING_MS);
 };
 $("#search").onkeydown = ({ key }) => {
   if (key === "Enter") $("#experiments a")?.click();
@@ -150,23 +195,19 @@ $("#browse").onclick = () => {
   $("#browse").ariaExpanded = String($("#browse").ariaExpanded === "false");
 };
 $("#skip").onclick = () => $("main").focus();
-$("#unpin").onclick = () => steer({ pinned: null }, "Unpinned.");
-$("#download").onclick = () => downloadLog(state.name);
+$("#unpin").onclick = () => steer("Unpin", state.pinned);
+$("#download").onclick = () => downloadLog(state);
 
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.closest("input, dialog")) return;
   event.preventDefault();
   $("#search").focus();
 });
-addEventListener("hashchange", () => {
-  // A dialog opened for one experiment must not act on another.
-  for (const box of document.querySelectorAll("dialog[open]:not(#key)")) box.close();
-  refreshState();
-});
+addEventListener("hashchange", follow);
 matchMedia("(prefers-color-scheme: dark)").onchange = () => {
   if (!state) return;
   showDensities(state, colours);
-  showHistory(points, colours);
+  showHistory(state, points, colours);
 };
 
 refresh();

@@ -1,26 +1,28 @@
 // Which arms lead, and the colour that each of them keeps while it does.
 
+import { ratesDisagree } from "./warnings.js";
+
 export const CHARTED = 6;
 const Z = 1.96;
 
-export const ratesDisagree = (state) => state.warnings.some(({ code }) => code === "rates_disagree");
-
 export const hasEvidence = (arm) => arm.successes + arm.failures > 0 || arm.imported !== null;
+export const hasSuccess = (arm) => arm.successes > 0 || arm.imported?.successes > 0;
+export const hasLearnedPrior = (arm) => Math.abs(arm.belief.mean / arm.posterior.mean - 1) > 1e-9;
 
-/** Best first. A flat prior gives an untried arm a high P(best), which is no reason to lead. */
+/** Best first. A flat prior gives an arm with no success a high P(best), which is no reason to lead. */
 export function ranked(state) {
   const merit = meritIn(state);
   const named = (arm) => arm.name === state.verdict.arm;
-  return state.arms.toSorted((a, b) =>
-    named(b) - named(a) || b.active - a.active || hasEvidence(b) - hasEvidence(a) || merit(b) - merit(a));
+  return state.arms.toSorted((a, b) => named(b) - named(a) || b.active - a.active ||
+    hasSuccess(b) - hasSuccess(a) || hasEvidence(b) - hasEvidence(a) || merit(b) - merit(a) || b.belief.mean - a.belief.mean);
 }
 
 function meritIn(state) {
   // When the base rate has moved, the posterior pools unlike periods and can mislead.
   if (ratesDisagree(state)) return (arm) => arm.period_weighted_rate ?? -1;
-  if (state.arms.length <= CHARTED) return (arm) => arm.probability_best;
-  // Among many arms, some are always lucky in their first few trials.
-  return (arm) => Math.min(arm.posterior.low, provenRate(arm));
+  if (state.arms.length <= CHARTED || state.arms.some(hasLearnedPrior)) return (arm) => arm.belief.probability_best;
+  // Among many arms, some are always lucky in their first few trials, and only a learned prior allows for that.
+  return (arm) => Math.min(arm.belief.low, provenRate(arm));
 }
 
 /** Wilson's lower bound. Unlike the posterior's, it owes nothing to a prior far above the rates. */

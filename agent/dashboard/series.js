@@ -2,28 +2,51 @@
 
 const MOST_PERIODS = 30;
 const LEAST_DECISIONS = 20;
+const LEAST_IDLE_MS = 3000;
+const MOST_ENTRIES = 20000; // points × arms in the agent's answer
 
 const armAt = (point, name) => point.arms.find((arm) => arm.name === name);
+const decisionsIn = ({ before, after }) => after.decisions - before.decisions;
 
-/** Each arm's share of each period, which is long enough for a share to be more than noise. */
-export function shares(points, names) {
-  const span = Date.parse(points.at(-1).time) - Date.parse(points[0].time);
-  const edges = [points[0]];
-  for (const point of points) {
-    const long = Date.parse(point.time) - Date.parse(edges.at(-1).time) >= span / MOST_PERIODS;
-    if (long && point.decisions - edges.at(-1).decisions >= LEAST_DECISIONS) edges.push(point);
+/**
+ * The times within which the counts went from each point to the next. Traffic that outlasts the agent's
+ * spacing starts a new point, so a longer step was idle for the rest.
+ */
+export function spans(points, state) {
+  const times = points.map(({ time }) => Date.parse(time));
+  const size = Math.min(state.history_size, MOST_ENTRIES / state.arms.length);
+  const spacing = Math.max(1000, (2 * (times.at(-2) - times[0])) / (size - 1));
+  return points.slice(1).map((after, k) =>
+    ({ before: points[k], after, start: times[k], end: Math.min(times[k + 1], times[k] + spacing) }));
+}
+
+/** Spans with traffic, joined until a share is more than noise, but never across an idle time. */
+function periods(points, state) {
+  const busy = spans(points, state).filter(decisionsIn);
+  const length = (busy.at(-1)?.end - busy[0]?.start) / MOST_PERIODS;
+  const isFull = (period) => period.end - period.start >= length && decisionsIn(period) >= LEAST_DECISIONS;
+  const joined = [];
+  for (const span of busy) {
+    const last = joined.at(-1);
+    if (!last || span.start - last.end > Math.max(length, LEAST_IDLE_MS)) joined.push({ ...span, afterIdle: Boolean(last) });
+    else if (isFull(last) && span !== busy.at(-1)) joined.push(span);
+    else Object.assign(last, { after: span.after, end: span.end });
   }
-  if (points.at(-1).decisions > edges.at(-1).decisions) {
-    if (edges.length > 1) edges.pop(); // the short last period joins the one before it
-    edges.push(points.at(-1));
-  }
-  if (edges.length < 2) return [];
+  return joined;
+}
+
+/** Each arm's share as steps, up to the last decision: `y` holds until `x`, and is 0 while there was no traffic. */
+export function shares(points, names, state) {
+  const busy = periods(points, state);
+  if (!busy.length) return [];
   const chosen = (point, name) => armAt(point, name)?.decisions ?? 0;
-  const x = edges.map((point) => Date.parse(point.time));
   return names.map((name) => {
-    const y = edges.slice(1).map((point, k) =>
-      (chosen(point, name) - chosen(edges[k], name)) / (point.decisions - edges[k].decisions));
-    return { name, x, y: [y[0], ...y] };
+    const steps = busy.flatMap((period) => {
+      const share = (chosen(period.after, name) - chosen(period.before, name)) / decisionsIn(period);
+      return [...(period.afterIdle ? [[period.start, 0]] : []), [period.end, share]];
+    });
+    steps.unshift([busy[0].start, steps[0][1]]);
+    return { name, x: steps.map(([x]) => x), y: steps.map(([, y]) => y) };
   });
 }
 

@@ -1,8 +1,11 @@
 // The table of arms, with the buttons that steer them.
 
+import { isReadOnly } from "./access.js";
 import { $, element, reconcile, write } from "./dom.js";
-import { belief, chance, count, plural, rate } from "./format.js";
-import { CHARTED, ranked } from "./ranking.js";
+import { belief, chance, count, NONE, plural, rate } from "./format.js";
+import { CHARTED, hasSuccess, ranked } from "./ranking.js";
+import { activeArms } from "./state.js";
+import { failuresMissing } from "./warnings.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
@@ -13,8 +16,8 @@ const COLUMNS = [
   ["Pending", (arm) => count(arm.pending)],
   ["Rate", (arm) => rate(arm.rate)],
   ["Period-weighted", (arm) => rate(arm.period_weighted_rate)],
-  ["95% interval", ({ posterior }) => `${rate(posterior.low)} – ${rate(posterior.high)}`],
-  ["P(best)", (arm) => belief(arm.probability_best), "best"],
+  ["95% interval", (arm) => `${rate(arm.belief.low)} – ${rate(arm.belief.high)}`],
+  ["P(best)", (arm, compared) => (compared && arm.active ? belief(arm.belief.probability_best) : NONE), "best"],
   ["Share", (arm) => chance(arm.share)],
 ];
 
@@ -25,7 +28,7 @@ export class Table {
   #colours;
   #steer;
 
-  /** `steer(patch, news)` changes the open experiment. */
+  /** `steer(verb, arm)` changes the open experiment. */
   constructor(steer) {
     this.#steer = steer;
     $("#filter").oninput = () => this.#draw();
@@ -57,52 +60,50 @@ export class Table {
     const query = $("#filter").value.trim().toLowerCase();
     const matches = this.#order.filter((name) => name.toLowerCase().includes(query));
     const shown = matches.slice(0, this.#limit);
-    reconcile($("#rows"), shown, (name) => name, createRow, (row, name) => this.#update(row, arms.get(name)));
+    const active = activeArms(this.#state);
+    const compared = active.length > 1 && active.some(hasSuccess) && !failuresMissing(this.#state);
+    reconcile($("#rows"), shown, (name) => name, createRow, (row, name) => this.#update(row, arms.get(name), compared));
     $("#filter").hidden = $("#arms footer").hidden = arms.size <= FIRST_ROWS;
     $("#more").hidden = shown.length === matches.length;
     const summary = `${count(shown.length)} of ${plural(matches.length, "arm")}, best first`;
     write($("#shown"), matches.length ? summary : "No arm matches.");
   }
 
-  #update(row, arm) {
+  #update(row, arm, compared) {
     const { name, active } = arm;
     const pinned = this.#state.pinned === name;
-    const won = this.#state.verdict.status === "winner" && this.#state.verdict.arm === name;
+    const won = this.#state.verdict.status === "winner" && this.#state.verdict.arm === name && !failuresMissing(this.#state);
     row.classList.toggle("paused", !active);
     row.style.setProperty("--colour", `var(${this.#colours.get(name) ?? "--others"})`);
-    write($(".badge", row), pinned ? "Pinned" : !active ? "Paused" : won ? "Winner" : "");
-    const payload = arm.payload === null ? "" : JSON.stringify(arm.payload);
-    write($(".payload", row), payload);
-    $(".payload", row).title = payload;
-    COLUMNS.forEach(([, text], k) => write(row.cells[k + 1], text(arm)));
+    write($(".badge", row), [won && "Winner", pinned && "Pinned", !active && "Paused"].filter(Boolean).join(", "));
+    $("details", row).hidden = arm.payload === null;
+    write($(".payload", row), arm.payloadText);
+    COLUMNS.forEach(([, text], k) => write(row.cells[k + 1], text(arm, compared)));
     const [pause, pin] = row.querySelectorAll("button");
-    const offer = (button, verb, done, patch, allowed) => {
+    const offer = (button, verb, allowed) => {
       write(button, verb);
       button.ariaLabel = `${verb} ${name}`;
-      button.disabled = !allowed;
-      button.onclick = () => this.#steer(patch, `${done} “${name}”.`);
+      button.disabled = !allowed || isReadOnly();
+      button.onclick = () => this.#steer(verb, name);
     };
-    if (active) offer(pause, "Pause", "Paused", { arms: [{ name, active: false }] }, !pinned);
-    else offer(pause, "Resume", "Resumed", { arms: [{ name, active: true }] }, true);
-    if (pinned) offer(pin, "Unpin", "Unpinned", { pinned: null }, true);
-    else offer(pin, "Pin", "Pinned", { pinned: name }, active);
+    offer(pause, active ? "Pause" : "Resume", !pinned);
+    offer(pin, pinned ? "Unpin" : "Pin", active);
   }
 }
 
 function createRow(name) {
   const label = element("div", {},
     element("i", { className: "dot" }),
-    element("span", { className: "arm-name", title: name }, name),
-    element("span", { className: "badge" }));
+    element("span", {}, element("bdi", { className: "arm-name" }, name), " ", element("span", { className: "badge" })));
   const cells = COLUMNS.map(([heading, , className = ""]) => {
     const cell = element("td", { className });
     cell.dataset.label = heading;
     return cell;
   });
-  const buttons = ["Stop or restart its traffic; the verdict starts afresh", "Serve this arm alone, or stop doing so"]
+  const buttons = ["Stop or restart its traffic", "Serve this arm alone, or stop doing so"]
     .map((title) => element("button", { className: "quiet", title }));
   return element("tr", {},
-    element("th", { scope: "row" }, label, element("code", { className: "payload" })),
+    element("th", { scope: "row" }, label, element("details", {}, element("summary", { className: "payload" }))),
     ...cells,
     element("td", {}, ...buttons));
 }

@@ -17,6 +17,7 @@ from agent.http.log import router as log_router
 from agent.http.meter import Meter
 from agent.http.metrics import router as metrics_router
 from agent.http.proxy_signs import ProxySigns
+from agent.http.role import router as role_router
 from agent.http.warnings import router as warnings_router
 from agent.process.config import Config
 from agent.reports.planning import Planner
@@ -78,4 +79,5 @@ def create_app(
         origins=config.allow_origin,
         proxy_signs=proxy_signs,
     )
+    api.include_router(role_router(access))
     return Front(access, Dispatcher(store), api, meter)

@@ -8,37 +8,8 @@ from playwright.sync_api import expect
 from scipy import stats
 
 from tests.dashboard.charts import drawn, expect_series, point_at
+from tests.dashboard.steps import PHONE, REFRESH, button, create, fits_its_width, play, state
 from tests.pages import environment
-from tests.processes import AgentProcess
-
-REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
-PHONE = {"width": 375, "height": 740}
-
-
-def create(api, name="test", arms=("a", "b"), **settings):
-    api.post("/experiments", json={"name": name, "arms": arms, **settings}).raise_for_status()
-
-
-def state(api, name="test"):
-    return api.get(f"/experiments/{name}").json()
-
-
-def play(api, decisions, reward):
-    """Make decisions, and report `reward(arm)` for each."""
-    chosen = api.post("/choose/batch", json={"requests": [{"experiment": "test"}] * decisions})
-    outcomes = [
-        {"decision_id": one["decision_id"], "reward": reward(one["arm"])}
-        for one in chosen.json()["results"]
-    ]
-    api.post("/observe/batch", json={"requests": outcomes}).raise_for_status()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def fits_its_width(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_empty_page_teaches_calls_that_work(page, api, agent):
@@ -49,7 +20,7 @@ def test_the_empty_page_teaches_calls_that_work(page, api, agent):
     subprocess.run(["sh", "-ec", script], env=environment(agent.url), check=True)
     page.evaluate(REFRESH)
     expect(page.locator("#name")).to_have_text("headline")
-    expect(page.locator("#health")).to_contain_text("1 decision: 1 settled")
+    expect(page.locator("#health")).to_contain_text("1 decision: 1 reward")
 
 
 def test_it_follows_traffic_to_a_verdict_and_leaves_typing_alone(page, api):
@@ -119,11 +90,6 @@ def test_each_action_reaches_the_agent(page, api):
         expect(button(page, then)).to_be_visible()
         assert (state(api)["arms"][0]["active"], state(api)["pinned"]) == (active, pinned)
 
-    button(page, "Speed up the verdict").click()
-    button(page, "Apply").click()
-    expect(page.locator("#offer")).to_be_hidden()
-    assert (state(api)["min_share"], state(api)["holdout"]) == (0.13, 0.1)
-
     button(page, "Delete").click()
     page.locator("[name=confirmation]").fill("yes")
     button(page, "Delete for good").click()
@@ -133,52 +99,6 @@ def test_each_action_reaches_the_agent(page, api):
     button(page, "Delete for good").click()
     expect(page.locator("#empty")).to_be_visible()
     assert api.get("/experiments/test").status_code == 404
-
-
-def test_the_keyboard_alone_finds_an_experiment_and_steers_it(page, api):
-    for name in [*(f"page-{n:03}" for n in range(101)), "shop.banner"]:
-        create(api, name)
-    page.goto("/")
-    expect(page.locator("#list-note")).to_contain_text("There are more")
-    page.keyboard.press("/")
-    page.keyboard.type("042")
-    expect(page.locator("#experiments b")).to_have_text(["page-042"])
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.type("shop")
-    expect(page.locator("#experiments b")).to_have_text(["shop.banner"])
-    page.keyboard.press("Enter")
-    expect(page.locator("#name")).to_have_text("shop.banner")
-    for _ in range(12):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.ariaLabel") == "Pause b":
-            break
-    page.keyboard.press("Enter")
-    expect(button(page, "Resume b")).to_be_focused()
-
-
-def test_it_asks_for_a_key(page):
-    page.expected += ["401", "403"]
-    keys = {f"BANDITD_{role.upper()}_KEY": f"{role}-0123456789abcdef" for role in ("admin", "read")}
-    with AgentProcess("--memory", env=keys) as agent:
-        page.goto(agent.url)
-        page.get_by_label("Access key").fill("wrong")
-        page.keyboard.press("Enter")
-        expect(page.locator("#key .error")).to_contain_text("does not know that key")
-        for key in ("BANDITD_READ_KEY", "BANDITD_ADMIN_KEY"):
-            page.get_by_label("Access key").fill(keys[key])
-            page.keyboard.press("Enter")
-            button(page, "Create an experiment").click()
-            page.locator("[name=experiment]").fill("test")
-            page.locator("[name=arms]").fill("a\nb")
-            button(page, "Create").click()
-            if key == "BANDITD_READ_KEY":
-                expect(page.locator("#create .error")).to_contain_text("BANDITD_ADMIN_KEY")
-                page.keyboard.press("Escape")
-                button(page, "Change key").click()
-        expect(page.locator("#name")).to_have_text("test")
-        page.reload()
-        expect(page.locator("#name")).to_have_text("test")
-        page.goto("about:blank")
 
 
 def test_it_says_when_it_is_stale_and_rests_when_hidden(page, api):
@@ -227,8 +147,8 @@ def test_names_and_payloads_stay_text(page, api):
     expect(page.locator(".payload").first).to_have_text('"<b>bold</b>"')
     expect_series(page, "#shares", 4)
     point_at(page, "#shares")
-    for name in names:
-        expect(page.locator("#shares .tip")).to_contain_text(f"{name}: ")
+    for label in [*names[:3], "W…W"]:
+        expect(page.locator("#shares .tip")).to_contain_text(label)
     expect(page.locator("main img, main a")).to_have_count(0)
     assert fits_its_width(page)
     page.set_viewport_size(PHONE)

@@ -2,9 +2,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.steps import REFRESH
 from tests.processes import AgentProcess, RedisProcess
 
-REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
 
 
 @pytest.mark.parametrize("code", ["experiment_damaged", "store_unavailable"])

@@ -27,6 +27,7 @@ ROLES = {
         "GET /experiments/{name}/log",
         "GET /metrics",
         "GET /policies",
+        "GET /role",
         "GET /warnings",
         "POST /plan",
     ],

@@ -1,0 +1,38 @@
+// Sends a change, and finds out what became of it when the answer does not say.
+
+import { request } from "./api.js";
+import { inPlainWords } from "./refusals.js";
+import { readState } from "./state.js";
+
+const LOOK_MS = 1500;
+const LOOKS = 2; // an agent that wakes may answer a read before it applies what was waiting
+
+/**
+ * Resolves once the change is known to be made, and rejects once it is known not to be. `isMade` is given
+ * the state of the experiment `name`, or null if there is none. `onDoubt` is told while that is unknown.
+ */
+export async function makeChange({ method, path, body, name, isMade }, onDoubt) {
+  try {
+    await request(method, path, { body });
+  } catch (error) {
+    if (error.status < 500) throw new Error(inPlainWords(error));
+    onDoubt(`Not known yet whether that worked: ${error.message}. Checking…`);
+    if (!await turnsOut(name, isMade)) throw new Error("The agent is back, and has not made that change. Try again.");
+  }
+}
+
+async function turnsOut(name, isMade) {
+  for (let looks = 0; ;) {
+    const state = await readState(name).catch((error) => (error.code === "unknown_experiment" ? null : error));
+    if (!(state instanceof Error) && isMade(state)) return true;
+    if (!(state instanceof Error) || state.code === "experiment_damaged") looks += 1;
+    if (looks === LOOKS) return false;
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+  }
+}
+
+/** Whether `state` has all that `patch` sets. */
+export function holds(state, { arms = [], ...settings }) {
+  const has = (target, fields) => target && Object.entries(fields).every(([field, value]) => target[field] === value);
+  return has(state, settings) && arms.every((arm) => has(state.arms.find(({ name }) => name === arm.name), arm));
+}

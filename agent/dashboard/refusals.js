@@ -1,0 +1,27 @@
+// The agent refuses in the API's terms. This says the same in the forms' words and units.
+
+const NAME_RULE = "A name has only the letters A to Z, digits, dots, dashes and underscores, and no spaces. " +
+  "It starts with a letter or a digit, as in my-headline.";
+
+const WORDINGS = [
+  [/^name: '.*' exists/, () => "There is already an experiment of that name."],
+  [/^name: /, () => NAME_RULE],
+  [/^min_share: (\d+) active arms/, (arms) =>
+    `With ${arms} active arms, the minimum share can be at most ${Math.floor(1e5 / arms) / 1e3}%. Lower it, or pause an arm.`],
+  [/^arms: ('.*') is listed/, (name) => `The arm ${name} is listed more than once.`],
+  [/^arms: .*at least 1/, () => "Name at least one arm."],
+  [/^arms: .*at most (\d+)/, (most) => `An experiment can have at most ${most} arms.`],
+  [/^arms\.\d+\.name: .*at least 1/, () => "An arm needs a name."],
+  [/^arms\.\d+\.name: .*at most (\d+)/, (most) => `An arm's name can have at most ${most} characters.`],
+  [/^arms\.\d+\.name: .*(U\+\w+)/, (code) => `An arm's name has a tab or another invisible character (${code}). Remove it.`],
+  [/^arms\.\d+\.payload: .*at most (\d+)/, (most) => `A payload can have at most ${most} bytes.`],
+  [/^pinned: /, () => "A pinned arm cannot be paused, nor a paused arm pinned."],
+];
+
+export function inPlainWords({ message }) {
+  for (const [pattern, words] of WORDINGS) {
+    const match = pattern.exec(message);
+    if (match) return words(match[1]);
+  }
+  return `The agent refused: ${message}.`;
+}

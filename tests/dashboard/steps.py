@@ -1,0 +1,39 @@
+"""What the tests of the page do again and again."""
+
+REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
+PHONE = {"width": 390, "height": 800}
+
+
+def create(api, name="test", arms=("a", "b"), **settings):
+    api.post("/experiments", json={"name": name, "arms": arms, **settings}).raise_for_status()
+
+
+def state(api, name="test"):
+    return api.get(f"/experiments/{name}").json()
+
+
+def play(api, decisions, reward):
+    """Make decisions, and report `reward(arm)` for each."""
+    chosen = api.post("/choose/batch", json={"requests": [{"experiment": "test"}] * decisions})
+    outcomes = [
+        {"decision_id": one["decision_id"], "reward": reward(one["arm"])}
+        for one in chosen.json()["results"]
+    ]
+    api.post("/observe/batch", json={"requests": outcomes}).raise_for_status()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def fits_its_width(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def serve(page, found, name="test"):
+    """Answer with `found` in place of the agent. Later changes to it show at the next refresh."""
+    page.route(f"**/experiments/{name}", lambda route: route.fulfill(json=found))
+
+
+def quoted(name):
+    return f"“\u2068{name}\u2069”"

@@ -19,7 +19,7 @@ serve demo replay:
 	@exec $(BIN)/banditd $@ $(ARGS)
 
 test: $(TOOLS)
-	@scripts/install redis node npm curl pgrep nginx chromium
+	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
 	$(BIN)/pytest -n 2 $(ARGS)
 
 # Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.

@@ -50,8 +50,9 @@ function showVerdict(state) {
   const tempting = compared && activeArms(state).length > 1 &&
     state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
   write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? "Not yet");
-  write($("#sentence"), state.verdict.message);
-  $("#doubt").hidden = !(answer && broken);
+  const withheld = answer && failuresMissing(state);
+  write($("#sentence"), withheld ? "No verdict can be trusted while failures go unreported." : state.verdict.message);
+  $("#doubt").hidden = !answer || !broken || withheld;
   $("#caveat").hidden = Boolean(answer) || !tempting;
   $("#verdict").dataset.tone = answer ? (broken ? "warn" : "good") : "";
   $("#offer").hidden = broken || !compared || !wouldHelp(state);

@@ -7,14 +7,15 @@ const Z = 1.96;
 
 export const hasEvidence = (arm) => arm.successes + arm.failures > 0 || arm.imported !== null;
 export const hasSuccess = (arm) => arm.successes > 0 || arm.imported?.successes > 0;
-export const hasLearnedPrior = (arm) => Math.abs(arm.belief.mean / arm.posterior.mean - 1) > 1e-9;
+export const hasLearnedPrior = (arm) => Math.abs(arm.belief.high / arm.posterior.high - 1) > 1e-9;
 
 /** Best first. A flat prior gives an arm with no success a high P(best), which is no reason to lead. */
 export function ranked(state) {
   const merit = meritIn(state);
+  const tried = (arm) => (ratesDisagree(state) ? 0 : hasSuccess(arm) + hasEvidence(arm));
   const named = (arm) => arm.name === state.verdict.arm;
   return state.arms.toSorted((a, b) => named(b) - named(a) || b.active - a.active ||
-    hasSuccess(b) - hasSuccess(a) || hasEvidence(b) - hasEvidence(a) || merit(b) - merit(a) || b.belief.mean - a.belief.mean);
+    tried(b) - tried(a) || merit(b) - merit(a) || b.belief.mean - a.belief.mean);
 }
 
 function meritIn(state) {

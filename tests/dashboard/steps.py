@@ -27,7 +27,7 @@ def button(page, name):
 
 
 def fits_its_width(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
 
 
 def serve(page, found, name="test"):

@@ -41,6 +41,7 @@ def test_a_verdict_on_ones_alone_is_not_a_reason_to_stop(page, api):
     serve(page, found)
     page.goto("/")
     expect(page.locator("#answer")).to_have_text("Check the rewards first")
+    expect(page.locator("#verdict")).not_to_contain_text("is the best arm")
     expect(page.locator("#leader .figure")).to_have_text("Cannot tell")
     expect(page.locator("#sure")).not_to_contain_text("to be best")
     expect(page.locator("td.best")).to_have_text(["–", "–"])

@@ -50,6 +50,18 @@ def test_each_sign_of_a_broken_integration_needs_a_look_and_says_why(page, api):
     expect_health(page, "Yes")
 
 
+def test_a_healthy_integration_that_breaks_stops_being_green(page, api):
+    create(api)
+    play_healthily(api)
+    page.goto("/")
+    expect_health(page, "Yes")
+    chooses = [{"experiment": "test", "unit": "undefined"}] * 1000
+    for _ in range(2):
+        api.post("/choose/batch", json={"requests": chooses}).raise_for_status()
+    expect_health(page, "Needs a look")
+    expect(page.locator("#health")).to_contain_text("One unit makes most calls.")
+
+
 def test_yes_takes_enough_rewards_of_both_kinds(page, api):
     create(api)
     play(api, 1, lambda arm: 1)

@@ -14,7 +14,8 @@ NAMES = [
 CUT = """nodes => nodes.filter((node) => {
     const text = document.createRange();
     text.selectNodeContents(node);
-    const [inner, outer] = [text, node.closest("th, li, .card")].map(one => one.getBoundingClientRect());
+    const inner = text.getBoundingClientRect();
+    const outer = node.closest("th, li, .card").getBoundingClientRect();
     return inner.left < outer.left || inner.right > outer.right || inner.bottom > outer.bottom + 1;
 }).map(node => node.textContent)"""
 

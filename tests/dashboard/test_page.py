@@ -161,7 +161,8 @@ def test_a_thousand_arms_show_their_leaders_at_low_rates(page, api):
     evidence = [{"successes": 100 + k // 10, "failures": 15_000} for k in range(1000)]
     evidence[777]["successes"] = 260
     evidence[:20] = [None] * 10 + [{"successes": 0, "failures": 1}] * 10  # vague, so not leaders
-    create(api, arms=[{"name": f"arm {k}", "imported": one} for k, one in enumerate(evidence)])
+    arms = [{"name": f"arm {k}", "imported": one} for k, one in enumerate(evidence)]
+    create(api, arms=arms, policy="thompson")
     page.emulate_media(color_scheme="dark")
     with page.expect_request(re.compile("/history")) as history:
         page.goto("/")
@@ -183,6 +184,12 @@ def test_a_thousand_arms_show_their_leaders_at_low_rates(page, api):
     expect(page.locator("#rows tr")).to_have_count(110)
     page.get_by_label("Find an arm").fill("ARM 123")
     expect(page.locator(".arm-name")).to_have_text(["arm 123"])
+
+    # The prior that auto learns leaves the vague arms little chance.
+    api.patch("/experiments/test", json={"policy": "auto"}).raise_for_status()
+    page.evaluate(REFRESH)
+    expect(page.locator("#sure .figure")).to_contain_text("to be best")
+    expect(page.locator("#leader .figure")).to_have_text("arm 777")
 
 
 def test_the_leader_is_not_taken_from_pooled_rates_that_mislead(page, api):

@@ -6,7 +6,6 @@ from tests.dashboard.steps import REFRESH
 from tests.processes import AgentProcess, RedisProcess
 
 
-
 @pytest.mark.parametrize("code", ["experiment_damaged", "store_unavailable"])
 def test_one_unreadable_experiment_is_told_from_an_outage(page, code):
     page.expected += ["503"]

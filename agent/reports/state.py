@@ -11,12 +11,11 @@ from agent.model.view import View
 from agent.reports.beliefs import beliefs
 from agent.reports.listing import arm_counts
 from agent.reports.timeline import Timeline, by_period
-from agent.reports.verdict import _sums, lift, verdict
+from agent.reports.verdict import lift, reached, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
 from agent.schemas.state import ArmState, Posterior, State
 from policies.analysis import periods
-from policies.analysis.verdict import Status, judge
 from policies.arrays import Floats
 
 
@@ -84,9 +83,8 @@ class Findings(NamedTuple):
 
 def findings(view: View, statistics: Statistics) -> Findings:
     """What the state concludes, without the posteriors' costly comparison."""
-    experiment, settings = view.experiment, view.experiment.settings
-    status, leader = judge(_sums(experiment, statistics), settings.confidence, settings.margin)
-    winner = experiment.arms[int(leader)].name if status == Status.WINNER else None
+    decided = reached(view, statistics)
+    status, winner = (decided.status, decided.arm) if decided else ("running", None)
     timeline, reversed_arms = Timeline(view, statistics), None
     if np.count_nonzero(view.counts[:, 1]) > 1:  # it takes two arms with a success
         successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
@@ -95,7 +93,7 @@ def findings(view: View, statistics: Statistics) -> Findings:
     found = warnings(
         view, timeline, recent=statistics.recent, reversed_arms=reversed_arms, standing={}
     )
-    return Findings(Status(int(status)).name.lower(), winner, [each.code for each in found])
+    return Findings(status, winner, [each.code for each in found])
 
 
 def _reversed_arms(

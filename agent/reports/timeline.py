@@ -18,7 +18,9 @@ class Timeline:
 
     def __init__(self, view: View, statistics: Statistics) -> None:
         self._view = view
-        self.times: Floats = np.append(statistics.times, view.snapshot.now) / 1000
+        # Redis's clock may have been set back since the last point.
+        times = np.maximum.accumulate(np.append(statistics.times, view.snapshot.now))
+        self.times: Floats = times / 1000
         stored = statistics.history.reshape(-1, *view.counts.shape).astype(np.int64, copy=False)
         self.counts: Ints = np.concatenate([stored, view.counts[None]])
         self.successes: Floats = self.counts[..., 1].astype(float)

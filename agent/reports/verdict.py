@@ -17,35 +17,47 @@ STANDARD_ERRORS = 3
 KEEP_TRAFFIC = "min_share or holdout keeps some traffic on every arm"
 
 
+def reached(view: View, statistics: Statistics) -> Verdict | None:
+    """What the test has found, if anything. It costs far less than saying why it has not."""
+    experiment, settings = view.experiment, view.experiment.settings
+    status, winner = judge(_sums(experiment, statistics), settings.confidence, settings.margin)
+    sure = _sure(experiment)
+    if status == Status.EQUIVALENT:
+        margin = f"{100 * settings.margin:.10g}%"
+        message = f"The arms' rates are within {margin} of each other, {sure}: any of them will do."
+        return Verdict(status="equivalent", message=message)
+    if status != Status.WINNER:
+        return None
+    arm = experiment.arms[int(winner)].name
+    if (rival := _cancelled_more(view, int(winner))) is None:
+        return Verdict(status="winner", arm=arm, message=f"'{arm}' is the best arm, {sure}.")
+    message = (
+        f"No verdict: '{arm}' leads only because more of the decisions for "
+        f"'{experiment.arms[rival].name}' are cancelled. Cancel by the visitor, "
+        "whatever the arm, and report an arm that could not be shown as a 0."
+    )
+    return Verdict(status="running", message=message)
+
+
 def verdict(view: View, statistics: Statistics) -> Verdict:
     experiment, settings = view.experiment, view.experiment.settings
     if len(experiment.active) < 2:
         message = "A verdict needs two active arms to compare: add one, or resume one."
         return Verdict(status="running", message=message)
-    sums = _sums(experiment, statistics)
-    status, winner = judge(sums, settings.confidence, settings.margin)
-    sure = f"with {100 * settings.confidence:.10g}% confidence"
-    if status == Status.WINNER:
-        arm = experiment.arms[int(winner)].name
-        if (rival := _cancelled_more(view, int(winner))) is not None:
-            message = (
-                f"No verdict: '{arm}' leads only because more of the decisions for "
-                f"'{experiment.arms[rival].name}' are cancelled. Cancel by the visitor, "
-                "whatever the arm, and report an arm that could not be shown as a 0."
-            )
-            return Verdict(status="running", message=message)
-        return Verdict(status="winner", arm=arm, message=f"'{arm}' is the best arm, {sure}.")
-    if status == Status.EQUIVALENT:
-        margin = f"{100 * settings.margin:.10g}%"
-        message = f"The arms' rates are within {margin} of each other, {sure}: any of them will do."
-        return Verdict(status="equivalent", message=message)
+    if found := reached(view, statistics):
+        return found
     explores = settings.min_share or settings.holdout or isinstance(settings.policy, Random)
     obstacle = _obstacle(view, statistics, bool(explores))
     return Verdict(
         status="running",
-        message=obstacle or f"No verdict yet: it is too early to name the best arm {sure}.",
+        message=obstacle
+        or f"No verdict yet: it is too early to name the best arm {_sure(experiment)}.",
         needs_exploration=not (explores or settings.pinned),
     )
+
+
+def _sure(experiment: Experiment) -> str:
+    return f"with {100 * experiment.settings.confidence:.10g}% confidence"
 
 
 def _sums(experiment: Experiment, statistics: Statistics) -> Sums:

@@ -44,6 +44,7 @@ def open_decisions(rig, monkeypatch):
     rig.observe_many(decisions[:6])
     rig.choose(unit="moved", eligible=["a"])
     rig.observe(rig.choose(unit="moved", eligible=["b"]), event_id="order")
+    rig.choose()
     rig.redis.hset(base(rig) + "failures", "stage", "of explicit feedback")
     rig.redis.expire(base(rig) + "failures", 1000)
     return decisions[6:]

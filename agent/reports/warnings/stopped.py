@@ -8,7 +8,8 @@ from agent.reports.warnings.traffic import Traffic
 from agent.reports.warnings.uploads import upload_wait
 
 LEAST_WAIT = 60_000
-USUAL_REWARDS = 30  # from which an earlier rate is taken
+# An earlier rate is taken from at least a quarter of the rewards, within these limits.
+USUAL_REWARDS = 30, 500
 MISSING_REWARDS = 25
 LEAST_EVIDENCE = 13  # the log of the likelihood ratio, of two rates against one
 TRICKLE = 0.1  # of the earlier rate
@@ -49,7 +50,8 @@ def _has_stopped(traffic: Traffic, point: Point, stop: Stop, explicit: bool) -> 
         return False
 
     # Slow rewards flatter the decisions that follow a rush, so take the worst of the earlier rates.
-    usual = min(point.rewards, USUAL_REWARDS)
+    least, most = USUAL_REWARDS
+    usual = min(point.rewards, max(least, point.rewards // 4), most)
     earlier = [each for each in traffic.points if point.rewards - each.rewards >= usual]
     start = max(
         earlier, key=lambda each: (point.shown - each.shown) / (point.rewards - each.rewards)

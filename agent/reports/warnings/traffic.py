@@ -15,14 +15,16 @@ class Traffic:
         self.now = Point(view.snapshot.now, issued, view.snapshot.settled, successes, cancelled)
         self.window = 1000 * view.experiment.settings.window_seconds
         self.last_settled = recent.last_settled
-        self.samples = [point for point in recent.points if point.observes]  # they have delays
+        # Those from beyond the totals have outlived counts that were put back.
+        kept = [each for each in recent.points if _is_within(each, self.now)]
+        self.samples = [point for point in kept if point.observes]  # they have delays
         # The start, and the moments just before a group of chooses.
         self.starts = [Point(0, 0, 0, 0, 0)] + [
             Point(each.time, each.issued - each.chooses, *each[2:5])
-            for each in recent.points
+            for each in kept
             if each.chooses
         ]
-        self.points = sorted([*self.starts, *recent.points])
+        self.points = sorted([*self.starts, *kept])
         self.created = round(1000 * view.experiment.record.created_at.timestamp())
 
     def at(self, time: float) -> Point:
@@ -37,3 +39,7 @@ class Traffic:
         """With no sample, the longest that any outcome can have taken."""
         delays = [(each.least_delay + each.most_delay) / 2 for each in samples]
         return median(delays) if delays else max(0, self.last_settled - self.created)
+
+
+def _is_within(point: Point, totals: Point) -> bool:
+    return point.issued <= totals.issued and 0 <= point.rewards <= totals.rewards

@@ -255,3 +255,16 @@ def test_traffic_that_left_no_points_raises_nothing(start, feedback):
     serve(rig, 2000)
     rig.advance(2 * MINUTE)
     assert codes(rig) == {"rewards_stopped"}
+
+
+def test_points_that_outlive_their_counts_are_passed_over(redis_rig):
+    rig = redis_rig
+    rig.create()
+    serve(rig, 1000, 10)
+    earlier = rig.dump()
+    serve(rig, 1000, 10)
+    [key] = rig.keys("*:recent")
+    rig.restore(earlier | {key: rig.dump()[key]})
+    serve(rig, 3000)
+    rig.advance(2 * MINUTE)
+    assert "brought none" in messages(rig)["rewards_stopped"]

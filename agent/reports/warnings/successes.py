@@ -51,6 +51,16 @@ def _are_its_own(traffic: Traffic, start: Point, samples: list[Point], delay: fl
     run, successes = now.shown - start.shown, now.successes - start.successes
     late = [each for each in samples if each.time - each.most_delay < start.time]
     carried: float = late[-1].successes - start.successes if late else 0
-    if successes != run:  # between samples, it goes by the pace of the successes
+    if not _in_step(traffic, start):  # between samples, it goes by the pace of the successes
         carried = max(carried, successes * delay / max(1, traffic.last_settled - start.time))
     return successes - carried >= (1 - MOST_SILENT) * run
+
+
+def _in_step(traffic: Traffic, start: Point) -> bool:
+    """One success for each decision, now and mostly along the way, so that it is no coincidence."""
+
+    def matches(point: Point) -> bool:
+        return point.successes - start.successes in (0, point.shown - start.shown)
+
+    along = [matches(each) for each in traffic.starts if each > start]
+    return matches(traffic.now) and 2 * sum(along) >= len(along)

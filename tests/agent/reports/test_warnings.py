@@ -268,3 +268,16 @@ def test_points_that_outlive_their_counts_are_passed_over(redis_rig):
     serve(rig, 3000)
     rig.advance(2 * MINUTE)
     assert "brought none" in messages(rig)["rewards_stopped"]
+
+
+def test_successes_of_earlier_decisions_do_not_fill_a_run(redis_rig):
+    rig, waiting = redis_rig, []
+    rig.create(feedback="successes_only")
+    for _ in range(40):
+        waiting += rig.choose_many(64)[1:]
+        rig.advance(20)
+        rig.observe_many(waiting[:-40])
+        waiting = waiting[-40:]
+    for decision in waiting:
+        rig.observe(decision)
+        assert codes(rig) == set()

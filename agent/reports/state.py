@@ -10,7 +10,7 @@ from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.beliefs import beliefs
 from agent.reports.listing import arm_counts
-from agent.reports.timeline import Timeline, by_period
+from agent.reports.timeline import Timeline
 from agent.reports.verdict import lift, reached, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
@@ -30,7 +30,7 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
         share[list(experiment.served)] = view.propensities(experiment.served).values
     timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
-    successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
+    successes, trials = timeline.periods()
     weighted = periods.weighted_rates(successes, trials)
     arms = [
         ArmState(
@@ -87,7 +87,7 @@ def findings(view: View, statistics: Statistics) -> Findings:
     status, winner = (decided.status, decided.arm) if decided else ("running", None)
     timeline, reversed_arms = Timeline(view, statistics), None
     if np.count_nonzero(view.counts[:, 1]) > 1:  # it takes two arms with a success
-        successes, trials = by_period(timeline.successes), np.maximum(by_period(timeline.trials), 0)
+        successes, trials = timeline.periods()
         weighted = periods.weighted_rates(successes, trials)
         reversed_arms = _reversed_arms(view, successes, trials, weighted)
     found = warnings(

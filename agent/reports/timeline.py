@@ -10,6 +10,7 @@ from agent.model.view import View
 from policies.arrays import Floats, Ints
 from policies.evidence import delay
 
+DELAYS_IN_A_PERIOD = 4
 AGES = 200  # at which the delays' distribution is worked out; the rest is interpolated
 
 
@@ -61,13 +62,32 @@ class Timeline:
         area = np.append(0.0, np.cumsum(unripe[:AGES] * np.diff(ages)))
 
         starts, ends = self.spans
-        reached = np.minimum(self.times, self.times[-1] - waiting.lag(now))[:, None]
+        # By each row, the reports had reached the last period in which a success came in.
+        arrivals = np.where(by_period(self.successes).any(axis=1), ends, -np.inf)
+        reached = np.maximum(
+            np.maximum.accumulate(arrivals), self.times - waiting.longest_lag / 1000
+        )
+        reached = reached[:, None]
         oldest, youngest = np.maximum(reached - starts, 0), np.maximum(reached - ends, 0)
         oldest = np.maximum(oldest, youngest + 0.001)
         left = np.interp(oldest, ages, area) - np.interp(youngest, ages, area)
         trials = np.tril(1 - left / (oldest - youngest)) @ by_period(self.shown)
         trials[-1] = delay.trials(shown, buckets, unripe[AGES:])
         return np.asarray(np.maximum(trials, reported))
+
+    def periods(self) -> tuple[Floats, Floats]:
+        """The successes and the trials of each period, for comparing the arms within it.
+
+        A success is stored in the period in which it arrives, and its trial is only estimated to
+        fall there. So short periods are joined until they are well longer than the delays.
+        """
+        waiting, kept = self._view.reading.waiting, [len(self.times) - 1]
+        shortest = DELAYS_IN_A_PERIOD * delay.quantile(waiting.delays, 0.9) if waiting else 0.0
+        for row in reversed(range(len(self.times) - 1)):
+            if self.times[kept[-1]] - self.times[row] >= shortest:
+                kept.append(row)
+        successes = by_period(self.successes[kept[::-1]])
+        return successes, np.maximum(by_period(self.trials[kept[::-1]]), successes)
 
     def shown_before(self, age: float) -> int:
         """The decisions that are surely this old, net of cancels."""

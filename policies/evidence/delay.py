@@ -46,6 +46,14 @@ class Buckets:
     counts: Floats  # [..., B, K], decisions net of cancels
 
 
+def quantile(delays: Floats, level: float) -> float:
+    """The end of the bin by which this share of the successes had come, or 0 with none."""
+    cumulative = delays.cumsum()
+    return float(_EDGES[1 + np.searchsorted(cumulative, level * cumulative[-1])]) * bool(
+        delays.any()
+    )
+
+
 def unripe(buckets: Buckets, shown: Floats, delays: Floats, window: float) -> Floats:
     """Each bucket's mean of 1 - F(age), shaped [..., B].
 

@@ -66,7 +66,7 @@ def warnings(
     for sign, (level, code, message) in SIGNS.items():
         if recent.signs[sign] >= level:
             found[code] = message.format(window=settings.window_seconds)
-    if reversed_arms:
+    if reversed_arms and "rewards_stopped" not in found:  # which would be the cause
         pooled, weighted = reversed_arms
         found["rates_disagree"] = (
             f"'{pooled}' has the higher pooled rate, but '{weighted}' does better period by "
@@ -86,7 +86,7 @@ def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator
     _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
     if explicit and successes >= SUSPICIOUS_SUCCESSES and not failures:
         message = (
-            f"{successes:,} rewards of 1 and none of 0: every arm looks perfect, so none can win. "
+            f"{successes:,} rewards of 1 and none of 0: every arm looks perfect, which misleads. "
             "Report a 0 for each decision that fails, or use the feedback successes_only."
         )
         yield "no_failures", message
@@ -98,7 +98,7 @@ def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator
         )
         message = (
             f"Nearly all of the last {run:,} {'rewards' if explicit else 'decisions'} are "
-            f"successes: every arm looks perfect, so none can win. {cure}"
+            f"successes: every arm looks perfect, so no rate is true. {cure}"
         )
         yield "all_successes", message
 

@@ -7,7 +7,7 @@ import pytest
 from tests.agent.rig import NAME, body, outcome, report
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
-OTHERS = {"not_durable", "rates_disagree"}
+OTHERS = {"not_durable"}
 FEEDBACKS = ["explicit", "successes_only"]
 
 
@@ -213,7 +213,7 @@ def upload_nightly(rig, hours, *, timed):
 @pytest.mark.parametrize("cure", ["occurred_at", "reporting at once"])
 def test_a_nightly_upload_needs_its_times(redis_rig, cure):
     rig = redis_rig
-    rig.create(arms=["a"], feedback="successes_only", window_seconds=3 * DAY)
+    rig.create(feedback="successes_only", window_seconds=3 * DAY)
     assert upload_nightly(rig, 24, timed=False) == [set()] * 24 + [{"batched_rewards"}]
     assert upload_nightly(rig, 24, timed=False) == [{"batched_rewards"}] * 25
     if cure == "occurred_at":
@@ -226,7 +226,7 @@ def test_a_nightly_upload_needs_its_times(redis_rig, cure):
 
 def test_uploads_are_waited_for_until_one_is_overdue(redis_rig):
     rig = redis_rig
-    rig.create(arms=["a"], feedback="successes_only", window_seconds=3 * DAY)
+    rig.create(feedback="successes_only", window_seconds=3 * DAY)
     for hours in (3, 24, 24):
         assert not any(upload_nightly(rig, hours, timed=True))
     serve(rig, 1000)

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.markdown import print_header, print_row
 from policies.arrays import Floats
 from policies.registry import parse_policy
-from simulator.inputs.means import FixedMeans, PastTests, PriorMeans
+from simulator.inputs.means import FixedMeans, Means, PastTests, PriorMeans
 from simulator.inputs.past_tests import read_past_tests
 from simulator.replay.reference import PROBLEM
 from simulator.simulation.scenario import Change, Scenario
@@ -49,12 +49,18 @@ def cases(upworthy: PastTests) -> list[Case]:
 
     late = Scenario(FixedMeans((0.03, 0.04, 0.05)), 400_000, batch=1_000, late_arm=300_000)
     swap = Scenario(FixedMeans((0.3, 0.2)), 4_000, changes=[Change(1_000, (0.3, 0.4))])
+
+    def joined(means: Means) -> Scenario:
+        return Scenario(means, 20_000, batch=50, delay=2_000, late_arm=10_000)
+
     return [
         Case("means 0.2, 0.5, 0.65", Scenario(FixedMeans(PROBLEM.means), 200), 10_000, 0.90),
         Case("10 uniform arms", Scenario(drawn(10, 1, 1), 1_000), 20_000, 0.78),
         Case("Upworthy", Scenario(upworthy, 20_000), 3_000, 0.87),
         Case("Upworthy", Scenario(upworthy, 20_000, batch=1_000), 5_000, 0.88),
         Case("50 arms from Beta(4, 796)", Scenario(drawn(50, 4, 796), 100_000), 100, 0.57),
+        Case("0.01 joins 0.05 and 0.04 at 10,000", joined(FixedMeans((0.05, 0.04, 0.01))), 500, 1),
+        Case("0.1 joins 0.3 and 0.25 at 10,000", joined(FixedMeans((0.3, 0.25, 0.1))), 500, 1),
         Case("4 arms from Beta(90, 3)", Scenario(drawn(4, 90, 3), 3_000), 3_000),
         Case("25 arms from Beta(2, 8)", Scenario(drawn(25, 2, 8), 2_000, batch=50), 2_000),
         Case("2 uniform arms", Scenario(drawn(2, 1, 1), 500, delay=20), 10_000),
@@ -63,6 +69,10 @@ def cases(upworthy: PastTests) -> list[Case]:
         ),
         Case("0.05 joins 0.03 and 0.04 at 300,000", late, 100),
         Case("0.2 passes 0.3 to reach 0.4 at 1,000", swap, 2_000),
+        Case("0.005 joins 0.02 and 0.015 at 10,000", joined(FixedMeans((0.02, 0.015, 0.005))), 500),
+        Case("0.5 joins 0.8, 0.7, 0.6 at 10,000", joined(FixedMeans((0.8, 0.7, 0.6, 0.5))), 500),
+        Case("0.2 joins 0.1 and 0.12 at 10,000", joined(FixedMeans((0.1, 0.12, 0.2))), 500),
+        Case("6 arms from Beta(3, 60), one from 10,000", joined(drawn(6, 3, 60)), 500),
     ]
 
 

@@ -16,10 +16,12 @@ from benchmarks.tally import Tally
 from policies.arrays import Floats, Ints
 from policies.base import Policy
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import Backlog
 from policies.randomness import NumpyRng
 from policies.registry import parse_policy
 from policies.rules.thompson import Thompson
 from simulator.inputs.means import FixedMeans
+from simulator.simulation.dealing import deal
 from simulator.simulation.scenario import Change, Scenario
 from simulator.simulation.simulate import simulate
 
@@ -75,7 +77,9 @@ def play(problem: Problem, policy: Policy, runs: int, seed: int = 0) -> Ints:
         else:
             evidence = Evidence.from_counts(tally.successes, tally.shown - tally.successes)
         arms = len(rates) - (tick < problem.last_arm_at)
-        pulls[tick, :, :arms] = _deal(policy, evidence.take(range(arms)), generator)
+        whole = tally.backlog(evidence, tick)
+        backlog = Backlog(whole.shown[:, :arms], whole.answered[:, :arms], whole.pending[:, :arms])
+        pulls[tick, :, :arms] = _deal(policy, evidence.take(range(arms)), backlog, generator)
         tally.issue(tick, pulls[tick])
         won = cells.repeat(generator.binomial(pulls[tick], rates).ravel())
         waits = problem.delays(generator, len(won)) if problem.delays else np.zeros(len(won))
@@ -92,7 +96,11 @@ def regret(problem: Problem, policy: Policy, runs: int, seed: int = 0) -> Floats
     return np.asarray(PER_TICK * best.sum() - pulls.sum(axis=0) @ rates)
 
 
-def _deal(policy: Policy, evidence: Evidence, generator: np.random.Generator) -> Ints:
+def _deal(
+    policy: Policy, evidence: Evidence, backlog: Backlog, generator: np.random.Generator
+) -> Ints:
+    if policy.counts_pending:
+        return deal(policy, evidence, backlog, PER_TICK, generator)
     if not isinstance(policy, Thompson):
         return generator.multinomial(PER_TICK, policy.probabilities(evidence))
     # Its draws cost less than the quadrature behind its probabilities.

@@ -9,6 +9,7 @@ from policies.arrays import Floats, Ints
 from policies.evidence import delay
 from policies.evidence.counts import Evidence
 from policies.evidence.fading import mean_weight
+from policies.evidence.pending import Backlog
 
 
 @dataclass
@@ -57,6 +58,11 @@ class Tally:
         weights = mean_weight(oldest, youngest, self._half_life)
         trials = delay.trials(shown, buckets, unripe, weights)
         return Evidence.from_counts(successes, np.maximum(trials - successes, 0), self.shown)
+
+    def backlog(self, evidence: Evidence, now: float) -> Backlog:
+        """Given the evidence of that time, before any window has closed."""
+        shown = self._faded[0] * self._weight(now - self._faded_at)
+        return Backlog(shown, evidence.trials, self.shown - self.successes)
 
     def _weight(self, age: float | Floats) -> Floats:
         return np.asarray(np.exp2(-age / self._half_life))

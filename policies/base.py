@@ -30,6 +30,8 @@ class Policy(Frozen):
     """Whether an experiment issues every arm once first, unless it says otherwise."""
     report_name: ClassVar[str | None] = None
     """What reports call it at its default parameters, if not `name`. Accepted as a name too."""
+    counts_pending: ClassVar[bool] = False
+    """Whether it reads `awaited`, so that decisions change its choice before their rewards do."""
     slow: ClassVar[bool] = False
     """Whether one choice can take long enough that a server should make it in a thread."""
 

@@ -2,7 +2,8 @@
 
 import random
 import struct
-from dataclasses import replace
+
+import numpy as np
 
 from agent.model.ticket import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
@@ -25,8 +26,7 @@ class Sampler:
         self._generator = random.Random(seed) if self._seeded else _UNSEEDED
         if view.snapshot.stream:
             self._generator.setstate((3, _STREAM.unpack(view.snapshot.stream), None))
-        self._issued = view.evidence.issued
-        self._counted = 0
+        self._counted = 0  # picks that the view knows of
 
     @property
     def turn(self) -> bytes:
@@ -39,26 +39,30 @@ class Sampler:
         return _STREAM.pack(*self._generator.getstate()[1]) if self._seeded else b""
 
     def draw(self, arms: tuple[int, ...], count: int = 1) -> None:
-        propensities = self._view.propensities(arms)
-        while count and propensities.reads_issued:
-            self._in_turn = True
-            self._count_picks()
-            evidence = replace(self._view.evidence, issued=self._issued)
-            propensities = self._view.experiment.steering.propensities(evidence, arms)
-            self._sample(propensities, 1)
-            count -= 1
-        self._sample(propensities, count)
+        while count:
+            since = len(self.picks) - self._counted
+            if since >= self._view.lasts:
+                self._count_picks()
+                continue
+            propensities = self._view.propensities(arms)
+            self._in_turn |= propensities.reads_issued
+            room = (1 if propensities.reads_issued else self._view.lasts) - since
+            if room > 0:
+                self._sample(propensities, min(room, count))
+                count -= min(room, count)
+            else:
+                self._count_picks()
 
     def _count_picks(self) -> None:
-        self._issued = self._issued.copy()
-        for pick in self.picks[self._counted :]:
-            self._issued[pick.arm] += 1
+        arms = [pick.arm for pick in self.picks[self._counted :]]
+        decisions = np.bincount(arms, minlength=self._view.evidence.arms)
+        self._view = self._view.after(decisions.astype(float))
         self._counted = len(self.picks)
 
     def _sample(self, propensities: Propensities, count: int) -> None:
         steering, generator = self._view.experiment.steering, self._generator
         if self._seeded and steering.leaves_policy_alone:
-            evidence, rng = replace(self._view.evidence, issued=self._issued), PythonRng(generator)
+            evidence, rng = self._view.evidence, PythonRng(generator)
             positions = [steering.draw(evidence, propensities, rng) for _ in range(count)]
         elif self._seeded and count > 1:  # the stream may not depend on how requests are grouped
             for _ in range(count):

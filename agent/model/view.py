@@ -1,13 +1,21 @@
 """An experiment and its evidence at one instant: all that a decision is drawn from."""
 
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
 from agent.model.counts import checked_counts
 from agent.model.experiment import Experiment
 from agent.model.snapshot import Guard, Snapshot
+from policies.arrays import Floats
+from policies.evidence import pending
 from policies.steering import Propensities
 
 REUSE_MS = 1000
 REUSE_SHARE = 0.01
 PROPENSITIES_KEPT = 64  # sets of eligible arms
+UNLIMITED = 2**52  # decisions; still exact in Lua
 
 
 class View:
@@ -20,6 +28,8 @@ class View:
         self.reading = experiment.rewards.read(snapshot, self.counts)
         self.evidence = self.reading.evidence
         self.guard = self._guard()
+        self.lasts = UNLIMITED  # decisions, until they change the propensities asked for so far
+        self._backlog = self.reading.backlog
         self._propensities: dict[tuple[int, ...], Propensities] = {}
 
     def propensities(self, arms: tuple[int, ...]) -> Propensities:
@@ -29,7 +39,34 @@ class View:
             propensities = self.experiment.steering.propensities(self.evidence, arms)
             if len(self._propensities) < PROPENSITIES_KEPT:
                 self._propensities[arms] = propensities
+            self._limit(propensities)
         return propensities
+
+    def after(self, decisions: Floats) -> "View":
+        """To draw from, once each arm has that many more decisions, all of them pending."""
+        view, awaited = copy(self), None
+        if self._backlog:
+            view._backlog = self._backlog.after(decisions)
+            awaited = view._backlog.awaited()
+        issued = self.evidence.issued + decisions
+        view.evidence = replace(self.evidence, issued=issued, awaited=awaited)
+        view.lasts, view._propensities = UNLIMITED, {}
+        return view
+
+    def _limit(self, propensities: Propensities) -> None:
+        """Which arms the next decisions go to says how soon their backlog will matter."""
+        settings = self.experiment.settings
+        if self._backlog is None or len(propensities.arms) == 1:
+            return
+        lasts = 1  # a seed's arms may not depend on when a view was read
+        if settings.seed is None:
+            chances = np.zeros(self.evidence.arms)
+            chances[list(propensities.arms)] = propensities.values
+            share, randomised = self._backlog.share, settings.policy.randomised
+            lasts = int(pending.lasts(self.evidence, chances, share, randomised))
+        self.lasts = min(self.lasts, lasts)
+        if (most := self.snapshot.issued + lasts - 1) < self.guard.most_issued:
+            self.guard = self.guard._replace(most_issued=most)
 
     def _guard(self) -> Guard:
         """Unseeded randomised policies may reuse a view briefly while it misses under 1%."""
@@ -39,6 +76,9 @@ class View:
             rewards = float(self.evidence.trials.sum())
             if settings.feedback == "successes_only":  # most trials are silence, not rewards
                 rewards *= snapshot.settled / max(1, snapshot.issued)
+        most_issued = UNLIMITED
+        if settings.feedback == "successes_only":
+            most_issued = snapshot.issued + _may_miss(self.reading.shown)
         reuse_ms = REUSE_MS
         if settings.half_life_seconds:  # in a hundredth of one, under 1% of the evidence fades
             reuse_ms = min(reuse_ms, int(REUSE_SHARE * (1000 * settings.half_life_seconds)))
@@ -48,7 +88,7 @@ class View:
             snapshot.settled + _may_miss(rewards),
             snapshot.now + reuse_ms,
             snapshot.now,
-            snapshot.issued + _may_miss(self.reading.shown),
+            most_issued,
         )
 
 

@@ -17,6 +17,7 @@ class Evidence:
     """The evidence of one experiment, shaped [K], or of many at once, shaped [..., K].
 
     `successes` and `failures` may be fractions. `issued` counts decisions, rewarded or not.
+    `awaited` is the trials that pending decisions are expected to add, if there are any.
     The priors and `has_prior` need only broadcast against the counts; an unset prior is 1.0.
 
     >>> evidence = Evidence.from_counts([3, 0, 1], [1, 2, 1])
@@ -32,6 +33,7 @@ class Evidence:
     prior_alpha: Floats
     prior_beta: Floats
     has_prior: Bools
+    awaited: Floats | None = None
 
     @classmethod
     def from_counts(
@@ -42,6 +44,7 @@ class Evidence:
         *,
         prior_alpha: ArrayLike | None = None,
         prior_beta: ArrayLike | None = None,
+        awaited: ArrayLike | None = None,
     ) -> Self:
         """Copy plain counts. By default no reward is pending and no arm has its own prior."""
         won, lost = np.array(successes, dtype=np.float64), np.array(failures, dtype=np.float64)
@@ -57,6 +60,7 @@ class Evidence:
             prior_alpha=alpha,
             prior_beta=beta,
             has_prior=np.full(alpha.shape, prior_alpha is not None or prior_beta is not None),
+            awaited=None if awaited is None else np.array(awaited, dtype=np.float64),
         )
 
     @property
@@ -91,4 +95,5 @@ class Evidence:
 
     def _select(self, index: Any) -> Self:
         arrays = (getattr(self, field.name) for field in fields(self))
-        return type(self)(*(np.broadcast_to(a, self.successes.shape)[index] for a in arrays))
+        shape = self.successes.shape
+        return type(self)(*(np.broadcast_to(a, shape)[index] for a in arrays if a is not None))

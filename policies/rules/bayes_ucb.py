@@ -5,6 +5,7 @@ from pydantic import Field
 from policies.arrays import Floats
 from policies.bayesian import PosteriorIndexPolicy
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import anticipated
 
 
 class BayesUcb(PosteriorIndexPolicy):
@@ -27,7 +28,9 @@ class BayesUcb(PosteriorIndexPolicy):
     delta: float | None = Field(default=None, ge=1e-12, lt=1)
 
     number: ClassVar[int] = 6
+    counts_pending: ClassVar[bool] = True
 
     def index(self, evidence: Evidence) -> Floats:
+        evidence = anticipated(evidence)
         delta = self.delta or 1 / (evidence.trials.sum(axis=-1, keepdims=True) + 2)
         return evidence.belief.quantile(1 - delta)

@@ -5,6 +5,7 @@ from pydantic import Field
 from policies.arrays import Floats
 from policies.bayesian import PosteriorIndexPolicy
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import anticipated
 
 
 class MeanStd(PosteriorIndexPolicy):
@@ -22,7 +23,8 @@ class MeanStd(PosteriorIndexPolicy):
     c: float = Field(default=2.0, ge=0, le=1000)
 
     number: ClassVar[int] = 7
+    counts_pending: ClassVar[bool] = True
 
     def index(self, evidence: Evidence) -> Floats:
-        belief = evidence.belief
+        belief = anticipated(evidence).belief
         return belief.mean + self.c * belief.spread

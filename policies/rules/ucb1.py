@@ -6,6 +6,7 @@ from policies.arrays import Floats
 from policies.base import certainly
 from policies.empirical import EmpiricalPolicy
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import anticipated
 
 
 class Ucb1(EmpiricalPolicy):
@@ -24,6 +25,7 @@ class Ucb1(EmpiricalPolicy):
     name: Literal["ucb1"] = "ucb1"
 
     number: ClassVar[int] = 3
+    counts_pending: ClassVar[bool] = True
     randomised: ClassVar[bool] = False
 
     def index(self, evidence: Evidence) -> Floats:
@@ -34,4 +36,4 @@ class Ucb1(EmpiricalPolicy):
         return super().index(evidence) + bonus
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        return certainly(self.leader(evidence), evidence.arms)
+        return certainly(self.leader(anticipated(evidence)), evidence.arms)

@@ -9,6 +9,7 @@ from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
 from policies.rules.thompson import Thompson
 from simulator.inputs.means import TableMeans
+from simulator.simulation.dealing import deal
 from simulator.simulation.ledger import Ledger
 from simulator.simulation.scenario import Scenario
 
@@ -34,7 +35,7 @@ class Block:
     ) -> None:
         arms, runs = means.shape
         self.made = 0
-        self.ledger = Ledger(scenario, arms, runs)
+        self.ledger = Ledger(scenario, arms, runs, policy.counts_pending)
         self.means = np.array(means, order="C")
         self.open_arms = arms if scenario.late_arm is None else arms - 1
         self.reward, self.regret, self.best_total = np.zeros((3, runs))
@@ -88,11 +89,15 @@ class Block:
         count = min(
             stop - self.made, batch - self.made % batch, batch - (self.made + delay) % batch
         )
-        if self._chances is None:
-            chances = self._policy.probabilities(evidence)
-            self._chances = chances / chances.sum(axis=-1, keepdims=True)
         pulls = np.zeros(self.means.shape, dtype=np.int64)
-        pulls[: self.open_arms] = self._choices.multinomial(count, self._chances).T
+        if backlog := self.ledger.backlog(self.open_arms):
+            dealt = deal(self._policy, evidence, backlog, count, self._choices)
+        else:
+            if self._chances is None:
+                chances = self._policy.probabilities(evidence)
+                self._chances = chances / chances.sum(axis=-1, keepdims=True)
+            dealt = self._choices.multinomial(count, self._chances)
+        pulls[: self.open_arms] = dealt.T
         wins = self._luck.binomial(pulls, self.means).astype(np.float64)
         self.reward += wins.sum(axis=0)
         self.ledger.record(self.made, slice(None), wins.ravel(), (pulls - wins).ravel())

@@ -6,6 +6,7 @@ import numpy as np
 
 from policies.arrays import Bools, Floats, Ints
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import Backlog, kept
 from simulator.inputs.means import PriorMeans
 from simulator.simulation.scenario import Scenario
 
@@ -13,9 +14,11 @@ from simulator.simulation.scenario import Scenario
 class Ledger:
     """Counts are shaped [K, runs], so that numpy's inner loops run over runs, not a few arms."""
 
-    def __init__(self, scenario: Scenario, arms: int, runs: int) -> None:
+    def __init__(self, scenario: Scenario, arms: int, runs: int, counts_pending: bool) -> None:
         self.issued, self.successes, self.failures = np.zeros((3, arms, runs))
         self._scenario = scenario
+        self._answered = np.zeros((arms, runs))
+        self._keeps_backlog = counts_pending and scenario.due(0) > 1
         self._faded_at = 0
         self._priors = np.ones((2, arms))
         self._has_prior = np.zeros(arms, dtype=np.bool_)
@@ -25,8 +28,18 @@ class Ledger:
         # Rewards on their way, oldest first: when they are due, where they go, wins and losses.
         self._pending: deque[tuple[int, Ints | slice, Floats | Bools, Floats | Bools]] = deque()
 
+    def backlog(self, arms: int) -> Backlog | None:
+        """None if the policy would not read it, or no decision is ever made while one waits."""
+        if not self._keeps_backlog:
+            return None
+        issued, answered, left = self.issued[:arms].T, self._answered[:arms].T, None
+        if self._scenario.half_life is not None:
+            left = kept((self.successes + self.failures)[:arms].T, answered)
+        return Backlog(issued, answered, issued - answered, left)
+
     def evidence(self, arms: int) -> Evidence:
         """What the policy knows of the first arms. Counts become evidence here and nowhere else."""
+        backlog = self.backlog(arms)
         return Evidence(
             successes=self.successes[:arms].T,
             failures=self.failures[:arms].T,
@@ -34,6 +47,7 @@ class Ledger:
             prior_alpha=self._priors[0, :arms],
             prior_beta=self._priors[1, :arms],
             has_prior=self._has_prior[:arms],
+            awaited=backlog.awaited() if backlog else None,
         )
 
     def record(
@@ -62,6 +76,8 @@ class Ledger:
         self._fade(made)
         self.successes.ravel()[cells] += wins
         self.failures.ravel()[cells] += losses
+        if self._keeps_backlog:
+            self._answered.ravel()[cells] += wins + losses
         return True
 
     def _fade(self, made: int) -> None:

@@ -24,6 +24,7 @@ CASES = {
     "ordinary": {"successes": [2, 10, 13], "failures": [4, 9, 8]},
     "tied": {"successes": [1, 5, 5], "failures": [9, 5, 5]},
     "pending": {"successes": [1, 0, 0], "failures": [0, 0, 0], "issued": [1, 4, 2]},
+    "awaited": {"successes": [9, 0, 1], "failures": [30, 0, 2], "awaited": [0, 40, 0.5]},
     "fractions": {"successes": [0.25, 1.5], "failures": [0.5, 2.75]},
     "tiny counts": {"successes": [1e-320, 1e-9], "failures": [0, 1e-9]},
     "huge counts": {"successes": [1e12, 1e12 + 1e6, 1], "failures": [1e12, 1e12, 1]},
@@ -45,7 +46,7 @@ def policy(request):
 
 
 def repeated(case, runs):
-    counts = ("successes", "failures", "issued")
+    counts = ("successes", "failures", "issued", "awaited")
     return Evidence.from_counts(
         **{k: np.tile(v, (runs, 1)) if k in counts else v for k, v in CASES[case].items()}
     )
@@ -111,6 +112,21 @@ def test_a_policy_says_when_it_reads_issued(policy, case):
         for issued in evidence.issued + 10 * np.eye(evidence.arms)
     }
     assert policy.reads_issued(evidence) == (len(outcomes) > 1)
+
+
+def test_a_policy_says_whether_it_counts_pending(policy):
+    outcomes = {
+        tuple(policy.probabilities(Evidence.from_counts(**CASES["tied"], awaited=awaited)))
+        for awaited in 1000 * np.eye(3)
+    }
+    assert policy.counts_pending == (len(outcomes) > 1)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case != "awaited"])
+def test_awaiting_nothing_changes_nothing(policy, case):
+    plain = Evidence.from_counts(**CASES[case])
+    idle = Evidence.from_counts(**CASES[case], awaited=np.zeros(plain.arms))
+    assert policy.probabilities(idle).tolist() == policy.probabilities(plain).tolist()
 
 
 def test_a_policy_is_frozen_and_survives_being_written_down(policy):

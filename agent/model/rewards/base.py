@@ -12,6 +12,7 @@ from agent.model.fading import Fading
 from agent.model.snapshot import Snapshot
 from policies.arrays import Floats, Ints
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import Backlog
 
 
 class Reading(NamedTuple):
@@ -23,6 +24,7 @@ class Reading(NamedTuple):
     waiting: Waiting | None
     spare_buckets: bytes  # age buckets that the store should merge or drop
     by_failures: bool  # the verdict would learn more from failures than from successes
+    backlog: Backlog | None = None  # for a policy that counts pending decisions
 
 
 class RewardModel(Protocol):

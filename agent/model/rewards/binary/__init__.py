@@ -17,6 +17,7 @@ from policies.arrays import Floats, Ints
 from policies.evidence import delay
 from policies.evidence.counts import Evidence
 from policies.evidence.fading import mean_weight
+from policies.evidence.pending import Backlog, kept
 
 LEAST_SUCCESSES = 20  # before they are taken to be the commoner outcome
 FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
@@ -42,6 +43,8 @@ class BinaryRewards:
     def __init__(self, record: Record) -> None:
         arms = record.settings.arms
         self._window = record.settings.window_seconds
+        self._counts_pending = record.settings.policy.counts_pending
+        self._seeded = record.settings.seed is not None
         self._priors = (
             np.array([arm.prior.alpha if arm.prior else 1.0 for arm in arms]),
             np.array([arm.prior.beta if arm.prior else 1.0 for arm in arms]),
@@ -61,8 +64,9 @@ class BinaryRewards:
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
         """Fade the counts, let silence count as far as it has ripened, and add the imported."""
-        decisions, successes, failures, _, cancelled = counts.T.astype(float)
+        decisions, successes, failures, expired, cancelled = counts.T.astype(float)
         shown = lifetime_shown = decisions - cancelled
+        answered = successes + failures
         by_failures = not snapshot.sums[1] and _mostly_successes(counts)
         fading, waiting = Fading.parse(snapshot.sums[0]), Waiting.parse(snapshot.sums[1])
         if fading:
@@ -79,12 +83,23 @@ class BinaryRewards:
             trials = delay.trials(shown, buckets, unripe, weights)
             failures = np.maximum(trials - successes, failures)
             spare = waiting.spare(buckets, snapshot.now, self._window)
+        backlog = awaited = None
+        if self._counts_pending:
+            pending = lifetime_shown - answered
+            if not self._seeded:  # the clock expires decisions, and a seed may not depend on that
+                pending -= expired
+            if waiting:
+                backlog = Backlog(shown, successes + failures, pending)
+            else:
+                left = kept(successes + failures, answered) if fading else None
+                backlog = Backlog(lifetime_shown, answered, pending, left)
+            awaited = backlog.awaited() if np.count_nonzero(pending) else None
         if self.imported is not None:
             left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0
             won, lost = self.imported * left
             successes, failures = successes + won, failures + lost
-        evidence = Evidence(successes, failures, decisions, *self._priors)
-        return Reading(evidence, float(shown.sum()), fading, waiting, spare, by_failures)
+        evidence = Evidence(successes, failures, decisions, *self._priors, awaited)
+        return Reading(evidence, float(shown.sum()), fading, waiting, spare, by_failures, backlog)
 
 
 def _mostly_successes(counts: Ints) -> bool:

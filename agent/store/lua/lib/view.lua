@@ -20,7 +20,7 @@ function view.is_current()
   if state.revision ~= known_revision then return false end
   -- Under these settings, time and silence are evidence too.
   if (state.half_life or state.successes_only) and not recent then return false end
-  if state.successes_only and tonumber(state.issued) > most_issued then return false end
+  if tonumber(state.issued) > most_issued then return false end
   -- After a rollback the count can climb back to the same number, with other rewards.
   if settled == known_settled then return tonumber(state.evidence_at or 0) <= read_at end
   return settled > known_settled and settled <= most_settled and recent

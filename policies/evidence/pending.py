@@ -1,0 +1,106 @@
+"""Decisions that await their rewards, as exploration that is already bought.
+
+An arm is owed the trials that it would have if its decisions were answered as often as the whole
+experiment's are. So a new arm's backlog counts:
+
+>>> shown, answered = np.array([9_000.0, 1_000.0]), np.array([9_000.0, 0.0])
+>>> Backlog(shown, answered, shown - answered).awaited().round().tolist()
+[0.0, 1000.0]
+
+The standing backlog of an application that reports one decision in ten comes to next to nothing:
+
+>>> Backlog(shown, shown / 10, shown * 0.9).awaited().round().tolist()
+[10.0, 1.0]
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from policies.arrays import Bools, Floats
+from policies.evidence.counts import Evidence
+from policies.evidence.pooling import pooled_posteriors
+
+TRUSTED = 10.0  # answered decisions that each arm starts with, so that the very first ones count
+CAUTION = 0.5  # standard deviations under its mean, at which an arm's awaited trials are expected
+MATERIAL = 0.1  # the growth in an arm's trials that is worth weighing the arms again for
+# And by this many trials more. A randomised policy spreads its decisions meanwhile, so it can wait.
+SLACK, RANDOMISED_SLACK = 1.0, 4.0
+ARMS_PER_DECISION = 8  # the most that are weighed again, on average, however fast they change
+
+
+@dataclass(slots=True, eq=False)
+class Backlog:
+    """Counts are shaped [..., K]."""
+
+    shown: Floats  # decisions that were not cancelled
+    answered: Floats  # the trials that they have made
+    pending: Floats  # those that may yet be answered
+    kept: Floats | None = None  # under a half-life, what is left of each arm's trials, as a share
+    share: Floats = field(init=False)  # of decisions that are answered, as a rule
+
+    def __post_init__(self) -> None:
+        wide = self.shown.ndim > 1
+        # The arms with the most answers say what is usual, so a new arm's backlog hardly does.
+        say = self.answered + 1.0
+        answered = (say * (self.answered + TRUSTED)).sum(axis=-1, keepdims=wide)
+        self.share = answered / (say * (self.shown + TRUSTED)).sum(axis=-1, keepdims=wide)
+
+    def awaited(self) -> Floats:
+        """The trials that each arm is owed."""
+        owed = np.minimum(self.shown * self.share - self.answered, self.pending * self.share)
+        return np.asarray(np.maximum(owed if self.kept is None else owed * self.kept, 0.0))
+
+    def after(self, decisions: Floats) -> "Backlog":
+        return Backlog(self.shown + decisions, self.answered, self.pending + decisions, self.kept)
+
+    def rows(self, mask: Bools) -> "Backlog":
+        kept = None if self.kept is None else self.kept[mask]
+        return Backlog(self.shown[mask], self.answered[mask], self.pending[mask], kept)
+
+
+def kept(faded: Floats, lifetime: Floats) -> Floats:
+    """Old decisions that were never answered must fade too, or they would outweigh the trials."""
+    return (faded + 1.0) / (lifetime + 1.0)
+
+
+def lasts(evidence: Evidence, chances: Floats, share: Floats, randomised: bool) -> Floats:
+    """How many decisions may be drawn from these chances before they matter, shaped [...]."""
+    known = evidence.trials if evidence.awaited is None else evidence.trials + evidence.awaited
+    room = MATERIAL * known + (RANDOMISED_SLACK if randomised else SLACK)
+    pace = (chances * share / room).max(axis=-1)
+    return np.asarray(np.ceil(np.maximum(1 / pace, evidence.arms / ARMS_PER_DECISION)))
+
+
+def anticipated(evidence: Evidence) -> Evidence:
+    """As if the awaited trials had come, at the rates that all the arms' evidence suggests.
+
+    Under a flat prior an arm's own mean would not do: at low rates, a new arm would stay near 50%.
+
+    >>> evidence = Evidence.from_counts([200, 0], [9_800, 0], awaited=[0, 1_000])
+    >>> anticipated(evidence).successes.round().tolist()
+    [200.0, 15.0]
+    """
+    if evidence.awaited is None:
+        return evidence
+    won, lost = expected(evidence, evidence.awaited, *pooled_posteriors(evidence))
+    successes, failures = evidence.successes + won, evidence.failures + lost
+    return replace(evidence, successes=successes, failures=failures, awaited=None)
+
+
+def expected(
+    evidence: Evidence, awaited: Floats, alpha: Floats, beta: Floats
+) -> tuple[Floats, Floats]:
+    """The awaited trials as successes and failures, a little under the pooled posterior's mean.
+
+    At the mean itself, an arm that leads on its prior alone would keep all the traffic.
+    """
+    wide, size, trials = alpha.ndim > 1, alpha + beta, evidence.trials
+    successes = evidence.successes.sum(axis=-1, keepdims=wide)
+    overall = (successes + 0.5) / (trials.sum(axis=-1, keepdims=wide) + 1.0)
+    # A prior learned from one or two arms leans towards 50%, far above a low rate.
+    sober = np.minimum(alpha, evidence.successes + overall * np.maximum(size - trials, 0.0))
+    wins = np.where(evidence.has_prior, alpha, sober)
+    doubt = CAUTION * np.sqrt(beta / (alpha * (size + 1.0)))  # the spread, over the mean
+    won = awaited * (wins / (size * (1.0 + doubt)))
+    return won, awaited - won

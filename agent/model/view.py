@@ -60,20 +60,20 @@ class View:
             return
         lasts = 1  # a seed's arms may not depend on when a view was read
         if settings.seed is None:
-            chances = np.zeros(self.evidence.arms)
-            chances[list(propensities.arms)] = propensities.values
-            share, randomised = self._backlog.share, settings.policy.randomised
-            lasts = int(pending.lasts(self.evidence, chances, share, randomised))
+            evidence, chances = self.evidence, np.array(propensities.values)
+            if len(chances) < evidence.arms:
+                chances = np.bincount(propensities.arms, chances, evidence.arms).astype(float)
+            lasts = int(pending.lasts(evidence, chances, self._backlog, settings.policy.randomised))
         self.lasts = min(self.lasts, lasts)
         if (most := self.snapshot.issued + lasts - 1) < self.guard.most_issued:
-            self.guard = self.guard._replace(most_issued=most)
+            self.guard = Guard(*self.guard[:-1], most)
 
     def _guard(self) -> Guard:
         """Unseeded randomised policies may reuse a view briefly while it misses under 1%."""
         settings, snapshot = self.experiment.settings, self.snapshot
         rewards = 0.0
         if settings.seed is None and settings.policy.randomised:
-            rewards = float(self.evidence.trials.sum())
+            rewards = sum(self.evidence.trials.tolist())
             if settings.feedback == "successes_only":  # most trials are silence, not rewards
                 rewards *= snapshot.settled / max(1, snapshot.issued)
         most_issued = UNLIMITED

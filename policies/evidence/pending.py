@@ -13,7 +13,8 @@ The standing backlog of an application that reports one decision in ten comes to
 [10.0, 1.0]
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,7 @@ SLACK, RANDOMISED_SLACK = 1.0, 4.0
 ARMS_PER_DECISION = 8  # the most that are weighed again, on average, however fast they change
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Backlog:
     """Counts are shaped [..., K]."""
 
@@ -37,14 +38,16 @@ class Backlog:
     answered: Floats  # the trials that they have made
     pending: Floats  # those that may yet be answered
     kept: Floats | None = None  # under a half-life, what is left of each arm's trials, as a share
-    share: Floats = field(init=False)  # of decisions that are answered, as a rule
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def share(self) -> Floats:
+        """Of decisions that are answered, as a rule."""
         wide = self.shown.ndim > 1
         # The arms with the most answers say what is usual, so a new arm's backlog hardly does.
         say = self.answered + 1.0
         answered = (say * (self.answered + TRUSTED)).sum(axis=-1, keepdims=wide)
-        self.share = answered / (say * (self.shown + TRUSTED)).sum(axis=-1, keepdims=wide)
+        share: Floats = answered / (say * (self.shown + TRUSTED)).sum(axis=-1, keepdims=wide)
+        return share
 
     def awaited(self) -> Floats:
         """The trials that each arm is owed."""
@@ -64,12 +67,15 @@ def kept(faded: Floats, lifetime: Floats) -> Floats:
     return (faded + 1.0) / (lifetime + 1.0)
 
 
-def lasts(evidence: Evidence, chances: Floats, share: Floats, randomised: bool) -> Floats:
+def lasts(evidence: Evidence, chances: Floats, backlog: Backlog, randomised: bool) -> Floats:
     """How many decisions may be drawn from these chances before they matter, shaped [...]."""
-    known = evidence.trials if evidence.awaited is None else evidence.trials + evidence.awaited
-    room = MATERIAL * known + (RANDOMISED_SLACK if randomised else SLACK)
-    pace = (chances * share / room).max(axis=-1)
-    return np.asarray(np.ceil(np.maximum(1 / pace, evidence.arms / ARMS_PER_DECISION)))
+    known = evidence.trials
+    if evidence.awaited is not None:
+        known, chances = known + evidence.awaited, chances * backlog.share
+    slack = RANDOMISED_SLACK if randomised else SLACK
+    pace = (chances / (known + slack / MATERIAL)).max(axis=-1)
+    decisions: Floats = np.maximum(MATERIAL / pace, evidence.arms / ARMS_PER_DECISION)
+    return np.ceil(decisions)
 
 
 def anticipated(evidence: Evidence) -> Evidence:

@@ -20,7 +20,7 @@ def deal(
         evidence = replace(evidence, awaited=backlog.awaited())
         chances = policy.probabilities(evidence)
         chances = chances / chances.sum(axis=-1, keepdims=True)
-        steps = np.minimum(lasts(evidence, chances, backlog.share, policy.randomised), left)
+        steps = np.minimum(lasts(evidence, chances, backlog, policy.randomised), left)
         dealt = generator.multinomial(steps.astype(np.int64), chances)
         pulls[runs] += dealt
         backlog = backlog.after(dealt.astype(np.float64))

@@ -99,7 +99,7 @@ class BinaryRewards:
             won, lost = self.imported * left
             successes, failures = successes + won, failures + lost
         evidence = Evidence(successes, failures, decisions, *self._priors, awaited)
-        return Reading(evidence, float(shown.sum()), fading, waiting, spare, by_failures, backlog)
+        return Reading(evidence, sum(shown.tolist()), fading, waiting, spare, by_failures, backlog)
 
 
 def _mostly_successes(counts: Ints) -> bool:

@@ -41,12 +41,14 @@ class Policy(Frozen):
 
     def draw(self, evidence: Evidence, rng: Rng) -> Ints:
         """The index of the next arm, shaped [...]."""
-        probabilities = self.probabilities(evidence)
+        return self.draw_from(self.probabilities(evidence), rng)
+
+    def draw_from(self, probabilities: Floats, rng: Rng) -> Ints:
         if not self.randomised:
             return np.asarray(probabilities.argmax(axis=-1))
         cumulative = probabilities.cumsum(axis=-1)
         # Scaled by the total, so that rounding cannot land on an arm of probability 0.
-        point = rng.uniform(evidence.leading_shape)[..., None] * cumulative[..., -1:]
+        point = rng.uniform(probabilities.shape[:-1])[..., None] * cumulative[..., -1:]
         return np.asarray((cumulative <= point).sum(axis=-1))
 
     def belief(self, evidence: Evidence) -> Belief:

@@ -13,6 +13,8 @@ probabilities are raised to `min_share`, and then mixed with the holdout's even 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from policies import warm_start
 from policies.base import Policy
 from policies.evidence.counts import Evidence
@@ -56,6 +58,10 @@ class Steering:
 
     def draw(self, evidence: Evidence, propensities: Propensities, rng: Rng) -> int:
         """A position among the arms, drawn the policy's own way. Needs `leaves_policy_alone`."""
+        if type(self.policy).draw is Policy.draw:  # which would only weigh the arms again
+            if propensities.warming:
+                return propensities.values.index(1.0)
+            return int(self.policy.draw_from(np.array(propensities.values), rng))
         return int(
             warm_start.draw(self.policy, _among(evidence, propensities.arms), rng, self.warm_start)
         )

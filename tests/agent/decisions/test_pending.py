@@ -78,7 +78,7 @@ def test_a_new_arm_does_not_take_everything(redis_rig, policy, settings):
     redis_rig.observe_many(decisions[:30], 1)
     redis_rig.observe_many(decisions[30:], 0)
     redis_rig.update(arms=["new"])
-    assert 50 < split(redis_rig.choose_many(1000))["new"] < 800
+    assert 50 < split(served([redis_rig], 1000, 200))["new"] < 800
 
 
 @pytest.mark.parametrize("fields", [{"eligible": ["b", "c"]}, {}])

@@ -8,6 +8,8 @@ from collections import Counter
 import pytest
 
 from agent.model.ticket import HOLDOUT, RESTRICTED, pick_of
+from policies.rules.auto import Auto
+from policies.rules.ucb1 import Ucb1
 from tests.agent.rig import NAME, body, refusal
 
 
@@ -161,7 +163,9 @@ def test_a_seed_gives_the_same_decisions_however_they_are_grouped(redis_rig, pol
 
 
 @pytest.mark.parametrize("case", range(24))
-def test_arms_are_served_as_their_propensities_state(redis_rig, case):
+def test_arms_are_served_as_their_propensities_state(redis_rig, monkeypatch, case):
+    for rule in (Auto, Ucb1):  # or the unanswered draws would move the propensities as they go
+        monkeypatch.setattr(rule, "counts_pending", False)
     rng, draws = random.Random(case), 3000
     primes = rng.sample([11, 13, 17, 19, 23], 5)  # so no two rates tie, for rounding to decide
     arms = [imported(name, rng.randint(1, 9), n) for name, n in zip("abcde", primes, strict=True)]

@@ -91,8 +91,8 @@ class BinaryRewards:
             if waiting:
                 backlog = Backlog(shown, successes + failures, pending)
             else:
-                left = kept(successes + failures, answered) if fading else None
-                backlog = Backlog(lifetime_shown, answered, pending, left)
+                remaining = kept(successes + failures, answered) if fading else None
+                backlog = Backlog(lifetime_shown, answered, pending, remaining)
             awaited = backlog.awaited() if np.count_nonzero(pending) else None
         if self.imported is not None:
             left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0

@@ -59,7 +59,9 @@ class View:
         if self._backlog is None or len(propensities.arms) == 1:
             return
         lasts = 1  # a seed's arms may not depend on when a view was read
-        if settings.seed is None:
+        if self._is_short_lived():
+            lasts = int(pending.RANDOMISED_SLACK)  # the least that `pending.lasts` gives
+        elif settings.seed is None:
             evidence, chances = self.evidence, np.array(propensities.values)
             if len(chances) < evidence.arms:
                 chances = np.bincount(propensities.arms, chances, evidence.arms).astype(float)
@@ -67,6 +69,13 @@ class View:
         self.lasts = min(self.lasts, lasts)
         if (most := self.snapshot.issued + lasts - 1) < self.guard.most_issued:
             self.guard = Guard(*self.guard[:-1], most)
+
+    def _is_short_lived(self) -> bool:
+        """So little is known that the next reward ends it, as in a quiet experiment."""
+        settings = self.experiment.settings
+        if settings.seed is not None or not settings.policy.randomised:
+            return False
+        return self.evidence.awaited is None and self.guard.most_settled == self.guard.settled
 
     def _guard(self) -> Guard:
         """Unseeded randomised policies may reuse a view briefly while it misses under 1%."""

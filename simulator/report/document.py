@@ -7,6 +7,7 @@ import numpy as np
 from policies.arrays import Floats
 from policies.empirical import EmpiricalPolicy
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import anticipated
 from simulator.report.result import error_of_mean, errors_of_luck, mean_with_error
 from simulator.report.story import BAND, PolicyStory, Priors, Story
 
@@ -63,11 +64,11 @@ def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
         return None
     alpha, beta = zip(*priors, strict=True) if priors else (None, None)
     evidence = Evidence.from_counts(
-        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta
+        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta, awaited=story.awaited
     )
     observed = isinstance(story.policy, EmpiricalPolicy)
     with np.errstate(divide="ignore", invalid="ignore"):
-        total = index(evidence)
+        total = index(anticipated(evidence))
         mean = evidence.successes / evidence.trials if observed else evidence.belief.mean
     return {
         "basis": "observed rate" if observed else "posterior mean",

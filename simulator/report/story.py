@@ -24,6 +24,7 @@ class PolicyStory:
     paid: Floats | None  # [C] their total reward, if it is known
     successes: Floats  # [C, K] what the policy knows in that run
     failures: Floats
+    awaited: Floats | None = None  # [C, K] the trials that it counts its pending decisions as
 
     @property
     def regret(self) -> Floats:

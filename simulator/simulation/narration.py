@@ -88,6 +88,7 @@ def _policy_story(scenario: Scenario, policy: Policy, result: Result) -> PolicyS
         paid=np.diff(successes.sum(axis=1), prepend=0) if exact else None,
         successes=successes,
         failures=failures,
+        awaited=history.first_awaited if history.first_awaited.any() else None,
     )
 
 

@@ -39,6 +39,7 @@ class History:
     regret: Floats  # [C, the first CURVE_RUNS runs]
     pulls: Floats  # [C, K], the mean over all runs
     first_run: Floats  # [C, 3, K]: run 0's decisions, and the successes and failures believed
+    first_awaited: Floats  # [C, K]: the trials that its pending decisions count as
     first_means: Floats  # [C, K]: its true means, NaN for an arm that it lacks so far
 
 
@@ -154,6 +155,7 @@ def _blank_history(checkpoints: int, runs: int, arms: int) -> History:
         regret=np.zeros((checkpoints, min(runs, CURVE_RUNS))),
         pulls=np.zeros((checkpoints, arms)),
         first_run=np.zeros((checkpoints, 3, arms)),
+        first_awaited=np.zeros((checkpoints, arms)),
         first_means=np.full((checkpoints, arms), np.nan),
     )
 
@@ -165,4 +167,6 @@ def _sample(history: History, index: int, block: Block, numbers: Ints, runs: int
     if numbers[0] == 0:
         counts = (ledger.issued, ledger.successes, ledger.failures)
         history.first_run[index, :, :arms] = [each[:, 0] for each in counts]
+        if (awaited := ledger.evidence(block.open_arms).awaited) is not None:
+            history.first_awaited[index, : block.open_arms] = awaited[0]
         history.first_means[index, : block.open_arms] = block.means[: block.open_arms, 0]

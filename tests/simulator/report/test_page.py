@@ -51,6 +51,18 @@ def test_the_page_holds_the_runs_and_the_policys_index(tmp_path):
     assert policy["index"]["bonus"][-1] == pytest.approx(bonuses, abs=1e-6)
 
 
+def test_the_index_counts_pending_decisions_as_the_policy_does(tmp_path):
+    story = story_of("mean_std", (1, 1), (1, 1))
+    [policy] = story.policies
+    waiting = replace(policy, awaited=np.array([[0.0, 0.0], [50.0, 0.0]]))
+    bonuses = [
+        written(tmp_path, replace(story, policies=(each,)))[1]["policies"][0]["index"]["bonus"]
+        for each in (policy, waiting)
+    ]
+    assert bonuses[1][0] == bonuses[0][0]
+    assert bonuses[1][1][0] < bonuses[0][1][0] - 0.1
+
+
 def test_a_bayesian_index_starts_from_the_posterior_mean(tmp_path):
     _, document = written(tmp_path, story_of("mean_std", [1]))
     index = document["policies"][0]["index"]

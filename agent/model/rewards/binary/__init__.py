@@ -104,6 +104,6 @@ class BinaryRewards:
 
 def _mostly_successes(counts: Ints) -> bool:
     """And failures are not rare merely because the application seldom reports them."""
-    decisions, successes, failures, _, cancelled = counts.sum(axis=0).tolist()
+    decisions, successes, failures, _, cancelled = map(sum, counts.T.tolist())
     reported = 200 * failures >= successes and 4 * successes > decisions - cancelled
     return bool(reported and successes >= max(LEAST_SUCCESSES, failures + cancelled))

@@ -38,6 +38,10 @@ def test_the_check_fails_without_the_duplicate_guard(tmp_path):
     assert script.read_text().count(guard) == 1
     # It still answers `duplicate`, so only the counts can give it away.
     script.write_text(script.read_text().replace(guard, "if true then"))
+    # The agent would itself refuse such counts as damaged, before the check could read them.
+    counts = copy / "model/counts.py"
+    unchecked = "checked_counts = lambda _, packed, arms, issued: table(packed, arms, 5)"
+    counts.write_text(f"{counts.read_text()}\n{unchecked}\nis_possible = lambda _: True\n")
 
     env = {"PYTHONPATH": str(tmp_path)}
     outcome = run(Scenario("server", ()), seed=1, rewards=2000, batch=50, env=env)

@@ -212,6 +212,8 @@ def test_conflicts_and_expiry(redis_rig):
     rig.advance(62)
     assert rig.totals() == {"decisions": 2, "successes": 1, "expired": 1}
     expected = rig.dump()
-    expected[rig.keys("*:state")[0]][b"late"] = b"1"  # its only trace, which feeds a warning
+    expected[rig.keys("*:state")[0]][b"late"] = b"1"  # its only traces feed a warning
     assert refusal(rig.post("/observe", report(late))) == (410, "decision_expired")
-    assert rig.dump() == expected
+    found = rig.dump()
+    assert list(found.pop(rig.keys("*:recent")[0])) == [b"late"]
+    assert found == expected

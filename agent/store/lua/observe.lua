@@ -20,7 +20,7 @@ local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
 
 local state, digits, tally = experiment.state, numbers.digits, numbers.tally
 local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
-local POINT_STEP, SILENCE_MS = 32, 60000
+local POINT_STEP, SILENCE_MS, LEAST_UPLOAD = 32, 60000, 10
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -91,13 +91,13 @@ if #settled > 0 then
   if state.log_size then require('log').settled(settled) end
 
   local silence = now - (state.evidence_at or state.verdict_since)
+  -- With few decisions unanswered, no upload can follow. That spares quiet experiments a point each.
+  if silence < SILENCE_MS or state.issued - state.evidence < LEAST_UPLOAD then silence = nil end
   local before = math.floor(state.evidence / POINT_STEP)
   state.evidence, state.evidence_at = numbers.digits(state.evidence + #settled), numbers.digits(now)
   redis.call('HSET', experiment.state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
   local after = math.floor(state.evidence / POINT_STEP)
-  if after > before or silence >= SILENCE_MS then
-    require('recent').settled(before, after, settled, silence >= SILENCE_MS and silence)
-  end
+  if after > before or silence then require('recent').settled(before, after, settled, silence) end
   if state.idle then require('lifetime').keep_alive() end
 end
 if late > 0 then

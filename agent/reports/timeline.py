@@ -84,7 +84,8 @@ class Timeline:
         waiting, kept = self._view.reading.waiting, [len(self.times) - 1]
         shortest = DELAYS_IN_A_PERIOD * delay.quantile(waiting.delays, 0.9) if waiting else 0.0
         for row in reversed(range(len(self.times) - 1)):
-            if self.times[kept[-1]] - self.times[row] >= shortest:
+            ends_a_long_one = row and self.times[row] - self.times[row - 1] >= shortest
+            if ends_a_long_one or self.times[kept[-1]] - self.times[row] >= shortest:
                 kept.append(row)
         successes = by_period(self.successes[kept[::-1]])
         return successes, np.maximum(by_period(self.trials[kept[::-1]]), successes)

@@ -20,43 +20,48 @@ class Gain(NamedTuple):
     extra_successes: float
 
 
-def lift(
-    successes: int, trials: int, holdout_successes: int, holdout_trials: int, confidence: float
-) -> Gain | None:
-    """None until there is something to divide by.
-
-    The interval joins the two rates' Jeffreys intervals by the method of variance estimates
-    recovery (Donner and Zou, 2012), which stays sound with a handful of successes.
-    """
-    if not (trials and holdout_successes):
-        return None
-    policy = _rate(successes, trials, confidence)
-    even = _rate(holdout_successes, holdout_trials, confidence)
-    return Gain(
-        relative=policy.rate / even.rate - 1,
-        low=_least_ratio(policy, even) - 1,
-        high=(1 / _least_ratio(even, policy) if successes else policy.high / even.rate) - 1,
-        extra_successes=successes - trials * even.rate,
-    )
-
-
-class _Rate(NamedTuple):
-    rate: float
+class Estimate(NamedTuple):
+    value: float
     low: float
     high: float
 
 
-def _rate(successes: int, trials: int, confidence: float) -> _Rate:
-    rate, tail = successes / trials, (1 - confidence) / 2
+def lift(
+    successes: int, trials: int, holdout_successes: int, holdout_trials: int, confidence: float
+) -> Gain | None:
+    """None until there is something to divide by."""
+    if not (trials and holdout_successes):
+        return None
+    even = rate(holdout_successes, holdout_trials, confidence)
+    gain = relative(rate(successes, trials, confidence), even)
+    return Gain(*gain, extra_successes=successes - trials * even.value)
+
+
+def rate(successes: float, trials: float, confidence: float) -> Estimate:
+    """With its Jeffreys interval."""
+    value, tail = successes / trials, (1 - confidence) / 2
     low, high = betaincinv(successes + 0.5, trials - successes + 0.5, [tail, 1 - tail]).tolist()
-    return _Rate(rate, min(low, rate), max(high, rate))
+    return Estimate(value, min(low, value), max(high, value))
 
 
-def _least_ratio(top: _Rate, bottom: _Rate) -> float:
+def relative(policy: Estimate, even: Estimate) -> Estimate:
+    """The one over the other, less 1.
+
+    The two intervals are joined by the method of variance estimates recovery (Donner and Zou,
+    2012), which stays sound with a handful of successes.
+    """
+    return Estimate(
+        value=policy.value / even.value - 1,
+        low=_least_ratio(policy, even) - 1,
+        high=(1 / _least_ratio(even, policy) if policy.value else policy.high / even.value) - 1,
+    )
+
+
+def _least_ratio(top: Estimate, bottom: Estimate) -> float:
     """The r at which the interval of top − r × bottom starts at 0."""
-    if not top.rate:
+    if not top.value:
         return 0.0
-    middle = top.rate * bottom.rate
-    constant = top.low * (2 * top.rate - top.low)
-    square = bottom.high * (2 * bottom.rate - bottom.high)
+    middle = top.value * bottom.value
+    constant = top.low * (2 * top.value - top.low)
+    square = bottom.high * (2 * bottom.value - bottom.high)
     return constant / (middle + math.sqrt(max(0.0, middle**2 - constant * square)))

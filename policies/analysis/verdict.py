@@ -11,7 +11,7 @@ be expected to gain while the verdict is false; docs/verdict.md has the proof.
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -52,70 +52,110 @@ class Sums(NamedTuple):
         return cls(only, 0 * only, 0 * only, np.ones((1, successes.shape[-1]), dtype=bool))
 
 
+class Bets(Protocol):
+    """How one kind of reward compares two arms, from sums whose first axis is its own.
+
+    `own` and `theirs` are the two arms' sums over the stages in which both were active.
+    """
+
+    def scores(self, sums: Floats, active: Bools) -> Floats:
+        """[..., a, b]: higher than [..., b, a] if a looks better than b. No guarantee needs it."""
+
+    def better(self, own: Floats, theirs: Floats) -> Floats:
+        """Log evidence that the first arm is the better."""
+
+    def close(self, own: Floats, theirs: Floats, margin: float) -> Floats:
+        """Log evidence that neither is `1 + margin` times the other: the weaker direction's."""
+
+
 def judge(sums: Sums, confidence: float, margin: float) -> tuple[Ints, Ints]:
     """The `Status` and the winner (or `NO_ARM`) among the arms that are active now, shaped [...].
 
     `EQUIVALENT` says that no arm's rate is `1 + margin` times another's or more. It outranks
     `WINNER`: a difference that is real but inside the margin is one the owner chose to ignore.
     """
-    active, leading = sums.active[-1], sums.successes.shape[:-2]
-    if active.sum() < 2:
-        return np.full(leading, Status.RUNNING), np.full(leading, NO_ARM)
-    members, needed = np.asarray(sums.active.any(axis=0)), -math.log1p(-confidence)
-    leader, wins = _winner(sums, active, members, needed + math.log(members.sum()))
-    close = _equivalent(sums, active, members, needed, margin)
+    outcomes = np.stack([sums.successes, sums.successes - sums.set_aside, sums.failures])
+    return judge_bets(_BinaryBets(), outcomes, sums.active, confidence, margin)
+
+
+def judge_bets(
+    bets: Bets, sums: Floats, active: Bools, confidence: float, margin: float
+) -> tuple[Ints, Ints]:
+    """`judge` for any kind of reward, from sums shaped [its own, ..., stages, K]."""
+    if active[-1].sum() < 2:
+        return np.full(sums.shape[1:-2], Status.RUNNING), np.full(sums.shape[1:-2], NO_ARM)
+    needed = -math.log1p(-confidence)
+    leader, wins = _winner(bets, sums, active, needed + math.log(active.any(axis=0).sum()))
+    close = _equivalent(bets, sums, active, needed, margin)
     status = np.select([close, wins], [Status.EQUIVALENT, Status.WINNER], Status.RUNNING)
     return status, np.where(status == Status.WINNER, leader, NO_ARM)
 
 
-def _winner(sums: Sums, active: Bools, members: Bools, needed: float) -> tuple[Ints, Bools]:
-    # [a, b] speaks for a against b: a's successes, and b's failures, while both were active.
-    won = _shared(sums.successes - sums.set_aside, sums.active)
-    lost = _shared(sums.failures, sums.active).swapaxes(-1, -2)
-    rivals, gains = active & ~np.eye(len(active), dtype=bool), won + lost
-    closest = np.where(rivals, gains - gains.swapaxes(-1, -2), np.inf).min(axis=-1)
-    leader = np.where(active, closest, -np.inf).argmax(axis=-1)
-    at = np.asarray(leader)[..., None, None]
+def shared(sums: Floats, active: Bools) -> Floats:
+    """[..., a, b]: a's sum over the stages in which b was active too."""
+    return np.asarray(sums.swapaxes(-1, -2) @ active.astype(float))
 
-    def log_wealth(table: Floats) -> Floats:
-        own = np.take_along_axis(table, at, axis=-2)[..., 0, :]
-        return _log_wealth(own, np.take_along_axis(table, at, axis=-1)[..., 0], _WINNER_STAKES, 1)
 
-    # Each has stakes of its own: a difference is a larger part of the rarer outcome.
-    progress = _progress(log_wealth(won) + log_wealth(lost), needed)
+def _winner(bets: Bets, sums: Floats, active: Bools, needed: float) -> tuple[Ints, Bools]:
+    now, scores = active[-1], bets.scores(sums, active)
+    rivals = now & ~np.eye(len(now), dtype=bool)
+    closest = np.where(rivals, scores - scores.swapaxes(-1, -2), np.inf).min(axis=-1)
+    leader = np.where(now, closest, -np.inf).argmax(axis=-1)
+    its_sums = np.take_along_axis(sums, np.asarray(leader)[None, ..., None, None], axis=-1)
+    own, theirs = _pairs(its_sums[..., 0], active.T[leader], sums, active)
+    progress = _progress(bets.better(own, theirs), needed)
     weakest = np.where(rivals[leader], progress, np.inf).min(axis=-1)
-    owed = np.maximum(1 - progress, 0) @ (members & ~active)
+    owed = np.maximum(1 - progress, 0) @ (active.any(axis=0) & ~now)
     return leader, weakest >= 1 + owed
 
 
-def _equivalent(sums: Sums, active: Bools, members: Bools, needed: float, margin: float) -> Bools:
-    stakes = _EQUIVALENCE_STAKES * margin / (2 * (1 + margin))
-    gains, others = _shared(sums.successes, sums.active), ~np.eye(len(active), dtype=bool)
+def _equivalent(bets: Bets, sums: Floats, active: Bools, needed: float, margin: float) -> Bools:
+    if not margin:
+        return np.zeros(sums.shape[1:-2], dtype=bool)
+    now = active[-1]
+    order = np.concatenate([np.flatnonzero(now), np.flatnonzero(active.any(axis=0) & ~now)])
+    sums, active = sums[..., order], active[:, order]
+    weakest, owed = np.full(sums.shape[1:-2], np.inf), np.zeros(sums.shape[1:-2])
+    # An arm at a time: the first nearly always settles it, which spares many arms the whole table.
+    for arm in range(len(order) - 1):
+        later = np.s_[..., arm + 1 :]
+        own, theirs = _pairs(sums[..., arm], active[:, arm], sums[later], active[later])
+        progress = _progress(bets.close(own, theirs, margin), needed)
+        both_active = active[-1, arm] & active[-1][later]
+        weakest = np.minimum(weakest, np.where(both_active, progress, np.inf).min(axis=-1))
+        owed += np.maximum(1 - progress, 0) @ ~both_active
+        if not (weakest >= 1 + owed).any():
+            break
+    return np.asarray(weakest >= 1 + owed)
 
-    def progress(own: Floats, theirs: Floats) -> Floats:
-        """Of the harder of a pair's two directions."""
-        low, high = np.minimum(own, theirs), np.maximum(own, theirs)
-        return _progress(_log_wealth(low, high, stakes, 1 + margin), needed)
 
-    # One arm's pairs nearly always settle it, which spares many arms the whole table.
-    first = int(active.argmax())
-    row = progress(gains[..., first, :], gains[..., first])[..., active & others[first]]
-    if not (row >= 1).all(axis=-1).any():
-        return np.zeros(gains.shape[:-2], dtype=bool)
-    pairs, both_active = progress(gains, gains.swapaxes(-1, -2)), np.outer(active, active)
-    with_paused = np.triu(np.outer(members, members) & ~both_active, 1)
-    owed = np.maximum(1 - pairs[..., with_paused], 0).sum(axis=-1)
-    return np.asarray(pairs[..., both_active & others].min(axis=-1) >= 1 + owed)
-
-
-def _shared(sums: Floats, active: Bools) -> Floats:
-    """[..., a, b]: a's sum over the stages in which b was active too."""
-    return np.asarray(sums.swapaxes(-1, -2) @ active.astype(float))
+def _pairs(own: Floats, own_active: Bools, sums: Floats, active: Bools) -> tuple[Floats, Floats]:
+    """One arm's sums beside each other arm's, [..., K], over the stages that the two shared."""
+    return np.einsum("...s,sk->...k", own, active), np.einsum("...s,...sk->...k", own_active, sums)
 
 
 def _progress(log_wealth: Floats, needed: float) -> Floats:
     """The wealth as a share of what is needed. Far past that, its size no longer matters."""
     return np.asarray(np.exp(np.minimum(log_wealth - needed, 50)))
+
+
+class _BinaryBets:
+    """On all successes, those that the winner's test counts, and the failures that it counts."""
+
+    def scores(self, sums: Floats, active: Bools) -> Floats:
+        _, won, lost = sums
+        return shared(won, active) + shared(lost, active).swapaxes(-1, -2)
+
+    def better(self, own: Floats, theirs: Floats) -> Floats:
+        (_, won, lost), (_, they_won, they_lost) = own, theirs
+        # Each has stakes of its own: a difference is a larger part of the rarer outcome.
+        by_successes = _log_wealth(won, they_won, _WINNER_STAKES, 1)
+        return by_successes + _log_wealth(they_lost, lost, _WINNER_STAKES, 1)
+
+    def close(self, own: Floats, theirs: Floats, margin: float) -> Floats:
+        stakes = _EQUIVALENCE_STAKES * margin / (2 * (1 + margin))
+        low, high = np.minimum(own[0], theirs[0]), np.maximum(own[0], theirs[0])
+        return _log_wealth(low, high, stakes, 1 + margin)
 
 
 def _log_wealth(backed: Floats, rival: Floats, stakes: Floats, payout: float) -> Floats:

@@ -16,7 +16,7 @@ class EmpiricalPolicy(Policy):
 
     def index(self, evidence: Evidence) -> Floats:
         """Each arm's score. The score of an arm with no trials is never read."""
-        return evidence.successes / evidence.trials
+        return evidence.rewards / evidence.trials
 
     def leader(self, evidence: Evidence) -> Ints:
         """The least-issued arm that has no trials, or else the first with the highest index."""

@@ -1,7 +1,7 @@
 """All that a policy may know: counts and priors, with the arms on the last axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from policies.arrays import Bools, Floats, Ints
 from policies.belief import Belief
 from policies.beta.belief import BetaBelief
+from policies.evidence.pooling import expected, pooled_posteriors
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -72,6 +73,33 @@ class Evidence:
     def belief(self) -> Belief:
         return self.posterior
 
+    def pooled(self, awaited: Floats | None = None) -> tuple[Floats, Floats]:
+        """The Beta of each arm's mean reward, under a prior learned from all the arms.
+
+        With `awaited`, it is what that many more trials are expected to make it.
+        """
+        alpha, beta = pooled_posteriors(self)
+        if awaited is None:
+            return alpha, beta
+        won, lost = expected(self, awaited, alpha, beta)
+        return alpha + won, beta + lost
+
+    def after(self, awaited: Floats) -> Self:
+        """As if these trials had come as expected, and no more were awaited."""
+        won, lost = expected(self, awaited, *pooled_posteriors(self))
+        successes, failures = self.successes + won, self.failures + lost
+        return replace(self, successes=successes, failures=failures, awaited=None)
+
+    @property
+    def rewards(self) -> Floats:
+        """The sum of each arm's rewards."""
+        return self.successes
+
+    @property
+    def scale(self) -> Floats | float:
+        """What a success is typically worth, in all the arms together."""
+        return 1.0
+
     @property
     def trials(self) -> Floats:
         return self.successes + self.failures
@@ -94,6 +122,10 @@ class Evidence:
         return self._select(mask)
 
     def _select(self, index: Any) -> Self:
-        arrays = (getattr(self, field.name) for field in fields(self))
         shape = self.successes.shape
-        return type(self)(*(np.broadcast_to(a, shape)[index] for a in arrays if a is not None))
+        chosen = {
+            field.name: np.broadcast_to(array, shape)[index]
+            for field in fields(self)
+            if (array := getattr(self, field.name)) is not None
+        }
+        return type(self)(**chosen)

@@ -13,17 +13,15 @@ The standing backlog of an application that reports one decision in ten comes to
 [10.0, 1.0]
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from policies.arrays import Bools, Floats
 from policies.evidence.counts import Evidence
-from policies.evidence.pooling import pooled_posteriors
 
 TRUSTED = 10.0  # answered decisions that each arm starts with, so that the very first ones count
-CAUTION = 0.5  # standard deviations under its mean, at which an arm's awaited trials are expected
 MATERIAL = 0.1  # the growth in an arm's trials that is worth weighing the arms again for
 # And by this many trials more. A randomised policy spreads its decisions meanwhile, so it can wait.
 SLACK, RANDOMISED_SLACK = 1.0, 4.0
@@ -87,26 +85,4 @@ def anticipated(evidence: Evidence) -> Evidence:
     >>> anticipated(evidence).successes.round().tolist()
     [200.0, 15.0]
     """
-    if evidence.awaited is None:
-        return evidence
-    won, lost = expected(evidence, evidence.awaited, *pooled_posteriors(evidence))
-    successes, failures = evidence.successes + won, evidence.failures + lost
-    return replace(evidence, successes=successes, failures=failures, awaited=None)
-
-
-def expected(
-    evidence: Evidence, awaited: Floats, alpha: Floats, beta: Floats
-) -> tuple[Floats, Floats]:
-    """The awaited trials as successes and failures, a little under the pooled posterior's mean.
-
-    At the mean itself, an arm that leads on its prior alone would keep all the traffic.
-    """
-    wide, size, trials = alpha.ndim > 1, alpha + beta, evidence.trials
-    successes = evidence.successes.sum(axis=-1, keepdims=wide)
-    overall = (successes + 0.5) / (trials.sum(axis=-1, keepdims=wide) + 1.0)
-    # A prior learned from one or two arms leans towards 50%, far above a low rate.
-    sober = np.minimum(alpha, evidence.successes + overall * np.maximum(size - trials, 0.0))
-    wins = np.where(evidence.has_prior, alpha, sober)
-    doubt = CAUTION * np.sqrt(beta / (alpha * (size + 1.0)))  # the spread, over the mean
-    won = awaited * (wins / (size * (1.0 + doubt)))
-    return won, awaited - won
+    return evidence if evidence.awaited is None else evidence.after(evidence.awaited)

@@ -6,8 +6,6 @@ from policies.arrays import Floats
 from policies.base import Policy
 from policies.beta.belief import BetaBelief
 from policies.evidence.counts import Evidence
-from policies.evidence.pending import expected
-from policies.evidence.pooling import pooled_posteriors
 
 # An arm is tried until DECAY × x nears 3 ln(the leader's evidence / its own). Lai and Robbins'
 # bound corresponds to 3; staying a little under it buys a thinner tail for slightly more regret.
@@ -39,13 +37,10 @@ class Auto(Policy):
     counts_pending: ClassVar[bool] = True
 
     def belief(self, evidence: Evidence) -> BetaBelief:
-        return BetaBelief(*pooled_posteriors(evidence))
+        return BetaBelief(*evidence.pooled())
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        alpha, beta = pooled_posteriors(evidence)
-        if evidence.awaited is not None:
-            won, lost = expected(evidence, evidence.awaited, alpha, beta)
-            alpha, beta = alpha + won, beta + lost
+        alpha, beta = evidence.pooled(evidence.awaited)
         wide = alpha.ndim > 1
         size = alpha + beta
         # Both outcomes' rates are kept, as 1 − mean would round to 0 for a near-perfect arm.

@@ -18,6 +18,8 @@ class Ucb1(EmpiricalPolicy):
     >>> Ucb1().probabilities(Evidence.from_counts([60, 1], [40, 1])).tolist()
     [0.0, 1.0]
 
+    For amounts the bonus is in typical sales. In caps, a generous cap would split traffic evenly.
+
     Auer, Cesa-Bianchi and Fischer (2002), "Finite-time analysis of the multiarmed bandit
     problem".
     """
@@ -32,7 +34,7 @@ class Ucb1(EmpiricalPolicy):
         trials = evidence.trials
         # Faded evidence can total under 1, where the logarithm would be negative.
         total = np.maximum(trials.sum(axis=-1, keepdims=True), 1)
-        bonus: Floats = np.sqrt(2 * np.log(total) / trials)
+        bonus: Floats = np.sqrt(2 * evidence.scale**2 * np.log(total) / trials)
         return super().index(evidence) + bonus
 
     def probabilities(self, evidence: Evidence) -> Floats:

@@ -1,0 +1,1 @@
+"""Rewards that are amounts, such as money or scores, measured in caps."""

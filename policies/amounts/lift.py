@@ -2,20 +2,23 @@
 
 A group's mean is its conversion times its mean sale, and its interval joins those of the two.
 
->>> gain = lift(Moments(9000, 540, 21_600, 1.7e6), Moments(1000, 50, 2000, 1.6e5), 0.95)
+>>> gain = lift(Moments(9000, 540, 21_600, 1.7e6), Moments(1000, 50, 2000, 1.6e5), 0.95, 500)
 >>> round(gain.relative, 2), round(gain.low, 2), round(gain.high, 2), round(gain.extra_amount)
-(0.2, -0.21, 0.79, 3600)
+(0.2, -0.3, 0.85, 3600)
 """
 
 import math
 from typing import NamedTuple
 
-from scipy.special import gammaincinv
+from scipy.special import gammainccinv, gammaincinv
 
 from policies.analysis.lift import Estimate, rate, relative
 
 # A few sales say little of how sales vary, so they are joined by this many that vary by their mean.
 _PRIOR_SALES = 2.0
+# A group that has missed the rare large sales looks both poorer and steadier than it is. So its
+# upper end allows for half an unseen sale: this many times a usual one, or the cap if that is less.
+_UNSEEN_SIZE = 20.0
 
 
 class Moments(NamedTuple):
@@ -32,18 +35,20 @@ class Gain(NamedTuple):
     extra_amount: float
 
 
-def lift(policy: Moments, holdout: Moments, confidence: float) -> Gain | None:
-    """None until there is something to divide by."""
+def lift(
+    policy: Moments, holdout: Moments, confidence: float, cap: float = math.inf
+) -> Gain | None:
+    """None until there is something to divide by. Pass the `cap`, in the same unit: without it the
+    interval must allow for larger sales than there can be, and is far too wide for scores.
+    """
     if not (policy.trials and _sold(holdout)):
         return None
     # A group with no sale yet may sell as the other does.
     sales = policy if _sold(policy) else holdout
-    # A small group has mostly missed the rare large sales, and then looks steadier than it is.
-    larger = max(sales, holdout, key=lambda group: group.successes)
-    own, even = (
-        _mean(group, _sale(seen, max(_spread(seen), _spread(larger)), confidence), confidence)
-        for group, seen in ((policy, sales), (holdout, holdout))
-    )
+    usual = max(group.squares / group.counted for group in (sales, holdout))
+    unseen = min(_UNSEEN_SIZE * usual, cap)
+    own = _mean(policy, _sale(sales, unseen, confidence), confidence)
+    even = _mean(holdout, _sale(holdout, unseen, confidence), confidence)
     return Gain(*relative(own, even), extra_amount=policy.counted - policy.trials * even.value)
 
 
@@ -51,18 +56,22 @@ def _sold(group: Moments) -> bool:
     return min(group.trials, group.successes, group.counted) > 0
 
 
-def _spread(group: Moments) -> float:
-    """The variance of a sale over its squared mean."""
-    seen = max(group.successes * group.squares / group.counted**2 - 1, 0)
-    return (group.successes * seen + _PRIOR_SALES) / max(group.successes - 1, 1)
-
-
-def _sale(group: Moments, spread: float, confidence: float) -> Estimate:
-    """The mean sale, with the interval that it would have if sales were gamma distributed."""
-    mean, shape = group.counted / group.successes, group.successes / spread
-    tail = (1 - confidence) / 2
-    high, low = (mean * shape / gammaincinv(shape, [tail, 1 - tail])).tolist()
+def _sale(group: Moments, unseen: float, confidence: float) -> Estimate:
+    """The mean sale, with a gamma interval in the manner of Fay and Feuer (1997)."""
+    _, sales, counted, squares = group
+    mean, tail = counted / sales, (1 - confidence) / 2
+    shape, scale = _gamma(sales, counted, squares)
+    low = scale * float(gammaincinv(shape, tail))
+    shape, scale = _gamma(sales + 0.5, counted + unseen / 2, squares + unseen**2 / 2)
+    high = scale * float(gammainccinv(shape, tail))
     return Estimate(mean, min(low, mean), max(high, mean))
+
+
+def _gamma(sales: float, counted: float, squares: float) -> tuple[float, float]:
+    """The shape and scale that match the mean sale's mean and variance."""
+    spread = max(sales * squares / counted**2 - 1, 0)  # a sale's variance over its squared mean
+    shape = sales**2 / (sales * spread + _PRIOR_SALES)
+    return shape, counted / sales / shape
 
 
 def _mean(group: Moments, sale: Estimate, confidence: float) -> Estimate:

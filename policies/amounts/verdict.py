@@ -22,9 +22,9 @@ from policies.arrays import Bools, Floats, Ints
 WIDTH = 6
 
 _LARGEST_STAKE = 0.96
-_WINNER_STAKES = _LARGEST_STAKE / 2.0 ** np.arange(7)[::-1]
 # Under a generous cap every amount is small, and the largest stake is the only one of use.
 _STAKE_SHARES = np.array([1, 1, 1, 1, 1, 2, 3]) / 10
+_WINNER_STAKES = np.geomspace(0.01, _LARGEST_STAKE, len(_STAKE_SHARES))
 # The centred bets' part of the starting wealth. It is set aside even while they are not read,
 # so that every look reads a part of the same mixture.
 _CENTRED_SHARE = 0.2
@@ -56,7 +56,11 @@ class _AmountBets:
 
     def scores(self, sums: Floats, active: Bools) -> Floats:
         paid = shared(sums[1], active)
-        return paid / np.maximum(shared(sums[0], active), _TINY) if self.centred else paid
+        if not self.centred:
+            return paid
+        steady = _steady(sums.sum(axis=-2))
+        means = paid / np.maximum(shared(sums[0], active), _TINY)
+        return np.where(steady[..., None] & steady[..., None, :], means, paid)
 
     def better(self, own: Floats, theirs: Floats) -> Floats:
         return self._log_wealth(own, theirs, _WINNER_STAKES, 1)
@@ -70,18 +74,22 @@ class _AmountBets:
 
     def _log_wealth(self, backed: Floats, rival: Floats, stakes: Floats, payout: float) -> Floats:
         """Log evidence that `payout` times the backed arm's mean exceeds the rival's."""
-        backed, rival = backed[..., None], rival[..., None]
+        stakes = stakes.reshape(-1, *[1] * backed[0].ndim)
         plain = plain_bound(backed, payout * stakes) + plain_bound(rival, -stakes)
         logs = [plain + math.log(1 - _CENTRED_SHARE)]
-        # Leaving out the other centres can only lower the wealth.
-        for centre in _centres_around(backed + rival) if self.centred else ():
+        # Leaving out any of the centred bets can only lower the wealth.
+        read = self.centred & _steady(backed) & _steady(rival)
+        for centre in _centres_around(backed + rival) if read.any() else ():
             scaled = stakes / np.maximum(centre, 1 - centre)
             won = centred_bound(backed, payout * scaled, centre / payout)
             lost = centred_bound(rival, -scaled, centre)
-            logs.append(won + lost + math.log(_CENTRED_SHARE / len(_CENTRES)))
-        peak = np.max(logs, axis=(0, -1))
-        wealth = sum(np.exp(each - peak[..., None]) @ _STAKE_SHARES for each in logs)
-        return np.asarray(peak + np.log(wealth))
+            logs.append(
+                won + lost + np.where(read, math.log(_CENTRED_SHARE / len(_CENTRES)), -np.inf)
+            )
+        peak = np.max(logs, axis=(0, 1))
+        # The floor spares numpy its slow path for underflow, and is lost beside the peak's 1.
+        by_stake = np.exp(np.maximum(logs - peak, -100)).sum(axis=0)
+        return np.asarray(peak + np.log(np.einsum("s,s...->...", _STAKE_SHARES, by_stake)))
 
 
 def plain_bound(sums: Floats, stake: Floats) -> Floats:
@@ -104,6 +112,15 @@ def centred_bound(sums: Floats, stake: Floats, centre: Floats) -> Floats:
     # The parabola y − curve × y² meets log(1 + y) at 0 and at the worst y, and is under it beyond.
     curve = (worst - np.log1p(worst)) / worst**2
     return np.asarray(stake * (paid - centre * weights) - curve * stake**2 * spread)
+
+
+def _steady(sums: Floats) -> Bools:
+    """Whether the variance is under half the squared mean, which needs two in three above 0.
+
+    Otherwise centring gains little, and would take zeros that come late for a higher mean.
+    """
+    _, _, weight_squares, cross, squares, _ = sums
+    return np.asarray(1.5 * cross**2 > weight_squares * squares)
 
 
 def _centres_around(sums: Floats) -> tuple[Floats, Floats]:

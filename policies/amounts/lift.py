@@ -57,7 +57,7 @@ def _sold(group: Moments) -> bool:
 
 
 def _sale(group: Moments, unseen: float, confidence: float) -> Estimate:
-    """The mean sale, with a gamma interval in the manner of Fay and Feuer (1997)."""
+    """The mean sale, with a gamma interval whose upper end allows for half an `unseen` sale."""
     _, sales, counted, squares = group
     mean, tail = counted / sales, (1 - confidence) / 2
     shape, scale = _gamma(sales, counted, squares)

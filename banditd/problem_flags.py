@@ -24,6 +24,10 @@ ArmColumns = Annotated[
         metavar="NAME", help="A column of --table that is an arm. Repeatable.", show_default="all"
     ),
 ]
+RewardCap = Annotated[
+    float | None,
+    typer.Option(help="Rewards are amounts, such as money, and each counts up to this much."),
+]
 ReportFile = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a page of charts.")
 ]
@@ -33,9 +37,15 @@ def warn(message: str) -> None:
     notify(f"warning: {message}")
 
 
-def reward_table(file: Path | None, columns: Sequence[str] | None) -> "RewardTable | None":
+def reward_table(
+    file: Path | None, columns: Sequence[str] | None, cap: float | None
+) -> "RewardTable | None":
+    from simulator.amounts.cap import check_cap
     from simulator.inputs.table import read_table
 
     if file is None and columns:
         raise ValueError("--arm-column names a column of --table, so it needs --table")
-    return None if file is None else read_table(file, columns or (), warn)
+    if file is None and cap is not None:
+        raise ValueError("--reward-cap is for amounts, so it needs a file of them")
+    check_cap(cap)
+    return None if file is None else read_table(file, columns or (), warn, cap)

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from banditd.amount_flags import AmountFlags, Source, amount_source
 from banditd.number_flags import numbers
 from banditd.problem_flags import reward_table, warn
 from policies.arrays import MAX_ARMS
 from policies.base import Policy
 from policies.registry import DEFAULT_POLICY, parse_policy
+from simulator.amounts.cap import check_cap
+from simulator.amounts.sales import TableSales
 from simulator.inputs.means import FixedMeans, Means, PriorMeans, TableMeans
 from simulator.inputs.past_tests import read_past_tests
 from simulator.replay import reference
@@ -24,24 +27,36 @@ def source(
     problems: Path | None,
     table: Path | None,
     arm_columns: Sequence[str] | None,
-) -> tuple[Means, tuple[str, ...]]:
-    """Where the means come from, and the arms' names if they have any."""
+    amounts: AmountFlags,
+) -> Source:
+    """Where the means come from, the arms' names if they have any, and what a success pays."""
     flags = {"--means": means, "--prior": priors or None, "--problems": problems, "--table": table}
     given = [flag for flag, value in flags.items() if value is not None]
     if len(given) > 1:
         raise ValueError(f"{' and '.join(given)} each set the means; give only one")
-    rewards = reward_table(table, arm_columns)
-    if priors:
-        return PriorMeans(_priors(priors, arms), tell_prior), ()
-    if arms is not None or tell_prior:
+    if not priors and (arms is not None or tell_prior):
         raise ValueError("--arms and --tell-prior need --prior, as in --prior 1,1 --arms 10")
-    if problems is not None:
-        return read_past_tests(problems, warn), ()
-    if rewards is not None:
-        return TableMeans(rewards.rows), rewards.arms
-    if means is None:
-        return FixedMeans(reference.PROBLEM.means), ()
-    return FixedMeans(numbers("--means", means, "0.2,0.5")), ()
+    rates: Means | None = None
+    if priors:
+        rates = PriorMeans(_priors(priors, arms), tell_prior)
+    elif problems is not None:
+        rates = read_past_tests(problems, warn)
+    elif means is not None:
+        rates = FixedMeans(numbers("--means", means, "0.2,0.5"))
+
+    if amounts.file is not None:
+        if table is not None:
+            raise ValueError("give --table or --amounts, not both: a table holds every reward")
+        if arm_columns and len(arm_columns) > 1:
+            raise ValueError("with --amounts, give --arm-column once: the column of arms' names")
+        check_cap(amounts.cap)
+        return amount_source(amounts, arm_columns[0] if arm_columns else None, rates)
+    if amounts.reward_column is not None or amounts.price_factors is not None:
+        raise ValueError("--reward-column and --price-factors need --amounts")
+    if rewards := reward_table(table, arm_columns, amounts.cap):
+        sales = TableSales(rewards.rows, rewards.cap) if rewards.cap else None
+        return Source(TableMeans(rewards.rows), rewards.arms, sales)
+    return Source(rates or FixedMeans(reference.PROBLEM.means))
 
 
 def horizon(means: Means, given: int | None) -> int:

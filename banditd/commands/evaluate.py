@@ -27,7 +27,9 @@ def evaluate(
         Path, typer.Argument(metavar="FILE", help="A decision log, in CSV or JSON Lines.")
     ],
     arm_column: Annotated[str, typer.Option(help="The arm that was chosen.")] = "arm",
-    reward_column: Annotated[str, typer.Option(help="0, 1, or blank if unknown.")] = "reward",
+    reward_column: Annotated[
+        str, typer.Option(help="0, 1 or an amount; blank if unknown.")
+    ] = "reward",
     propensity_column: Annotated[
         str, typer.Option(help="The probability with which that arm was chosen.")
     ] = "propensity",
@@ -41,6 +43,10 @@ def evaluate(
     costs: Annotated[
         bool, typer.Option("--costs", help="The rewards are costs: the lower value is the success.")
     ] = False,
+    reward_cap: Annotated[
+        float | None,
+        typer.Option(help="The most that an amount counts as.", show_default="the largest reward"),
+    ] = None,
     weight: Annotated[
         list[str] | None,
         typer.Option(metavar="ARM=NUMBER", help="An arm's part of a split to value. Repeatable."),
@@ -54,6 +60,7 @@ def evaluate(
 ) -> None:
     """Estimate from a log what other splits and policies would have earned."""
     from policies.registry import parse_policy
+    from simulator.amounts.cap import check_cap
     from simulator.evaluation.log import open_log
     from simulator.evaluation.report import assess, parse_split, parse_weights
     from simulator.evaluation.rows import Columns
@@ -64,13 +71,16 @@ def evaluate(
             raise ValueError("give --split or --propensity-column, not both")
         if len(set(columns.names)) < len(columns.names):
             raise ValueError("the arm, the reward and the propensity need a column each")
+        check_cap(reward_cap)
+        if costs and reward_cap:
+            raise ValueError("give --costs or --reward-cap, not both: a cost is -1, 0 or 1")
         shares = parse_split(split or ())
         weights = parse_weights(weight or ())
         policies = list(dict.fromkeys(map(parse_policy, policy or ())))
         with ExitStack() as stack:
             lines = count_lines(file)
             with progress(lines, quiet=lines < QUIET_ROWS) as show:
-                log = stack.enter_context(open_log(file, columns, shares, show))
+                log = stack.enter_context(open_log(file, columns, shares, show, reward_cap))
             report = assess(log, weights, replay_each(log, policies, seed))
     except ValueError as error:
         fail(str(error), BAD_INPUT)
@@ -83,9 +93,9 @@ def evaluate(
 
 
 def count_lines(file: Path) -> int:
-    """0 for a pipe, which can be read only once, and for a file whose fault the reader names."""
+    """0 for a pipe, which can be read only once, a packed file, and one that cannot be read."""
     try:
-        if not file.is_file():
+        if not file.is_file() or file.suffix == ".gz":
             return 0
         with file.open("rb") as stream:
             blocks = iter(lambda: stream.read(1 << 20), b"")
@@ -95,9 +105,12 @@ def count_lines(file: Path) -> int:
 
 
 def replay_each(log: "Log", policies: Sequence["Policy"], seed: int) -> list["Replay"]:
+    from simulator.amounts.cap import check_takes_amounts
     from simulator.evaluation.rejection import replay
 
     for policy in policies:
+        if log.amounts:
+            check_takes_amounts(policy)
         policy.check_arms(len(log.arms), fractional=False)
     replays: list[Replay] = []
     rows = log.used * len(policies)
@@ -110,13 +123,19 @@ def replay_each(log: "Log", policies: Sequence["Policy"], seed: int) -> list["Re
 
 
 def print_report(report: "Report") -> None:
+    from simulator.amounts.cap import figure
+
     output = console()
     left_out = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in report.left_out.items())
     output.print(
         f"{report.used:,} of {report.rows:,} rows used"
         + (f" (left out: {left_out})" if left_out else "")
-        + f". They earned {report.logged_rate:.5g} a decision.\n"
+        + f". They earned {figure(report.logged_rate, 5)} a decision."
     )
+    if amounts := report.amounts:
+        whence = "" if amounts.cap_given else ", the largest in the log; --reward-cap sets another"
+        output.print(f"Rewards are amounts, and count from 0 up to {figure(amounts.cap)}{whence}.")
+    output.print()
     targets = {"even split": report.even, "given weights": report.weighted}
     targets |= {f"only {name}": each for name, each in report.arms.items()}
     interval = f"{report.confidence:.0%} interval"
@@ -125,7 +144,8 @@ def print_report(report: "Report") -> None:
     if report.replays:
         rows = [[r.policy, *cells(r.rate), f"{r.decisions:,}"] for r in report.replays]
         output.print()
-        output.print(table(["replayed policy", "rate", interval, "decisions"], rows))
+        earned = "mean" if report.amounts else "rate"
+        output.print(table(["replayed policy", earned, interval, "decisions"], rows))
     output.print(
         "\nIPS: reward per decision, by inverse propensity. SNIPS: self-normalised, and steadier."
         "\nESS: effective sample size. weight: the mean weight, which should be near 1."
@@ -146,6 +166,8 @@ def row(name: str, estimate: "Estimate") -> list[str]:
 
 
 def cells(interval: "Interval | None") -> list[str]:
+    from simulator.amounts.cap import figure
+
     if interval is None:
         return ["unknown", ""]
-    return [f"{interval.value:.5g}", f"{interval.low:.3g}–{interval.high:.3g}"]
+    return [figure(interval.value, 5), f"{figure(interval.low, 3)}–{figure(interval.high, 3)}"]

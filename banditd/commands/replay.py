@@ -12,7 +12,14 @@ import typer
 
 from banditd.connection import AsJson, Key, connect
 from banditd.number_flags import numbers
-from banditd.problem_flags import ArmColumns, ReportFile, TableFile, TrueMeans, reward_table
+from banditd.problem_flags import (
+    ArmColumns,
+    ReportFile,
+    RewardCap,
+    TableFile,
+    TrueMeans,
+    reward_table,
+)
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
@@ -36,6 +43,7 @@ def replay(
     means: TrueMeans = None,
     table_file: TableFile = None,
     arm_column: ArmColumns = None,
+    reward_cap: RewardCap = None,
     horizon: Annotated[
         int | None, typer.Option(help="Rounds in each run.", show_default="200, or the whole table")
     ] = None,
@@ -60,6 +68,7 @@ def replay(
 ) -> None:
     """Play reward tables against an agent, and check the reference figures."""
     from banditd.report_file import save_report
+    from simulator.amounts.cap import in_money
     from simulator.replay import metrics, reference
     from simulator.replay.runs import contestants, plan_runs
     from simulator.report.from_runs import replay_story
@@ -68,8 +77,11 @@ def replay(
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
     try:
-        problem = choose_problem(means, reward_table(table_file, arm_column), horizon, seeds)
-        policies = contestants(policy or reference.POLICIES, problem.horizon)
+        rewards = reward_table(table_file, arm_column, reward_cap)
+        problem = choose_problem(means, rewards, horizon, seeds)
+        policies = contestants(
+            policy or reference.POLICIES, problem.horizon, amounts=bool(problem.cap)
+        )
         if report:
             check_report_path(report, table_file)
     except ValueError as error:
@@ -90,9 +102,12 @@ def replay(
     comparison = reference.compare(problem, policies, figures)
     description = describe(problem, table_file)
     notes = [TABLE_REGRET, CAUTION] if table_file else [CAUTION]
+    if problem.cap:
+        notes.insert(0, in_money(problem.cap))
     if as_json:
         verdict = asdict(comparison) if comparison else None
         played = {key: getattr(problem, key) for key in ("means", "horizon", "seeds", "arms")}
+        played["reward_cap"] = problem.cap
         print_json({**figures, "problem": played, "reference": verdict})
     else:
         print_report(description, notes, figures, comparison)

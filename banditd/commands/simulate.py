@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditd.connection import AsJson
-from banditd.problem_flags import ArmColumns, ReportFile, TableFile, TrueMeans
+from banditd.problem_flags import ReportFile, RewardCap, TableFile, TrueMeans
 from banditd.progress import progress
-from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, table
+from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
 if TYPE_CHECKING:
     from policies.base import Policy
@@ -39,7 +39,28 @@ def simulate(
         typer.Option(metavar="FILE", help="Past tests: CSV of test_id, arm, impressions, clicks."),
     ] = None,
     table_file: TableFile = None,
-    arm_column: ArmColumns = None,
+    arm_column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A column of --table that is an arm; repeatable. Of --amounts, the arms' names.",
+            show_default="all",
+        ),
+    ] = None,
+    amounts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Real amounts: CSV of order values, or of each visitor's arm and amount.",
+        ),
+    ] = None,
+    reward_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of --amounts that holds them.")
+    ] = None,
+    price_factors: Annotated[
+        str | None, typer.Option(help="Multiply each arm's --amounts, as in 1,1.2.")
+    ] = None,
+    reward_cap: RewardCap = None,
     horizon: Annotated[
         int | None,
         typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
@@ -76,6 +97,7 @@ def simulate(
 ) -> None:
     """Compare policies over many simulated runs of your own problem."""
     from banditd import scenario_flags as flags
+    from banditd.amount_flags import AmountFlags, warn_if_short
     from banditd.report_file import save_report
     from simulator.inputs.means import PastTests
     from simulator.report.page import check_report_path
@@ -85,12 +107,20 @@ def simulate(
     from simulator.simulation.summary import summarise
 
     try:
-        source, arm_names = flags.source(
-            means, prior, arms, tell_prior, problems, table_file, arm_column
+        money = AmountFlags(amounts, reward_column, price_factors, reward_cap)
+        source, arm_names, sales = flags.source(
+            means, prior, arms, tell_prior, problems, table_file, arm_column, money
         )
         changes = [flags.change(text) for text in change or ()]
         scenario = Scenario(
-            source, flags.horizon(source, horizon), batch, delay, changes, late_arm, half_life
+            source,
+            flags.horizon(source, horizon),
+            batch,
+            delay,
+            changes,
+            late_arm,
+            half_life,
+            sales,
         )
         policies = flags.policies(policy, scenario.horizon)
         if runs is None:
@@ -100,18 +130,21 @@ def simulate(
         for each in policies:
             check(scenario, each, runs, seed)
         if report:
-            check_report_path(report, problems, table_file)
+            check_report_path(report, problems, table_file, amounts)
     except ValueError as error:
         fail(str(error), BAD_INPUT)
 
+    warn_if_short(scenario)
     results = play(scenario, policies, runs, seed, warm_start, history=report is not None)
     summary = summarise({each.label: result for each, result in results.items()})
-    description = narration.describe(scenario, runs, seed)
+    description = narration.describe(scenario, runs, seed, arm_names)
+    cap = sales.cap if sales else None
     if as_json:
         problem = {"description": description, "horizon": scenario.horizon, "runs": runs}
-        print_json({"summary": summary, "problem": {**problem, "seed": seed}})
+        problem |= {"seed": seed, "arms": arm_names or None, "reward_cap": cap}
+        print_json({"summary": summary, "problem": problem})
     else:
-        print_summary(description, summary)
+        print_summary(description, summary, cap)
     if report:
         try:
             save_report(report, narration.tell(scenario, results, description, arm_names))
@@ -147,11 +180,11 @@ def play(
     return results
 
 
-def print_summary(description: str, summary: "Figures") -> None:
+def print_summary(description: str, summary: "Figures", cap: float | None) -> None:
     from simulator.simulation.summary import tabulate
 
-    result = tabulate(summary)
+    result = tabulate(summary, cap)
     output = console()
-    output.print(description, end="\n\n")
+    output.print(printable(description), end="\n\n")
     output.print(table(result.headings, result.rows, text_columns=2))
     output.print("", *result.key, sep="\n")

@@ -2,7 +2,9 @@
 
 An interval is Clopper and Pearson's, carried over to unequal weights: a Beta with the estimate's
 mean and variance, after one more row of the largest weight has gone against that end. Fay and
-Feuer (1997) treat weighted Poisson counts in the same way.
+Feuer (1997) treat weighted Poisson counts in the same way. An amount is a fraction of a success,
+in caps, so the row that goes against the upper end earns the whole cap. That, and the Beta's own
+skew, keep the interval honest where a few large amounts make most of the sum.
 """
 
 from dataclasses import dataclass
@@ -24,6 +26,9 @@ class Interval:
     low: float
     high: float
 
+    def times(self, cap: float) -> "Interval":
+        return Interval(self.value * cap, self.low * cap, self.high * cap)
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
@@ -36,17 +41,31 @@ class Estimate:
 
 
 class Sums:
-    """Over rows, by arm and reward, shaped [K, 2]: 1, 1 / propensity, and its square."""
+    """Over rows, by arm. A row's weight, 1 / propensity, is won as far as its reward goes.
+
+    `counts` are of rewards of 0 and above 0, and `weights` are (lost, won), both shaped [K, 2].
+    `squares` are the terms of (lost + won)², shaped [K, 3]: lost², won², 2 × lost × won.
+    """
 
     def __init__(self, arms: int) -> None:
-        self.counts, self.weights, self.squares = np.zeros((3, arms, 2))
+        self.counts, self.weights = np.zeros((2, arms, 2))
+        self.squares = np.zeros((arms, 3))
+        self.earned = 0.0
         self.largest = np.zeros(arms)
         self.rows = self.certain = self.tiny = 0
 
-    def add(self, arm: Ints, propensity: Floats, reward: Ints) -> None:
-        cell, weight = arm * 2 + reward, 1 / propensity
-        for power, total in enumerate((self.counts, self.weights, self.squares)):
-            total += np.bincount(cell, weight**power, total.size).reshape(-1, 2)
+    def add(self, arm: Ints, propensity: Floats, reward: Floats) -> None:
+        """Rewards are in caps, from 0 to 1."""
+        weight = 1 / propensity
+        won = weight * reward
+        lost = weight - won
+        for total, terms in (
+            (self.counts, (reward == 0, reward > 0)),
+            (self.weights, (lost, won)),
+            (self.squares, (lost**2, won**2, 2 * lost * won)),
+        ):
+            total += np.transpose([np.bincount(arm, term, len(total)) for term in terms])
+        self.earned += float(reward.sum())
         np.maximum.at(self.largest, arm, weight)
         self.rows += len(arm)
         self.certain += int((propensity == 1).sum())
@@ -54,8 +73,8 @@ class Sums:
 
 
 class Estimator:
-    def __init__(self, sums: Sums) -> None:
-        self._sums = sums
+    def __init__(self, sums: Sums, cap: float = 1.0) -> None:
+        self._sums, self._cap = sums, cap
 
     def single(self, arm: int) -> Estimate:
         return self._estimate(np.array([arm]), np.ones(1))
@@ -69,21 +88,23 @@ class Estimator:
         sums = self._sums
         weights, squares = shares @ sums.weights[arms], shares**2 @ sums.squares[arms]
         if not squares.any():
-            return Estimate(0, 0, Interval(0.0, 0.0, 1.0), None, 0.0, 0.0)
+            return Estimate(0, 0, Interval(0.0, 0.0, self._cap), None, 0.0, 0.0)
         largest = float((shares * sums.largest[arms]).max())
         unseen, unseen_low, unseen_high = (shares @ self._unseen[arms]).tolist()
         ips = _mean(weights[1], squares[1], largest, sums.rows)
         ratio = _ratio(weights, squares, largest)
+        # IPS itself can pass the cap, though no mean can.
+        ips = Interval(ips.value, min(ips.low, 1.0), min(ips.high + unseen_high, 1.0))
+        snips = Interval(
+            ratio.value,
+            min(ratio.low, ratio.low * (1 - unseen) + unseen_low),
+            max(ratio.high, ratio.high * (1 - unseen) + unseen_high),
+        )
         return Estimate(
             rows=int(sums.counts[arms].sum()),
             successes=int(sums.counts[arms, 1].sum()),
-            # IPS itself can pass 1, though no rate can.
-            ips=Interval(ips.value, min(ips.low, 1.0), min(ips.high + unseen_high, 1.0)),
-            snips=Interval(
-                ratio.value,
-                min(ratio.low, ratio.low * (1 - unseen) + unseen_low),
-                max(ratio.high, ratio.high * (1 - unseen) + unseen_high),
-            ),
+            ips=ips.times(self._cap),
+            snips=snips.times(self._cap),
             effective_sample_size=float(weights.sum() ** 2 / squares.sum()),
             mean_weight=float(weights.sum() / sums.rows),
         )
@@ -105,9 +126,10 @@ class Estimator:
         return np.asarray(unseen)
 
 
-def proportion(successes: int, trials: int) -> Interval:
-    counts = np.array([trials - successes, successes], dtype=np.float64)
-    return _ratio(counts, counts, 1.0)
+def plain_mean(total: float, squares: float, rows: int) -> Interval:
+    """Of unweighted rewards from 0 to 1, given their sum and the sum of their squares."""
+    terms = [rows - 2 * total + squares, squares, 2 * (total - squares)]
+    return _ratio(np.array([rows - total, total]), np.array(terms), 1.0)
 
 
 def _mean(won: float, square: float, largest: float, rows: int) -> Interval:
@@ -122,12 +144,13 @@ def _mean(won: float, square: float, largest: float, rows: int) -> Interval:
 
 
 def _ratio(weights: Floats, squares: Floats, largest: float) -> Interval:
-    """Of the successes' weight to all the weight. Both arrays are (failures, successes)."""
+    """Of the weight that was won to all the weight. The arrays are as in `Sums`."""
 
     def end(extra: Floats, level: float) -> float:
         total = weights.sum() + largest
         rest, mean = (weights + extra) / total
-        return _quantile(mean, (squares + extra**2) @ [mean**2, rest**2] / total**2, level)
+        spread = (squares[:2] + extra**2) @ [mean**2, rest**2] - squares[2] * mean * rest
+        return _quantile(mean, spread / total**2, level)
 
     failure, success = np.eye(2) * largest
     value = float(weights[1] / weights.sum())

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policies.arrays import Floats
+from simulator.amounts.logged import Amounts, Survey
+from simulator.amounts.money import Money
 from simulator.evaluation.costs import Costs
 from simulator.evaluation.rows import LEAST_PROPENSITY, Columns, Logged, read_rows
 from simulator.inputs.spreadsheet import SheetError, open_lines, shown
@@ -20,13 +22,17 @@ MAX_ARMS = 10_000
 MAX_NAME = 1_000
 CHUNK = 16_384
 
-_PACKED = Struct("<idb")
-_RECORD = np.dtype([("arm", "<i4"), ("propensity", "<f8"), ("reward", "i1")])
+_PACKED = Struct("<iddb")
+_RECORD = np.dtype([("arm", "<i4"), ("propensity", "<f8"), ("reward", "<f8"), ("doubt", "i1")])
 
 
 class Log:
-    def __init__(self, spool: IO[bytes], columns: Columns, split: Mapping[str, float]) -> None:
+    def __init__(
+        self, spool: IO[bytes], columns: Columns, split: Mapping[str, float], money: Money
+    ) -> None:
         self.columns = columns
+        self.amounts: Amounts | None = None  # if the rewards are amounts
+        self.about_amounts: list[tuple[str, str]] = []
         self.arms: dict[str, int] = {}
         self.first_lines: dict[str, int] = {}
         self.arm_rows: Counter[str] = Counter()
@@ -40,7 +46,12 @@ class Log:
         self._costs = Costs()
         self._success = 1
         self._settled: int | None = None  # usable rows above the first pending one
-        self._failure_statuses: set[str | None] = set()
+        self._failures: Counter[str | None] = Counter()  # by status
+        self._expired_blank = False
+        self._money = money
+        self._has_totals = False
+        self._first_odd: Logged | None = None  # with a reward other than 0 and 1
+        self._like_costs = True  # every such reward is -1
 
     def add(self, row: Logged) -> None:
         """The ValueError says what is wrong with the row."""
@@ -50,9 +61,15 @@ class Log:
         if self.columns.costs and row.reward is not None:
             if row.status:
                 raise ValueError("banditd's own log holds rewards; leave out --costs")
-            self._costs.add(row.reward)
+            self._costs.add(int(row.reward))
         if row.reward == 0:
-            self._failure_statuses.add(row.status)
+            self._failures[row.status] += 1
+        elif row.reward is None:
+            self._expired_blank |= row.status == "expired"
+        elif row.reward != 1:
+            self._first_odd = self._first_odd or row
+            self._like_costs &= row.reward == -1
+        self._has_totals |= row.has_total
         if self._settled is None:
             self._settled = self.used if row.status == "pending" else None
         elif row.status == "expired":
@@ -64,7 +81,7 @@ class Log:
         elif row.reward is None:
             self.left_out["no_reward"] += 1
         else:
-            self._spool.write(_PACKED.pack(arm, row.propensity, row.reward))
+            self._spool.write(_PACKED.pack(arm, row.propensity, row.reward, row.doubt))
             self.used += 1
 
     def _add_arm(self, row: Logged) -> int:
@@ -82,13 +99,17 @@ class Log:
         self.first_lines[row.arm] = row.line
         return self.arms.setdefault(row.arm, len(self.arms))
 
-    def finish(self) -> None:
+    def finish(self, cap: float | None) -> None:
         """Settle what only the whole log can say. The ValueError says why it is of no use."""
-        self._close_window()
+        stated = bool(cap or self._has_totals or self._money.currency)
+        of_amounts = not self.columns.costs and (stated or self._first_odd is not None)
+        self._close_window(of_amounts)
         if not self.used:
             raise ValueError(_why_empty(self))
         if self.columns.costs:
             self._success = self._costs.success()
+        if of_amounts:
+            self._survey(cap, None if stated else self._first_odd)
         if self.columns.propensity is None:
             split = self._split or dict.fromkeys(self.arms, 1 / len(self.arms))
             for name in filter(split.get, split):
@@ -97,23 +118,51 @@ class Log:
             if self.shares.min() < LEAST_PROPENSITY:
                 raise ValueError(f"a share in --split is under {LEAST_PROPENSITY}")
 
-    def _close_window(self) -> None:
+    def _survey(self, cap: float | None, odd: Logged | None) -> None:
+        """`odd` is the first row that shows amounts, if nothing else does."""
+        if odd and self._like_costs:
+            raise ValueError(
+                f"line {odd.line}: in column {self.columns.reward!r}, '-1' is not 0 or 1; if these "
+                "are costs, where lower is better, give --costs, and if amounts, --reward-cap"
+            )
+        rewards = (self._money.settle(each["reward"], each["doubt"]) for each in self._spooled())
+        survey = Survey(rewards, cap)
+        self.amounts = survey.amounts()
+        self.about_amounts = list(survey.warnings(odd.line if odd else None))
+
+    def _close_window(self, of_amounts: bool) -> None:
         """Where silence is the failure, an open window holds only successes: leave it all out."""
-        silent = "expired" in self._failure_statuses or "observed" not in self._failure_statuses
+        reported = self._failures["observed"] > 0
+        if of_amounts:
+            # A few zeros may be sales that were refunded, and scores may never be 0.
+            reported = self._expired_blank or self._failures["observed"] > self.left_out["pending"]
+        silent = self._failures["expired"] or not reported
         if silent and self._settled is not None and self.used > self._settled:
             self.left_out["window_open"] = self.used - self._settled
             self.used = self._settled
 
     def chunks(self) -> Iterator[NDArray[np.void]]:
-        """The usable rows in order, with the fields arm, propensity and reward."""
-        for start in range(0, self.used, CHUNK):
-            self._spool.seek(start * _RECORD.itemsize)
-            size = min(CHUNK, self.used - start) * _RECORD.itemsize
-            chunk = np.frombuffer(self._spool.read(size), _RECORD).copy()
-            chunk["reward"] = chunk["reward"] == self._success
+        """The usable rows in order, with the fields arm, propensity and reward, in caps."""
+        for chunk in self._spooled():
+            if self.amounts:
+                rewards = self._money.settle(chunk["reward"], chunk["doubt"])
+                chunk["reward"] = np.clip(rewards, 0, self.cap) / self.cap
+            else:
+                chunk["reward"] = chunk["reward"] == self._success
             if self.shares is not None:
                 chunk["propensity"] = self.shares[chunk["arm"]]
             yield chunk
+
+    @property
+    def cap(self) -> float:
+        """The most that a reward counts as."""
+        return self.amounts.cap if self.amounts else 1.0
+
+    def _spooled(self) -> Iterator[NDArray[np.void]]:
+        for start in range(0, self.used, CHUNK):
+            self._spool.seek(start * _RECORD.itemsize)
+            size = min(CHUNK, self.used - start) * _RECORD.itemsize
+            yield np.frombuffer(self._spool.read(size), _RECORD).copy()
 
 
 @contextmanager
@@ -122,15 +171,17 @@ def open_log(
     columns: Columns,
     split: Mapping[str, float],
     on_line: Callable[[int], None] = lambda _: None,
+    cap: float | None = None,
 ) -> Iterator[Log]:
     """Read the file once, so that it may be a pipe.
 
     Without a column of propensities, `split` gives each arm's share. If it is empty, they are even.
     """
     with TemporaryFile() as spool:
-        log = Log(spool, columns, split)
         with open_lines(path) as lines:
-            for row in read_rows(str(path), lines, columns):
+            rows, money = read_rows(str(path), lines, columns)
+            log = Log(spool, columns, split, money)
+            for row in rows:
                 try:
                     log.add(row)
                 except ValueError as error:
@@ -138,7 +189,9 @@ def open_log(
                 if log.rows % CHUNK == 0:
                     on_line(row.line)
         try:
-            log.finish()
+            log.finish(cap)
+        except SheetError:
+            raise
         except ValueError as error:
             raise SheetError(f"{path}: {error}") from None
         yield log

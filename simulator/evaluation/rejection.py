@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies import warm_start
+from policies.amounts.evidence import AmountEvidence
 from policies.base import Policy
 from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
-from simulator.evaluation.estimates import Interval, proportion
+from simulator.evaluation.estimates import Interval, plain_mean
 from simulator.evaluation.log import Log
 
 
@@ -33,6 +34,9 @@ def replay(log: Log, policy: Policy, seed: int, on_rows: Callable[[int], None]) 
     rng = NumpyRng(choices)
     least = min(chunk["propensity"].min() for chunk in log.chunks())
     evidence = Evidence.from_counts(*np.zeros((2, len(log.arms))))
+    counted, squares = np.zeros((2, len(log.arms)))
+    if log.amounts:
+        evidence = AmountEvidence.of(evidence, counted, squares)
     wanted, done = None, 0
     for chunk in log.chunks():
         kept = chunk[thinning.random(len(chunk)) * chunk["propensity"] < least]
@@ -43,6 +47,8 @@ def replay(log: Log, policy: Policy, seed: int, on_rows: Callable[[int], None]) 
             if arm == wanted:
                 evidence.issued[arm] += 1
                 (evidence.successes if reward else evidence.failures)[arm] += 1
+                counted[arm] += reward
+                squares[arm] += reward * reward
                 wanted = None
         done += len(chunk)
         on_rows(done)
@@ -51,6 +57,6 @@ def replay(log: Log, policy: Policy, seed: int, on_rows: Callable[[int], None]) 
         policy.label,
         decisions,
         successes,
-        proportion(successes, decisions) if decisions else None,
+        plain_mean(counted.sum(), squares.sum(), decisions).times(log.cap) if decisions else None,
         {name: int(evidence.issued[arm]) for name, arm in log.arms.items()},
     )

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from simulator.amounts.logged import Amounts
 from simulator.evaluation import support
 from simulator.evaluation.estimates import CONFIDENCE, Estimate, Estimator, Sums
 from simulator.evaluation.log import Log
@@ -19,6 +20,7 @@ class Report:
     rows: int
     used: int
     left_out: dict[str, int]
+    amounts: Amounts | None  # None if rewards are 0 or 1
     confidence: float
     logged_rate: float
     even: Estimate
@@ -66,7 +68,7 @@ def assess(log: Log, weights: dict[str, float], replays: Sequence[Replay] = ()) 
     sums = Sums(len(names))
     for chunk in log.chunks():
         sums.add(chunk["arm"], chunk["propensity"], chunk["reward"])
-    estimator = Estimator(sums)
+    estimator = Estimator(sums, log.cap)
     even = estimator.split(np.array([name in log.arms for name in names]) / len(log.arms))
     splits = {"the even split": even}
     weighted = None
@@ -76,16 +78,18 @@ def assess(log: Log, weights: dict[str, float], replays: Sequence[Replay] = ()) 
     arms = {name: estimator.single(arm) for arm, name in enumerate(names)}
     warnings = chain(
         support.about_reading(log, names),
+        log.about_amounts,
         support.about_rows(log, sums),
-        support.about_estimates(splits, arms),
+        support.about_estimates(splits, arms, log.cap),
         support.about_replays(replays),
     )
     return Report(
         rows=log.rows,
         used=log.used,
         left_out=dict(log.left_out),
+        amounts=log.amounts,
         confidence=CONFIDENCE,
-        logged_rate=float(sums.counts[:, 1].sum() / log.used),
+        logged_rate=sums.earned * log.cap / log.used,
         even=even,
         weighted=weighted,
         weights=weights,

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from simulator.amounts.money import MAX_AMOUNT, NOT_AN_AMOUNT, Money
 from simulator.inputs.spreadsheet import HEAD_LINES, Sheet, SheetError, parse_number, shown
 
 STATUSES = ("pending", "observed", "expired", "cancelled")
@@ -15,7 +16,8 @@ LEAST_PROPENSITY = 1e-50  # squared weights must stay well within a float
 # The export guards a name that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'[=+\-@\t\r']")
 _JSON_ARRAY = re.compile(r"\[\s*\{")
-_WORDS = {"yes": 1, "no": 0, "t": 1, "f": 0}  # PostgreSQL exports t and f
+# PostgreSQL exports t and f.
+_WORDS = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0, "t": 1, "f": 0}
 
 
 class Columns(NamedTuple):
@@ -37,25 +39,30 @@ class Logged(NamedTuple):
     line: int
     arm: str
     propensity: float  # NaN under a stated split
-    reward: int | None  # or the cost
+    reward: float | None  # or the cost
+    doubt: int  # about the reward's decimal mark, for `Money.settle`
     status: str | None
     restricted: bool
+    has_total: bool  # as the rows of an experiment of amounts have
 
 
-def read_rows(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Logged]:
+def read_rows(name: str, lines: Iterator[str], columns: Columns) -> tuple[Iterator[Logged], Money]:
+    """The rows, and what their rewards have shown, so far, of how amounts are written."""
     head = list(islice(lines, HEAD_LINES))
     start = "".join(head).lstrip()
     if _JSON_ARRAY.match(start):
         raise SheetError(f"{name}: a JSON array; write one object a line, as jq -c '.[]' does")
     if start.startswith("{"):
-        return _from_json_lines(name, chain(head, lines), columns)
+        money = Money(name)
+        return _from_json_lines(name, chain(head, lines), columns, money), money
     sheet = Sheet(name, chain(head, lines), (), optional=columns.names)
     for column in columns.names:
         if column not in sheet:
             raise sheet.missing(column, _how_to_name(columns, sheet))
     if columns.propensity is None and "propensity" in sheet:
         raise sheet.error(sheet.header_line, _HAS_PROPENSITIES)
-    return _from_sheet(sheet, columns)
+    money = Money(name, sheet.delimiter)
+    return _from_sheet(sheet, columns, money), money
 
 
 def _how_to_name(columns: Columns, present: Container[str]) -> str:
@@ -69,18 +76,31 @@ def _how_to_name(columns: Columns, present: Container[str]) -> str:
     return fix
 
 
-def _outcome(cell: object, costs: bool) -> int:
-    """A reward or a cost. The ValueError says what the cell is not."""
-    value = _number(cell)
+def _outcome(cell: object, costs: bool, money: Money, line: int) -> tuple[float | None, int]:
+    """A reward or a cost, and its doubt. The ValueError says what the cell is not."""
+    if cell is None or cell == "":
+        return None, 0
     if costs:
-        if value not in (-1, 0, 1):
+        if (cost := _number(cell)) not in (-1, 0, 1):
             raise ValueError("is not a cost of -1, 0 or 1")
-    elif value is None and isinstance(cell, str) and cell.lower() in _WORDS:
-        value = _WORDS[cell.lower()]
-    elif value not in (0, 1):
-        hint = "; if these are costs, where lower is better, give --costs" if value == -1 else ""
-        raise ValueError(f"is not 0 or 1{hint}")
-    return int(value or 0)
+        return cost, 0
+    if isinstance(cell, str):
+        word = _WORDS.get(cell.lower())
+        return money.read(cell.strip(), line) if word is None else (word, 0)
+    if not isinstance(cell, int | float) or not abs(cell) <= MAX_AMOUNT:
+        raise ValueError(NOT_AN_AMOUNT)
+    return cell, 0
+
+
+def _with_fix(error: ValueError) -> str:
+    if str(error) != NOT_AN_AMOUNT:
+        return str(error)
+    return "is not 0, 1 or an amount; write 0 if nothing was paid, or leave it blank if unknown"
+
+
+def _yes_or_no(cell: object) -> float | None:
+    value = _WORDS.get(cell.lower(), _number(cell)) if isinstance(cell, str) else _number(cell)
+    return value if value in (0, 1) else None
 
 
 def _number(cell: object) -> float | None:
@@ -94,8 +114,9 @@ _NOT_A_PROPENSITY = "is not a probability above 0 and up to 1"
 _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
 
 
-def _from_sheet(sheet: Sheet, columns: Columns) -> Iterator[Logged]:
+def _from_sheet(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]:
     ours = "status" in sheet and "restricted" in sheet
+    has_total = ours and "total" in sheet
     for row in sheet:
         arm, cell, propensity = row.text(columns.arm), row.text(columns.reward), math.nan
         if not arm:
@@ -105,9 +126,9 @@ def _from_sheet(sheet: Sheet, columns: Columns) -> Iterator[Logged]:
             if not LEAST_PROPENSITY <= propensity <= 1:
                 raise row.refuse(columns.propensity, _NOT_A_PROPENSITY)
         try:
-            reward = _outcome(cell, columns.costs) if cell else None
+            reward, doubt = _outcome(cell, columns.costs, money, row.line)
         except ValueError as error:
-            raise row.refuse(columns.reward, str(error)) from None
+            raise row.refuse(columns.reward, _with_fix(error)) from None
         status, restricted = None, False
         if ours:
             if (status := row.text("status").lower()) not in STATUSES:
@@ -115,33 +136,29 @@ def _from_sheet(sheet: Sheet, columns: Columns) -> Iterator[Logged]:
             restricted = row.text("restricted") != "false" and bool(row.binary("restricted"))
             if _GUARDED.match(arm):
                 arm = arm[1:]
-        yield Logged(row.line, arm, propensity, reward, status, restricted)
+        yield Logged(row.line, arm, propensity, reward, doubt, status, restricted, has_total)
 
 
-def _from_json_lines(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Logged]:
+def _from_json_lines(
+    name: str, lines: Iterator[str], columns: Columns, money: Money
+) -> Iterator[Logged]:
     for line, text in enumerate(lines, 1):
         if text.isspace():
             continue
         try:
-            yield _from_object(line, json.loads(text), columns)
+            yield _from_object(line, json.loads(text), columns, money)
         except (json.JSONDecodeError, RecursionError):
             raise SheetError(f"{name}, line {line}: not one whole JSON object") from None
         except ValueError as error:
             raise SheetError(f"{name}, line {line}: {error}") from None
 
 
-def _from_object(line: int, record: object, columns: Columns) -> Logged:
+def _from_object(line: int, record: object, columns: Columns, money: Money) -> Logged:
     if not isinstance(record, dict):
         raise ValueError("not a JSON object")
 
     def refuse(field: str, cause: str) -> ValueError:
         return ValueError(f"in field {field!r}, {shown(json.dumps(record[field]))} {cause}")
-
-    def outcome(field: str, costs: bool = False) -> int:
-        try:
-            return _outcome(record[field], costs)
-        except ValueError as error:
-            raise refuse(field, str(error)) from None
 
     for field in columns.names:
         if field not in record:
@@ -155,11 +172,16 @@ def _from_object(line: int, record: object, columns: Columns) -> Logged:
             raise refuse(columns.propensity, _NOT_A_PROPENSITY)
     elif "propensity" in record:
         raise ValueError(_HAS_PROPENSITIES)
-    blank = record[columns.reward] in (None, "")
-    reward = None if blank else outcome(columns.reward, columns.costs)
+    try:
+        reward, doubt = _outcome(record[columns.reward], columns.costs, money, line)
+    except ValueError as error:
+        raise refuse(columns.reward, _with_fix(error)) from None
     status, restricted = None, False
     if "status" in record and "restricted" in record:
         if (status := record["status"]) not in STATUSES:
             raise refuse("status", _NOT_A_STATUS)
-        restricted = bool(outcome("restricted"))
-    return Logged(line, str(arm), propensity, reward, status, restricted)
+        if (flag := _yes_or_no(record["restricted"])) is None:
+            raise refuse("restricted", "is not 0 or 1")
+        restricted = bool(flag)
+    has_total = status is not None and "total" in record
+    return Logged(line, str(arm), propensity, reward, doubt, status, restricted, has_total)

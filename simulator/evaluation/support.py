@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from simulator.amounts.cap import figure
 from simulator.evaluation.estimates import TINY_PROPENSITY, Estimate, Sums
 from simulator.evaluation.log import Log
 from simulator.evaluation.rejection import Replay
@@ -30,8 +31,8 @@ def about_reading(log: Log, arms: Sequence[str]) -> Warnings:
     if log.columns.reward.lower() in COST_NAMES and not log.columns.costs:
         yield (
             "costs_as_rewards",
-            f"Column {shown(log.columns.reward)} was read as rewards, where 1 is the success. "
-            "If lower is better, give --costs.",
+            f"Column {shown(log.columns.reward)} was read as rewards, where higher is better. "
+            + ("Give the saving instead." if log.amounts else "If lower is, give --costs."),
         )
     if log.shares is not None:
         counts = np.array([log.arm_rows[arm] for arm in log.arms])
@@ -74,7 +75,8 @@ def about_rows(log: Log, sums: Sums) -> Warnings:
         yield (
             "missing_rewards",
             f"Left out {missing:,} of {log.rows:,} rows that have no reward. The estimates are "
-            "biased if successes are reported sooner or more often than failures.",
+            "biased if successes are reported sooner or more often than failures."
+            + (" If a blank means no sale, write 0." if log.amounts and out["no_reward"] else ""),
         )
     if sums.certain and len(log.arms) > 1:
         yield (
@@ -90,14 +92,22 @@ def about_rows(log: Log, sums: Sums) -> Warnings:
             "Log with min_share or holdout.",
         )
     if not sums.counts[:, 0].any():
-        yield "no_failures", "Every reward is 1. Does the log leave out the failures?"
+        yield (
+            "no_failures",
+            "No reward is 0. If these are sales, does the log leave out those who paid nothing?"
+            if log.amounts
+            else "Every reward is 1. Does the log leave out the failures?",
+        )
 
 
-def about_estimates(splits: dict[str, Estimate], arms: dict[str, Estimate]) -> Warnings:
+def about_estimates(splits: dict[str, Estimate], arms: dict[str, Estimate], cap: float) -> Warnings:
     singles = {f"arm {shown(name)}": each for name, each in arms.items()}
     logged = {name: each for name, each in (splits | singles).items() if each.rows}
     if names := _listed(name for name, each in singles.items() if not each.rows):
-        yield "never_logged", f"No usable row for {names}: any rate from 0 to 1 is possible."
+        yield (
+            "never_logged",
+            f"No usable row for {names}: any mean from 0 to {figure(cap)} is possible.",
+        )
     if names := _listed(name for name, each in singles.items() if 0 < each.rows < FEW_ROWS):
         yield "rarely_logged", f"Under {FEW_ROWS} rows for {names}."
     if names := _listed(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from policies.arrays import MAX_ARMS
 
-Table = list[list[int]]  # the reward that each arm would give, by round and then by arm
+Table = list[list[float]]  # the reward that each arm would give, by round and then by arm
 
 MAX_SEEDS = 10_000
 MAX_CELLS = 10_000_000
@@ -29,7 +29,8 @@ class ReplayProblem:
     seeds: int
 
     def __post_init__(self) -> None:
-        check_means(self.means)
+        # A mean of amounts that are all at the cap may round to a little over it.
+        check_means([min(mean / self.cap, 1) for mean in self.means] if self.cap else self.means)
         if self.horizon < 1:
             raise ValueError(f"the horizon must be at least 1, not {self.horizon}")
         if not 1 <= self.seeds <= MAX_SEEDS:
@@ -38,6 +39,11 @@ class ReplayProblem:
             raise ValueError(
                 f"arms × horizon × seeds is {cells:,}, over the limit of {MAX_CELLS:,} table cells"
             )
+
+    @property
+    def cap(self) -> float | None:
+        """The most that a reward counts as, if rewards are amounts."""
+        return None
 
     @property
     def arms(self) -> tuple[str, ...]:

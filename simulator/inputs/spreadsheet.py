@@ -6,9 +6,11 @@ with open_sheet(path, ["arm", "clicks"]) as sheet:
 """
 
 import csv
+import gzip
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -22,6 +24,7 @@ MAX_LINE = 1_000_000
 
 Column = str | int  # a name in the header, or a position
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
+IsReward = Callable[[str], bool]  # for a table whose rewards are not 0 and 1
 
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s?(%?)", re.I | re.ASCII)
@@ -38,7 +41,12 @@ class Sheet:
     """A header, and one pass over the rows under it that are not blank."""
 
     def __init__(
-        self, name: str, lines: Iterator[str], columns: Sequence[str], optional: Sequence[str] = ()
+        self,
+        name: str,
+        lines: Iterator[str],
+        columns: Sequence[str],
+        optional: Sequence[str] = (),
+        is_reward: IsReward | None = None,
     ) -> None:
         self.name = name
         head = list(islice(lines, HEAD_LINES))
@@ -51,7 +59,7 @@ class Sheet:
             raise SheetError(f"{name}: no header in the first {HEAD_LINES} lines; is it empty?")
         names = [*columns, *optional]
         self.delimiter, (self.header_line, self.header) = (
-            _header_naming(names, readings) if names else _header_over_numbers(readings)
+            _header_naming(names, readings) if names else _header_over_numbers(readings, is_reward)
         )
         self._keys = [_key(cell) for cell in self.header]
         self._positions: dict[Column, int] = {place: place for place in range(len(self.header))}
@@ -136,7 +144,7 @@ class Row:
 
     def number(self, column: Column) -> float:
         """A finite number, with a decimal point or comma; also a percentage, TRUE or FALSE."""
-        text = _typed_plainly(self.text(column))
+        text = typed_plainly(self.text(column))
         if self.sheet.delimiter == "," and "," in text and _GROUPED.fullmatch(text):
             raise self.refuse(column, "is ambiguous; use a decimal point and no thousands mark")
         if (value := parse_number(text)) is None:
@@ -145,7 +153,7 @@ class Row:
 
     def count(self, column: Column) -> int:
         """A whole number from 0 up, perhaps with its thousands marked."""
-        text = _typed_plainly(self.text(column))
+        text = typed_plainly(self.text(column))
         if text.endswith("%"):
             raise self.refuse(column, "is a rate; give the count")
         value = parse_number(text)
@@ -180,18 +188,22 @@ class Row:
 
 @contextmanager
 def open_sheet(
-    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = ()
+    path: Path | str,
+    columns: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    is_reward: IsReward | None = None,
 ) -> Iterator[Sheet]:
     """The header is the row with most of these names or, given none, the row above the numbers."""
     with open_lines(path) as lines:
-        yield Sheet(str(path), lines, columns, optional)
+        yield Sheet(str(path), lines, columns, optional, is_reward)
 
 
 @contextmanager
 def open_lines(path: Path | str) -> Iterator[Iterator[str]]:
-    """The lines of a UTF-8 file, each of bounded length."""
+    """The lines of a UTF-8 file, each of bounded length. One named *.gz is unpacked."""
+    opener = gzip.open if Path(path).suffix == ".gz" else open
     try:
-        file = Path(path).open(encoding="utf-8-sig", newline="")  # noqa: SIM115
+        file = opener(path, "rt", encoding="utf-8-sig", newline="")
     except OSError as error:
         raise SheetError(f"cannot read {path}: {error.strerror}") from None
     with file:
@@ -203,7 +215,7 @@ def parse_number(text: str) -> float | None:
     >>> [parse_number(text) for text in ("0,5", "5%", "TRUE", "1e-3", "nan")]
     [0.5, 0.05, 1.0, 0.001, None]
     """
-    match = _NUMBER.fullmatch(_typed_plainly(text))
+    match = _NUMBER.fullmatch(typed_plainly(text))
     if not match:
         return _TRUTH.get(text.lower())
     value = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
@@ -225,9 +237,11 @@ def _lines(name: str, file: TextIO) -> Iterator[str]:
     except UnicodeDecodeError as error:
         number += error.object[: error.start].count(b"\n")
         raise SheetError(f'{name}, line {number}: not UTF-8 text; save it as "CSV UTF-8"') from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise SheetError(f"cannot unpack {name}: {error}") from None
 
 
-def _typed_plainly(number: str) -> str:
+def typed_plainly(number: str) -> str:
     return number if number.isascii() else number.translate(_TYPOGRAPHY)
 
 
@@ -243,19 +257,33 @@ def _header_naming(columns: Sequence[str], readings: dict[str, list[Record]]) ->
     """The first row with the most of these names, so that an error can say which is missing."""
     wanted = {_key(column) for column in columns}
 
-    def fit(candidate: tuple[str, Record]) -> tuple[int, bool, int]:
-        line, cells = candidate[1]
-        return len(wanted.intersection(map(_key, cells))), _filled(cells) > 1, -line
+    def fit(candidate: tuple[str, Record]) -> tuple[int, bool, int, bool]:
+        delimiter, (line, cells) = candidate
+        # A cell that starts with a digit is no heading, though a decimal comma may split it in two.
+        wide = _filled(cells) > 1 and not cells[-1][0].isdigit()
+        # Under a lone heading, a comma is part of a number.
+        lone = len(cells) == 1 and delimiter == "|"
+        return len(wanted.intersection(map(_key, cells))), wide, -line, lone
 
     return max(((mark, row) for mark, rows in readings.items() for row in rows), key=fit)
 
 
-def _header_over_numbers(readings: dict[str, list[Record]]) -> tuple[str, Record]:
+def _header_over_numbers(
+    readings: dict[str, list[Record]], is_reward: IsReward | None
+) -> tuple[str, Record]:
     """Titles are narrower than the first row of numbers, or set off by a blank line.
 
     Of several full rows in one block the first is taken, so that the others are refused as
     data rather than dropped unseen.
     """
+    if is_reward:
+        # The search knows rewards as 0 and 1, so it is shown a 0 for each.
+        zeroed = {
+            delimiter: [(line, ["0" if is_reward(c) else c for c in cells]) for line, cells in rows]
+            for delimiter, rows in readings.items()
+        }
+        delimiter, (line, _) = _header_over_numbers(zeroed, None)
+        return delimiter, (line, dict(readings[delimiter])[line])
     for is_data in (_all_numbers, _rewards_beside_text):
         found = []
         for delimiter, records in readings.items():

@@ -1,13 +1,15 @@
 """A user's own table of potential rewards: a column per arm and a row per round."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from policies.arrays import MAX_ARMS
+from simulator.amounts import table as of_amounts
+from simulator.amounts.money import parse_amount
 from simulator.inputs.problem import MAX_CELLS, ReplayProblem, Table
 from simulator.inputs.spellings import alike, spelling_warning
 from simulator.inputs.spreadsheet import Row, SheetError, open_sheet, parse_number, shown
@@ -24,6 +26,7 @@ _MEND = f"correct or remove the row or, {_NAME_THEM}"
 class RewardTable:
     arms: tuple[str, ...]
     rows: Table
+    cap: float | None = None  # if the rewards are amounts, which are then held between 0 and it
 
     @property
     def means(self) -> tuple[float, ...]:
@@ -43,8 +46,12 @@ class TableProblem(ReplayProblem):
             raise ValueError(
                 f"the horizon must be from 1 to the table's {rows:,} rows, not {horizon}"
             )
-        played = RewardTable(rewards.arms, rewards.rows[:horizon])
+        played = replace(rewards, rows=rewards.rows[:horizon])
         return cls(played.means, len(played.rows), seeds, played)
+
+    @property
+    def cap(self) -> float | None:
+        return self.rewards.cap
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -55,40 +62,69 @@ class TableProblem(ReplayProblem):
 
 
 def read_table(
-    path: Path | str, columns: Sequence[str] = (), warn: Callable[[str], None] = lambda _: None
+    path: Path | str,
+    columns: Sequence[str] = (),
+    warn: Callable[[str], None] = lambda _: None,
+    cap: float | None = None,
 ) -> RewardTable:
     """The arms are `columns` or, given none, all but the index and the columns of text.
 
+    With a cap, the rewards are amounts.
     Raises `SheetError`, a ValueError that names the line and the cause.
     """
-    with open_sheet(path, columns) as sheet:
+    with open_sheet(path, columns, is_reward=_is_amount if cap else None) as sheet:
         if (first := next(iter(sheet), None)) is None:
             raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
         places = [sheet.position(column) for column in columns]
-        others = None if columns else _OtherColumns(first)
+        others = None if columns else _OtherColumns(first, amounts=cap is not None)
         arms = _arms(first, others.arms if others else places)
-        rows: Table = []
-        for row in chain([first], sheet):
-            if (len(rows) + 1) * len(arms) > MAX_CELLS:
-                raise row.error(f"the table is over the limit of {MAX_CELLS:,} cells")
-            try:
-                rows.append([row.binary(place) for place in arms.values()])
-            except SheetError as error:
-                raise SheetError(f"{error}; {_MEND}" if others else str(error)) from None
-            if others:
-                others.check(row)
+        checked = _checked_rows(first, len(arms), others)
+        if cap:
+            rows = of_amounts.read_cells(checked, first, arms, cap, bool(columns), warn)
+        else:
+            rows = [_binary(row, list(arms.values()), bool(columns)) for row in checked]
     if others:
         others.finish(warn)
     if message := spelling_warning("arms", alike(dict.fromkeys(arms))):
         warn(message)
-    return RewardTable(tuple(arms), rows)
+    return RewardTable(tuple(arms), rows, cap)
+
+
+def _checked_rows(first: Row, arms: int, others: "_OtherColumns | None") -> Iterator[Row]:
+    for number, row in enumerate(chain([first], first.sheet), 1):
+        if number * arms > MAX_CELLS:
+            raise row.error(f"the table is over the limit of {MAX_CELLS:,} cells")
+        yield row
+        if others:
+            others.check(row)
+
+
+def _binary(row: Row, places: Sequence[int], named: bool) -> list[float]:
+    try:
+        return [row.binary(place) for place in places]
+    except SheetError as error:
+        fixes = [] if named else [_MEND]
+        if all(_is_amount(row.cells[place]) for place in places):
+            fixes.insert(0, of_amounts.how_to_cap(chain([row], row.sheet), places))
+        raise SheetError(
+            f"{error}; {'. Otherwise '.join(fixes)}" if fixes else str(error)
+        ) from None
+
+
+def _is_amount(cell: str) -> bool:
+    return parse_amount(cell) is not None
+
+
+def _is_number(cell: str) -> bool:
+    return parse_number(cell) is not None
 
 
 class _OtherColumns:
     """The first row says which columns are not arms, and the rest must bear it out."""
 
-    def __init__(self, first: Row) -> None:
-        self._first = first
+    def __init__(self, first: Row, amounts: bool) -> None:
+        self._first, self._amounts = first, amounts
+        self._is_number = _is_amount if amounts else _is_number
         header = first.sheet.header
         self._unnamed = [p for p, name in enumerate(header) if _UNNAMED.fullmatch(name)]
         named = [
@@ -96,12 +132,12 @@ class _OtherColumns:
             for place, name in enumerate(header)
             if place not in self._unnamed and name.casefold() != ROUND_COLUMN
         ]
-        self._text = [place for place in named if parse_number(first.cells[place]) is None]
+        self._text = [place for place in named if not self._is_number(first.cells[place])]
         if len(named) - len(self._text) < 2:
             self._text = []  # too few arms would be left, so let the cell be refused
         self.arms = [place for place in named if place not in self._text]
         self._empty = set(self._text)
-        self._rewards: dict[int, Row] = {}  # unnamed columns that hold only 0 and 1 so far
+        self._rewards: dict[int, Row] = {}  # unnamed columns that hold only rewards so far
         self._labels: set[int] = set()
         self._rows = 0
 
@@ -110,11 +146,11 @@ class _OtherColumns:
         for place in self._text:
             if row.cells[place]:
                 self._empty.discard(place)
-                if parse_number(row.cells[place]) is not None:
+                if self._is_number(row.cells[place]):
                     raise self._not_an_arm(place)
         for place in self._unnamed:
             if row.cells[place] and place not in self._labels:
-                if parse_number(row.cells[place]) in (0, 1):
+                if self._like_reward(row.cells[place], place):
                     self._rewards.setdefault(place, row)
                 else:
                     self._labels.add(place)
@@ -124,8 +160,8 @@ class _OtherColumns:
             # The index of two rows is 0 and 1, too.
             if place not in self._labels and (place > 0 or self._rows > 2):
                 raise row.error(
-                    f"column {place + 1} holds only 0 and 1, but has no name in the header; "
-                    f"name it or, {_NAME_THEM}"
+                    f"column {place + 1} holds only {'amounts' if self._amounts else '0 and 1'}, "
+                    f"but has no name in the header; name it or, {_NAME_THEM}"
                 )
         if self._empty:
             raise self._not_an_arm(min(self._empty))
@@ -133,8 +169,17 @@ class _OtherColumns:
             names = ", ".join(shown(self._first.sheet.header[place]) for place in self._text)
             warn(f"Skipped as text, not read as arms: {names}.")
 
+    def _like_reward(self, cell: str, place: int) -> bool:
+        if not self._amounts:
+            return parse_number(cell) in (0, 1)
+        # An index is on the left, and of whole numbers.
+        return _is_amount(cell) and (place > min(self.arms) or not cell.isdigit())
+
     def _not_an_arm(self, place: int) -> SheetError:
-        return self._first.refuse(place, f"is not 0 or 1; {_MEND}")
+        fault = "is not an amount" if self._amounts else "is not 0 or 1"
+        if _is_amount(self._first.cells[place]):
+            fault += "; if rewards are amounts, give --reward-cap"
+        return self._first.refuse(place, f"{fault}; {_MEND}")
 
 
 def _arms(first: Row, places: Sequence[int]) -> dict[str, int]:

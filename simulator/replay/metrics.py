@@ -36,7 +36,8 @@ def figures(problem: ReplayProblem, runs: Sequence[Run]) -> Figures:
 def record(problem: ReplayProblem, run: Run) -> Figures:
     pulls, successes = run.arm_counts()
     best = max(problem.means)
-    reward = sum(successes)
+    totals = run.arm_totals()
+    reward = rounded(fsum(run.rewards())) if problem.cap else sum(successes)
     regret = fsum((best - mean) * count for mean, count in zip(problem.means, pulls, strict=True))
     return {
         "seed": run.seed,
@@ -48,8 +49,8 @@ def record(problem: ReplayProblem, run: Run) -> Figures:
         "arm_counts": pulls,
         "arm_successes": successes,
         "empirical_means": [
-            rounded(wins / count) if count else None
-            for wins, count in zip(successes, pulls, strict=True)
+            rounded(total / count) if count else None
+            for total, count in zip(totals, pulls, strict=True)
         ],
     }
 

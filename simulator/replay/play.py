@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from banditd_client import (
     ApiError,
@@ -22,6 +22,7 @@ from banditd_client import (
     UnknownExperiment,
     Unreachable,
 )
+from simulator.amounts.audit import miscounted
 from simulator.replay.runs import Run
 
 T = TypeVar("T")
@@ -79,6 +80,9 @@ class Replay:
 
     def _create(self, name: str) -> None:
         run = self._runs[name]
+        amounts: dict[str, Any] = (
+            {"reward_type": "amount", "reward_cap": run.cap} if run.cap else {}
+        )
         create = partial(
             self._client.create_experiment,
             name,
@@ -86,6 +90,7 @@ class Replay:
             policy=run.policy.settings,
             seed=run.policy_seed,
             warm_start=True,
+            **amounts,
         )
         # The name is ours alone, so if it is taken, an attempt whose answer was lost took it.
         with suppress(ExperimentExists):
@@ -157,6 +162,11 @@ class Replay:
             for each in listed
         }
         for name, run in self._runs.items():
+            if run.cap:
+                state = self._patiently(partial(self._client.get_experiment, name))
+                if fault := miscounted(run, state["arms"]):
+                    raise ReplayFailed(f"for {name}, {fault}")
+                continue
             played = [[n, wins, n - wins] for n, wins in zip(*run.arm_counts(), strict=True)]
             if counted.get(name) != played:
                 raise ReplayFailed(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from policies.registry import parse_policy
+from simulator.amounts.cap import check_takes_amounts
 from simulator.inputs.problem import ReplayProblem, Table
 
 
@@ -24,6 +25,7 @@ class Run:
     table: Table
     arms: tuple[str, ...]
     actions: list[int] = field(default_factory=list)
+    cap: float | None = None  # if the rewards are amounts
 
     @property
     def policy_seed(self) -> int:
@@ -33,13 +35,13 @@ class Run:
     def finished(self) -> bool:
         return len(self.actions) == len(self.table)
 
-    def pull(self, arm: int) -> int:
+    def pull(self, arm: int) -> float:
         """Play one round and reveal that arm's cell alone."""
         reward = self.table[len(self.actions)][arm]
         self.actions.append(arm)
         return reward
 
-    def rewards(self) -> list[int]:
+    def rewards(self) -> list[float]:
         return [row[arm] for row, arm in zip(self.table, self.actions, strict=False)]
 
     def arm_counts(self) -> tuple[list[int], list[int]]:
@@ -47,15 +49,25 @@ class Run:
         pulls, successes = [0] * len(self.table[0]), [0] * len(self.table[0])
         for arm, reward in zip(self.actions, self.rewards(), strict=True):
             pulls[arm] += 1
-            successes[arm] += reward
+            successes[arm] += reward > 0
         return pulls, successes
 
+    def arm_totals(self) -> list[float]:
+        totals: list[float] = [0] * len(self.table[0])
+        for arm, reward in zip(self.actions, self.rewards(), strict=True):
+            totals[arm] += reward
+        return totals
 
-def contestants(texts: Iterable[str], horizon: int | None = None) -> list[Contestant]:
+
+def contestants(
+    texts: Iterable[str], horizon: int | None = None, amounts: bool = False
+) -> list[Contestant]:
     """The named policies, each once, in the order of their numbers."""
     by_label: dict[str, Contestant] = {}
     for text in texts:
         policy = parse_policy(text, horizon)
+        if amounts:
+            check_takes_amounts(policy)
         contestant = Contestant(policy.number, policy.label, policy.model_dump())
         if by_label.setdefault(contestant.label, contestant) != contestant:
             raise ValueError(f"two different policies would be reported as {contestant.label}")
@@ -66,5 +78,7 @@ def plan_runs(problem: ReplayProblem, policies: Sequence[Contestant]) -> list[Ru
     tables = [problem.table(seed) for seed in range(problem.seeds)]
     arms = problem.arms
     return [
-        Run(seed, policy, table, arms) for seed, table in enumerate(tables) for policy in policies
+        Run(seed, policy, table, arms, cap=problem.cap)
+        for seed, table in enumerate(tables)
+        for policy in policies
     ]

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from policies.amounts.evidence import AmountEvidence
 from policies.arrays import Floats
+from policies.base import Policy
 from policies.empirical import EmpiricalPolicy
 from policies.evidence.counts import Evidence
 from policies.evidence.pending import anticipated
@@ -20,14 +22,16 @@ def document(story: Story) -> dict[str, Any]:
         "means": _plain(story.means),
         "meansAre": "column average" if story.from_table else "true mean",
         "lateArm": story.late_arm,
+        "cap": story.cap,
         "priors": story.priors,
         "rounds": story.rounds.tolist(),
         "percentiles": BAND,
-        "policies": [_policy(each, story.priors) for each in story.policies],
+        "policies": [_policy(each, story.priors, story.cap or 1) for each in story.policies],
     }
 
 
-def _policy(story: PolicyStory, priors: Priors | None) -> dict[str, Any]:
+def _policy(story: PolicyStory, priors: Priors | None, cap: float) -> dict[str, Any]:
+    evidence = _evidence(story, priors)
     return {
         "label": story.policy.label,
         "final": float(story.final_regret.mean()),
@@ -41,8 +45,18 @@ def _policy(story: PolicyStory, priors: Priors | None) -> dict[str, Any]:
         "paid": None if story.paid is None else _plain(story.paid),
         "successes": _plain(story.successes),
         "failures": _plain(story.failures),
-        "index": _index(story, priors),
+        "beliefs": _plain(np.stack(evidence.pooled(), axis=-1)) if story.amounts else None,
+        "index": _index(story.policy, evidence, cap),
     }
+
+
+def _evidence(story: PolicyStory, priors: Priors | None) -> Evidence:
+    """What the policy knew at each checkpoint."""
+    alpha, beta = zip(*priors, strict=True) if priors else (None, None)
+    evidence = Evidence.from_counts(
+        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta, awaited=story.awaited
+    )
+    return AmountEvidence.of(evidence, *story.amounts) if story.amounts else evidence
 
 
 def _bands(regret: Floats) -> dict[str, Any] | None:
@@ -57,23 +71,20 @@ def _bands(regret: Floats) -> dict[str, Any] | None:
     }
 
 
-def _index(story: PolicyStory, priors: Priors | None) -> dict[str, Any] | None:
+def _index(policy: Policy, evidence: Evidence, cap: float) -> dict[str, Any] | None:
     """The policy's own index at each checkpoint, and the mean that it starts from."""
-    index = getattr(story.policy, "index", None)
+    index = getattr(policy, "index", None)
     if index is None:
         return None
-    alpha, beta = zip(*priors, strict=True) if priors else (None, None)
-    evidence = Evidence.from_counts(
-        story.successes, story.failures, prior_alpha=alpha, prior_beta=beta, awaited=story.awaited
-    )
-    observed = isinstance(story.policy, EmpiricalPolicy)
+    observed = isinstance(policy, EmpiricalPolicy)
     with np.errstate(divide="ignore", invalid="ignore"):
         total = index(anticipated(evidence))
-        mean = evidence.successes / evidence.trials if observed else evidence.belief.mean
+        mean = evidence.rewards / evidence.trials if observed else evidence.belief.mean
+    average = "observed mean" if isinstance(evidence, AmountEvidence) else "observed rate"
     return {
-        "basis": "observed rate" if observed else "posterior mean",
-        "mean": _plain(mean),
-        "bonus": _plain(total - mean),
+        "basis": average if observed else "posterior mean",
+        "mean": _plain(cap * mean),
+        "bonus": _plain(cap * (total - mean)),
     }
 
 

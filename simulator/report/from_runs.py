@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.arrays import Floats, Ints
+from policies.arrays import Bools, Floats, Ints
 from policies.registry import parse_policy
 from simulator.inputs.problem import ReplayProblem
 from simulator.inputs.table import TableProblem
@@ -48,6 +48,7 @@ def replay_story(problem: ReplayProblem, runs: Sequence[Run], description: str, 
         means=np.tile(problem.means, (len(rounds), 1)),
         from_table=isinstance(problem, TableProblem),
         note=note,
+        cap=problem.cap,
     )
 
 
@@ -57,21 +58,26 @@ def _policy_story(problem: ReplayProblem, runs: Sequence[Run], rounds: Ints) -> 
     regret = gaps[actions].cumsum(axis=1)[:, rounds - 1]
     checkpoint = np.searchsorted(rounds, np.arange(1, problem.horizon + 1))
 
-    def tally(arms: Ints, weights: Ints | int) -> Floats:
+    def tally(arms: Ints, weights: Floats | Bools | int) -> Floats:
         totals = np.zeros((len(rounds), len(gaps)))
         np.add.at(totals, (checkpoint, arms), weights)
         return totals
 
     decisions = tally(actions, 1)
     rewards = np.array(runs[0].rewards())
-    wins = tally(actions[0], rewards)
+    in_caps = rewards / (problem.cap or 1)
+
+    def so_far(values: Floats | Bools) -> Floats:
+        return tally(actions[0], values).cumsum(axis=0)
+
     return PolicyStory(
         policy=parse_policy(json.dumps(runs[0].policy.settings)),
         regret_by_run=regret.T,
         final_regret=regret[:, -1],
         shares=decisions / decisions.sum(axis=1, keepdims=True),
         played=tally(actions[0], 1),
-        paid=wins.sum(axis=1),
-        successes=wins.cumsum(axis=0),
-        failures=tally(actions[0], 1 - rewards).cumsum(axis=0),
+        paid=tally(actions[0], rewards).sum(axis=1),
+        successes=so_far(rewards > 0),
+        failures=so_far(rewards == 0),
+        amounts=(so_far(in_caps), so_far(in_caps**2)) if problem.cap else None,
     )

@@ -25,6 +25,9 @@ class PolicyStory:
     successes: Floats  # [C, K] what the policy knows in that run
     failures: Floats
     awaited: Floats | None = None  # [C, K] the trials that it counts its pending decisions as
+    amounts: tuple[Floats, Floats] | None = (
+        None  # [C, K] the sum that it knows, and of squares, in caps
+    )
 
     @property
     def regret(self) -> Floats:
@@ -44,6 +47,7 @@ class Story:
     note: str = ""  # what the figures do and do not show
     priors: Priors | None = None  # [K] if the policies were given any
     late_arm: int | None = None  # the decisions made before the last arm is added
+    cap: float | None = None  # if rewards are amounts; means, regret and pay are then in money
 
 
 def checkpoints(horizon: int) -> Ints:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from policies import warm_start as opening
-from policies.arrays import Floats, Ints
+from policies.arrays import Bools, Floats, Ints
 from policies.base import Policy
 from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng
 from policies.rules.thompson import Thompson
 from simulator.inputs.means import TableMeans
 from simulator.simulation.dealing import deal
-from simulator.simulation.ledger import Ledger
+from simulator.simulation.ledger import Ledger, Outcomes
 from simulator.simulation.scenario import Scenario
 
 
@@ -25,6 +25,8 @@ def batch_cost(scenario: Scenario, policy: Policy) -> float:
 class Block:
     """Like the ledger's, its arrays are shaped [K, runs]."""
 
+    LEDGER = Ledger
+
     def __init__(
         self,
         scenario: Scenario,
@@ -35,7 +37,7 @@ class Block:
     ) -> None:
         arms, runs = means.shape
         self.made = 0
-        self.ledger = Ledger(scenario, arms, runs, policy.counts_pending)
+        self.ledger = self.LEDGER(scenario, arms, runs, policy.counts_pending)
         self.means = np.array(means, order="C")
         self.open_arms = arms if scenario.late_arm is None else arms - 1
         self.reward, self.regret, self.best_total = np.zeros((3, runs))
@@ -46,6 +48,11 @@ class Block:
         self._deals = scenario.batch >= batch_cost(scenario, policy)
         self._chances: Floats | None = None
         self._runs = np.arange(runs)
+
+    @property
+    def worth(self) -> Floats:
+        """Each arm's mean reward, which is its rate of success while a success pays 1."""
+        return self.means
 
     def advance(self, stop: int) -> None:
         """Play until `stop` decisions are made, which may not pass a turning point."""
@@ -61,8 +68,9 @@ class Block:
                 self._step(opening.draw(self._policy, evidence, self._rng, warming))
             if self.ledger.deliver(self.made):
                 self._chances = None
-        best = self.means[: self.open_arms].max(axis=0)
-        self.regret += ((self.ledger.issued - issued) * (best - self.means)).sum(axis=0)
+        worth = self.worth
+        best = worth[: self.open_arms].max(axis=0)
+        self.regret += ((self.ledger.issued - issued) * (best - worth)).sum(axis=0)
         self.best_total += (stop - start) * best
 
     def _turn(self) -> None:
@@ -79,9 +87,12 @@ class Block:
             wins = self._scenario.means.rewards[self.made].take(arm)
         else:
             wins = self._luck.random(len(arm)) < self.means.take(cells)
-        self.reward += wins
-        self.ledger.record(self.made, cells, wins, ~wins)
+        self.ledger.record(self.made, cells, self._pay(arm, wins))
         self.made += 1
+
+    def _pay(self, arm: Ints, wins: Bools) -> Outcomes:
+        self.reward += wins
+        return wins, ~wins
 
     def _deal(self, evidence: Evidence, stop: int) -> None:
         """Make at once the decisions that see the same evidence and are rewarded together."""
@@ -99,6 +110,9 @@ class Block:
             dealt = self._choices.multinomial(count, self._chances)
         pulls[: self.open_arms] = dealt.T
         wins = self._luck.binomial(pulls, self.means).astype(np.float64)
-        self.reward += wins.sum(axis=0)
-        self.ledger.record(self.made, slice(None), wins.ravel(), (pulls - wins).ravel())
+        self.ledger.record(self.made, slice(None), self._pay_batch(pulls, wins))
         self.made += count
+
+    def _pay_batch(self, pulls: Ints, wins: Floats) -> Outcomes:
+        self.reward += wins.sum(axis=0)
+        return wins.ravel(), (pulls - wins).ravel()

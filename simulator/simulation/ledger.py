@@ -10,12 +10,17 @@ from policies.evidence.pending import Backlog, kept
 from simulator.inputs.means import PriorMeans
 from simulator.simulation.scenario import Scenario
 
+Outcomes = tuple[Floats | Bools, ...]  # what some decisions add to each of a ledger's sums
+
 
 class Ledger:
     """Counts are shaped [K, runs], so that numpy's inner loops run over runs, not a few arms."""
 
+    SUMS = 2  # successes and failures
+
     def __init__(self, scenario: Scenario, arms: int, runs: int, counts_pending: bool) -> None:
-        self.issued, self.successes, self.failures = np.zeros((3, arms, runs))
+        self.issued, *self.sums = np.zeros((1 + self.SUMS, arms, runs))
+        self.successes, self.failures = self.sums[:2]
         self._scenario = scenario
         self._answered = np.zeros((arms, runs))
         self._keeps_backlog = counts_pending and scenario.due(0) > 1
@@ -25,8 +30,8 @@ class Ledger:
         if isinstance(scenario.means, PriorMeans) and scenario.means.told:
             self._priors[:] = np.transpose(scenario.means.priors)
             self._has_prior[:] = True
-        # Rewards on their way, oldest first: when they are due, where they go, wins and losses.
-        self._pending: deque[tuple[int, Ints | slice, Floats | Bools, Floats | Bools]] = deque()
+        # Rewards on their way, oldest first: when they are due, where they go, what they add.
+        self._pending: deque[tuple[int, Ints | slice, Outcomes]] = deque()
 
     def backlog(self, arms: int) -> Backlog | None:
         """None if the policy would not read it, or no decision is ever made while one waits."""
@@ -50,40 +55,36 @@ class Ledger:
             awaited=backlog.awaited() if backlog else None,
         )
 
-    def record(
-        self, decision: int, cells: Ints | slice, wins: Floats | Bools, losses: Floats | Bools
-    ) -> None:
+    def record(self, decision: int, cells: Ints | slice, outcomes: Outcomes) -> None:
         """Issue decisions at distinct cells of the flattened counts, and send off their rewards."""
-        self.issued.ravel()[cells] += wins + losses
+        self.issued.ravel()[cells] += outcomes[0] + outcomes[1]
         due = self._scenario.due(decision)
         if due > self._scenario.horizon:
             return
         if self._scenario.batch == 1:
-            self._pending.append((due, cells, wins, losses))
+            self._pending.append((due, cells, outcomes))
             return
         if not self._pending or self._pending[-1][0] != due:
-            size = self.issued.size
-            self._pending.append((due, slice(None), np.zeros(size), np.zeros(size)))
-        _, _, batch_wins, batch_losses = self._pending[-1]
-        batch_wins[cells] += wins
-        batch_losses[cells] += losses
+            self._pending.append((due, slice(None), tuple(np.zeros((self.SUMS, self.issued.size)))))
+        for batch, outcome in zip(self._pending[-1][2], outcomes, strict=True):
+            batch[cells] += outcome
 
     def deliver(self, made: int) -> bool:
         """Count the rewards that are due after that many decisions. False if there are none."""
         if not self._pending or self._pending[0][0] > made:
             return False
-        _, cells, wins, losses = self._pending.popleft()
+        _, cells, outcomes = self._pending.popleft()
         self._fade(made)
-        self.successes.ravel()[cells] += wins
-        self.failures.ravel()[cells] += losses
+        for total, outcome in zip(self.sums, outcomes, strict=True):
+            total.ravel()[cells] += outcome
         if self._keeps_backlog:
-            self._answered.ravel()[cells] += wins + losses
+            self._answered.ravel()[cells] += outcomes[0] + outcomes[1]
         return True
 
     def _fade(self, made: int) -> None:
         """Only as rewards arrive, so that all of a batch's decisions see the same evidence."""
         if self._scenario.half_life is not None:
             weight = 0.5 ** ((made - self._faded_at) / self._scenario.half_life)
-            self.successes *= weight
-            self.failures *= weight
+            for total in self.sums:
+                total *= weight
             self._faded_at = made

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from simulator.amounts.sales import Sales
 from simulator.inputs.means import Means, TableMeans
 from simulator.inputs.problem import check_means
 from simulator.report.story import checkpoints
@@ -25,6 +26,7 @@ class Scenario:
 
     With `late_arm`, the last arm can be chosen only once that many decisions have been made.
     With `half_life`, a reward's weight halves in that many decisions from its arrival.
+    With `sales`, rewards are amounts: the means say how often a decision pays one.
     """
 
     means: Means
@@ -34,6 +36,7 @@ class Scenario:
     changes: Sequence[Change] = ()
     late_arm: int | None = None
     half_life: int | None = None
+    sales: Sales | None = None
 
     def __post_init__(self) -> None:
         _check_range("the horizon", self.horizon, 1, MAX_HORIZON)

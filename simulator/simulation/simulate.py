@@ -19,6 +19,8 @@ import numpy as np
 from policies.arrays import Bools, Floats, Ints
 from policies.base import Policy
 from policies.evidence.counts import Evidence
+from simulator.amounts.block import AmountBlock
+from simulator.amounts.cap import check_takes_amounts
 from simulator.inputs.means import Group
 from simulator.simulation.block import Block, batch_cost
 from simulator.simulation.scenario import Scenario
@@ -29,6 +31,7 @@ MAX_WORK = 10**11
 BLOCK_CELLS = 16_384  # arms × runs: enough to hide Python's overhead, few enough for the cache
 PENDING_CELLS = 8_000_000
 STEP_OVERHEAD = 1_000  # what Python costs in one step of a block, in cells
+DECISIONS_A_UNIT = 2  # a sale costs about a unit of work, and a decision may not make one
 CURVE_RUNS = 10_000
 
 
@@ -38,7 +41,7 @@ class History:
 
     regret: Floats  # [C, the first CURVE_RUNS runs]
     pulls: Floats  # [C, K], the mean over all runs
-    first_run: Floats  # [C, 3, K]: run 0's decisions, and the successes and failures believed
+    first_run: Floats  # [C, 1 + sums, K]: run 0's decisions, and its ledger's sums
     first_awaited: Floats  # [C, K]: the trials that its pending decisions count as
     first_means: Floats  # [C, K]: its true means, NaN for an arm that it lacks so far
 
@@ -70,6 +73,7 @@ def simulate(
     """Play the runs, reporting the decisions made so far. `warm_start` defaults to the policy's."""
     check(scenario, policy, runs, seed)
     arms = max(scenario.means.arm_counts)
+    kind = _kind(scenario)
     checkpoints = {made: index for index, made in enumerate(scenario.checkpoints)}
     result = Result(
         warm_start=policy.warm_start if warm_start is None else warm_start,
@@ -79,13 +83,13 @@ def simulate(
         final_arm=np.zeros(runs, dtype=np.int64),
         wrong_arm=np.zeros(runs, dtype=np.bool_),
         mean_pulls=np.zeros(arms),
-        history=_blank_history(len(checkpoints), runs, arms) if history else None,
+        history=_blank_history(len(checkpoints), runs, arms, kind.LEDGER.SUMS) if history else None,
     )
     # Runs always pause at the checkpoints, so that keeping a history changes no result.
     stops = sorted({*checkpoints, *scenario.turning_points, scenario.closing_stretch})
     seeds, finished = np.random.SeedSequence(seed), 0
     for numbers, means in _blocks(scenario, runs, np.random.default_rng(seeds.spawn(1)[0])):
-        block = Block(scenario, policy, result.warm_start, means.T, seeds.spawn(1)[0])
+        block = kind(scenario, policy, result.warm_start, means.T, seeds.spawn(1)[0])
         for stop in stops:
             block.advance(stop)
             if stop == scenario.closing_stretch:
@@ -99,8 +103,8 @@ def simulate(
         result.reward[numbers] = block.reward
         result.best_total[numbers] = block.best_total
         result.final_arm[numbers] = final_arm
-        final_mean = block.means[final_arm, np.arange(len(numbers))]
-        result.wrong_arm[numbers] = final_mean < block.means.max(axis=0)
+        final_mean = block.worth[final_arm, np.arange(len(numbers))]
+        result.wrong_arm[numbers] = final_mean < block.worth.max(axis=0)
         result.mean_pulls[: len(block.means)] += block.ledger.issued.sum(axis=1) / runs
     return result
 
@@ -113,6 +117,8 @@ def check(scenario: Scenario, policy: Policy, runs: int, seed: int = 0) -> None:
         raise ValueError(f"runs must be from 1 to {most:,} with {arms:,} arms, not {runs:,}")
     if seed < 0:
         raise ValueError(f"the seed must be 0 or more, not {seed}")
+    if scenario.sales:
+        check_takes_amounts(policy)
     counts = scenario.means.arm_counts
     for count in counts if scenario.late_arm is None else counts | {each - 1 for each in counts}:
         policy.check_arms(count, fractional=scenario.half_life is not None)
@@ -133,12 +139,19 @@ def work(scenario: Scenario, policy: Policy, runs: int) -> int:
         one_by_one = scenario.due(0) if policy.reads_issued(blank) else 0
         steps = min(steps, one_by_one + (steps // scenario.batch + 1) * int(cost))
     blocks = len(counts) + runs // _block_runs(scenario, max(counts))
-    return steps * (runs * sum(counts) // len(counts) + STEP_OVERHEAD * blocks)
+    # However large the batch, each sale is drawn.
+    sales = runs * scenario.horizon // DECISIONS_A_UNIT if scenario.sales else 0
+    return sales + steps * (runs * sum(counts) // len(counts) + STEP_OVERHEAD * blocks)
+
+
+def _kind(scenario: Scenario) -> type[Block]:
+    return AmountBlock if scenario.sales else Block
 
 
 def _block_runs(scenario: Scenario, arms: int) -> int:
     waiting = min(scenario.delay, scenario.horizon) // scenario.batch + 1
-    pending_cells = waiting if scenario.batch == 1 else 2 * waiting * arms
+    sums = _kind(scenario).LEDGER.SUMS
+    pending_cells = (sums - 1) * waiting if scenario.batch == 1 else sums * waiting * arms
     if pending_cells > PENDING_CELLS:
         raise ValueError("too many batches would be on their way; shorten the delay")
     return min(BLOCK_CELLS // arms, PENDING_CELLS // pending_cells)
@@ -150,11 +163,11 @@ def _blocks(scenario: Scenario, runs: int, generator: np.random.Generator) -> It
         yield from zip(np.array_split(numbers, parts), np.array_split(means, parts), strict=True)
 
 
-def _blank_history(checkpoints: int, runs: int, arms: int) -> History:
+def _blank_history(checkpoints: int, runs: int, arms: int, sums: int) -> History:
     return History(
         regret=np.zeros((checkpoints, min(runs, CURVE_RUNS))),
         pulls=np.zeros((checkpoints, arms)),
-        first_run=np.zeros((checkpoints, 3, arms)),
+        first_run=np.zeros((checkpoints, 1 + sums, arms)),
         first_awaited=np.zeros((checkpoints, arms)),
         first_means=np.full((checkpoints, arms), np.nan),
     )
@@ -165,8 +178,8 @@ def _sample(history: History, index: int, block: Block, numbers: Ints, runs: int
     history.regret[index, numbers[kept]] = block.regret[kept]
     history.pulls[index, :arms] += ledger.issued.sum(axis=1) / runs
     if numbers[0] == 0:
-        counts = (ledger.issued, ledger.successes, ledger.failures)
+        counts = (ledger.issued, *ledger.sums)
         history.first_run[index, :, :arms] = [each[:, 0] for each in counts]
         if (awaited := ledger.evidence(block.open_arms).awaited) is not None:
             history.first_awaited[index, : block.open_arms] = awaited[0]
-        history.first_means[index, : block.open_arms] = block.means[: block.open_arms, 0]
+        history.first_means[index, : block.open_arms] = block.worth[: block.open_arms, 0]

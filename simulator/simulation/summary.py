@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from policies.arrays import Bools, Floats
+from simulator.amounts.cap import in_money
 from simulator.replay.metrics import Figures, rounded
 from simulator.report.result import ResultTable, estimate
 from simulator.simulation.simulate import Result
@@ -27,7 +28,7 @@ def summarise(results: Mapping[str, Result]) -> Figures:
     }
 
 
-def tabulate(summary: Figures) -> ResultTable:
+def tabulate(summary: Figures, cap: float | None = None) -> ResultTable:
     baseline = BASELINE if BASELINE in summary else next(iter(summary))
     headings = ["policy", "warm", "reward", "regret", "difference", "p50", "p99", "wrong arm"]
     rows = []
@@ -54,6 +55,8 @@ def tabulate(summary: Figures) -> ResultTable:
         "p50, p99: percentiles of regret. wrong arm: runs that end mostly on a worse arm.",
         "These figures hold for this problem only.",
     ]
+    if cap:
+        key.insert(0, in_money(cap))
     return ResultTable(headings, rows, foremost=["regret", "difference"], key=key)
 
 

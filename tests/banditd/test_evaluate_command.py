@@ -189,7 +189,7 @@ def test_names_stay_text(run):
         (PLAIN, [], "no decisions"),
         ("item,p,click\n", [], "--arm-column"),
         (PLAIN + "a,0,1\n", [], "line 2: in column 'propensity', '0' is not a probability"),
-        (PLAIN + "a,0.5,2\n", [], "line 2: in column 'reward', '2' is not 0 or 1"),
+        (PLAIN + "a,0.5,x\n", [], "line 2: in column 'reward', 'x' is not 0, 1 or an amount"),
         (PLAIN + ",0.5,1\n", [], "names no arm"),
         (ours(("a", 1, "done", 0)), [], "line 2: in column 'status'"),
         (ours(("a", "", "pending", 0), ("a", 1, "observed", 0)), [], "window has closed"),

@@ -1,5 +1,10 @@
 export const count = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
 
+/** To four digits or to the cent, whichever says more. */
+export const amount = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 4, maximumFractionDigits: 2, roundingPriority: "morePrecision",
+}).format;
+
 export const fixed = (value, digits) =>
   value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 

@@ -41,7 +41,7 @@ export function drawRegret() {
   };
   const band = state.policy.bands && BANDS[state.band];
   plot($("regret"), [...lines, ...bands], {
-    scales: { x: roundAxis(rounds[last]), y: { title: "Cumulative pseudo-regret", min: 0 } },
+    scales: { x: roundAxis(rounds[last]), y: { title: `Cumulative pseudo-regret${story.cap ? ", in amounts" : ""}`, min: 0 } },
     hover: "x",
     describe: ([{ raw, dataIndex }]) => [
       `Round ${count(raw.x)}${band ? ` (${band.name})` : ""}`,

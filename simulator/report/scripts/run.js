@@ -1,6 +1,6 @@
 // The single run at one checkpoint: a row for each arm, drawn by one of the views.
 import { inkAmong } from "colours.js";
-import { count, roundsBetween } from "format.js";
+import { amount, count, roundsBetween } from "format.js";
 import { indices } from "indices.js";
 import { shortLabels } from "labels.js";
 import { colour, line, plot, swatch } from "plot.js";
@@ -70,7 +70,7 @@ function step(at) {
   const parts = named.map(([arm, times]) => (rounds[at] - from > 1 ? `${name(arm)} (${often(times)})` : name(arm)));
   const others = most.slice(named.length).map(([, times]) => times);
   if (others.length) parts.push(`other arms (${often(sum(others))})`);
-  return `${roundsBetween(from, rounds[at])}: ${label} played ${parts.join(", ")}${paid ? ` and was paid ${count(paid[at])}` : ""}.`;
+  return `${roundsBetween(from, rounds[at])}: ${label} played ${parts.join(", ")}${paid ? ` and was paid ${amount(paid[at])}` : ""}.`;
 }
 
 /** A round number a little above `value`, so that the axis moves only now and then. */

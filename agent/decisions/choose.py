@@ -9,6 +9,7 @@ from agent.decisions import pacing
 from agent.decisions.draft import Draft, Repeat
 from agent.decisions.lane import Lane
 from agent.decisions.units import Dominance, Holding, recall
+from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.ticket import STAMP, Pick, issued_at, pick_of
@@ -88,10 +89,14 @@ def _issued(
     issued, first = STAMP.unpack(stamp)
     expires_at = experiment.expires_at(issued_at(stamp))
     return [
-        _decision(experiment, STAMP.pack(issued, position & 0xFFFFFFFF) + body, pick, expires_at)
-        for position, (pick, body) in enumerate(
-            zip(draft.sampler.picks, bodies, strict=True), first
+        _decision(
+            experiment,
+            STAMP.pack(issued, (first + index) & 0xFFFFFFFF) + body,
+            draft.units.get(index, NOBODY),
+            pick,
+            expires_at,
         )
+        for index, (pick, body) in enumerate(zip(draft.sampler.picks, bodies, strict=True))
     ]
 
 
@@ -105,7 +110,7 @@ def _answers(
             return {**issued[drafted.of], "repeat": True}
         expires_at = experiment.expires_at(issued_at(drafted.of))
         return {
-            **_decision(experiment, drafted.of, pick_of(drafted.of), expires_at),
+            **_decision(experiment, drafted.of, drafted.unit, pick_of(drafted.of), expires_at),
             "repeat": True,
         }
 
@@ -113,10 +118,12 @@ def _answers(
     return issued if len(issued) == len(draft.answers) else list(map(answer, draft.answers))
 
 
-def _decision(experiment: Experiment, ticket: bytes, pick: Pick, expires_at: str) -> Decision:
+def _decision(
+    experiment: Experiment, ticket: bytes, unit: bytes, pick: Pick, expires_at: str
+) -> Decision:
     arm = experiment.arms[pick.arm]
     return {
-        "decision_id": experiment.signer.sign(ticket),
+        "decision_id": experiment.signer.sign(ticket, unit),
         "experiment": experiment.name,
         "arm": arm.name,
         "payload": arm.payload,

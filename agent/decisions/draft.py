@@ -16,6 +16,7 @@ class Repeat(NamedTuple):
     """A unit's stored ticket, or the index of the decision that it got earlier in this group."""
 
     of: bytes | int
+    unit: bytes  # its digest
 
 
 class Draft:
@@ -27,13 +28,14 @@ class Draft:
         self.sampler = Sampler(view)
         self.answers: list[int | Repeat | ApiError] = []  # a number is an index into the picks
         self.claims: list[bytes] = []
+        self.units: dict[int, bytes] = {}  # the digest of each pick that has one
         self._experiment = experiment = view.experiment
         self._requests, self._holdings = requests, holdings
         self._kept: dict[str | None, tuple[int, Repeat]] = {}  # a unit's arm, and its decision
         for unit, holding in holdings.items():
             for ticket, outcome in holding.decisions:
                 if outcome != Outcome.CANCELLED and now < issued_at(ticket) + experiment.sticky_ms:
-                    self._kept[unit] = arm_of(ticket), Repeat(ticket)
+                    self._kept[unit] = arm_of(ticket), Repeat(ticket, holding.digest)
 
     @property
     def done(self) -> bool:
@@ -67,6 +69,8 @@ class Draft:
         index = len(self.sampler.picks)
         self.sampler.draw(arms)
         if unit is not None:
-            self._kept[unit] = self.sampler.picks[index].arm, Repeat(index)
-            self.claims.append(self._holdings[unit].claim(index))
+            holding = self._holdings[unit]
+            self._kept[unit] = self.sampler.picks[index].arm, Repeat(index, holding.digest)
+            self.claims.append(holding.claim(index))
+            self.units[index] = holding.digest
         return index

@@ -1,114 +1,115 @@
-"""Which decision each observe in a group is about."""
+"""Which decision each observe in a group is about, whatever a reward is."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Container, Mapping
+from datetime import datetime
 
 from agent.decisions.units import Holding
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.ticket import TICKET_SIZE, Outcome, arm_of, issued_at
-from agent.schemas.decisions import Observe
+from agent.model.ticket import TICKET_SIZE, arm_of, issued_at
+from agent.model.view import View
+from agent.schemas.decisions import Observation, Observe
+from agent.store.experiment import ExperimentStore, Reply
 
 CLOCK_ERROR_MS, SLIGHT_ERROR_MS = 300_000, 5_000
-_NO_TICKET, _NO_DIGEST = bytes(TICKET_SIZE), bytes(12)
+NO_TICKET = bytes(TICKET_SIZE)
+
+# The report that is sent for a request, and its refusal. It has both if it may be a resent event:
+# that is a duplicate, whatever has changed since.
+Match = tuple[bytes | None, ApiError | None]
 
 
-class Matcher:
-    """Goes through the requests in order, and gathers what observe.lua takes."""
+class Matcher(ABC):
+    """Goes through the requests in order, and gathers what the reward type's script takes."""
+
+    takes_events: Container[int]  # the outcomes with which a decision can still have a new one
 
     def __init__(self, experiment: Experiment, holdings: Mapping[str, Holding], now: int) -> None:
-        self.reports: list[bytes] = []
-        self.details: list[bytes] = []  # for each report, once any has an event or a time
-        self.unmatched = self.ambiguous = 0
         self._experiment, self._holdings, self._now = experiment, holdings, now
-        self._sent: set[bytes] = set()
+        self._reports: list[bytes] = []
+        self._unmatched = 0
 
-    def match(self, request: Observe) -> tuple[bytes | None, ApiError | None]:
-        """The report that is sent for it, and its refusal.
+    @abstractmethod
+    def match(self, request: Observe) -> Match: ...
 
-        It has both if it may be a resent event: that is a duplicate, whatever has changed since.
-        """
-        experiment = self._experiment
-        if request.keyless and (refusal := _keyless_refusal(experiment, request)):
-            return None, refusal
-        occurred = round(1000 * request.occurred_at.timestamp()) if request.occurred_at else None
-        if request.unit is None:
-            ticket = experiment.signer.verify(request.decision_id or "")
-            if isinstance(ticket, ApiError):
-                return None, ticket
-            if ticket is None or arm_of(ticket) >= len(experiment.arms):
-                return None, no_such_decision()
-        else:
-            ticket = self._of_unit(self._holdings[request.unit], request, occurred)
-        usual = ticket and occurred is None and request.arm is None
-        refusal = None if usual else self._refusal(ticket, request, occurred)
-        if refusal and request.event_id is None:
-            return None, refusal
-        if ticket is None or refusal:
-            report = (ticket or _NO_TICKET) + bytes([Outcome.NEVER_ISSUED])
-        else:
-            report = experiment.rewards.report(ticket, request.reward)
-        if self.details or request.event_id is not None or occurred is not None:
-            self._add_details(request, 0 if refusal else occurred or 0)
-        self.reports.append(report)
-        if self._holdings:
-            self._sent.add(report)
-        return report, refusal
+    @abstractmethod
+    def commit(self, stored: ExperimentStore, view: View, claims: bytes) -> Awaitable[Reply]: ...
+
+    @abstractmethod
+    def answers(
+        self, requests: list[Observe], matches: list[Match], result: bytes
+    ) -> list[Observation | ApiError]: ...
+
+    def _of_id(self, decision_id: str | None) -> bytes | ApiError:
+        ticket = self._experiment.signer.verify(decision_id or "")
+        if isinstance(ticket, bytes) and arm_of(ticket) < len(self._experiment.arms):
+            return ticket
+        return ticket if isinstance(ticket, ApiError) else no_such_decision()
 
     def _of_unit(self, holding: Holding, request: Observe, occurred: int | None) -> bytes | None:
-        if not holding.decisions:
-            self.unmatched += 1
+        """The latest decision. With a time, the latest made by then, or else the first."""
+        decisions = holding.decisions
+        if not decisions:
+            self._unmatched += 1
             return None
-        if occurred is not None:
-            return _made_by(holding, occurred, is_event=request.event_id is not None)
-        latest, its_outcome = holding.decisions[-1]
-        if request.event_id is None and request.reward is not None:
-            # It may be a resend, so it goes to a decision that has this reward, as a duplicate.
-            for old, found in reversed(holding.decisions[:-1]):
-                resent = self._experiment.rewards.report(old, request.reward)
-                if found == resent[-1] or (found == Outcome.OPEN and resent in self._sent):
-                    self.ambiguous += its_outcome == Outcome.OPEN
-                    return old
-        return latest
+        if occurred is None:
+            return decisions[-1][0]
+        index = max(0, sum(issued_at(ticket) <= occurred for ticket, _ in decisions) - 1)
+        ticket, outcome = decisions[index]
+        # A slightly slow clock must not cost a new event its decision. Only an id shows it is new.
+        if request.event_id and outcome not in self.takes_events and index + 1 < len(decisions):
+            following = decisions[index + 1][0]
+            return following if issued_at(following) - occurred <= SLIGHT_ERROR_MS else ticket
+        return ticket
 
     def _refusal(
         self, ticket: bytes | None, request: Observe, occurred: int | None
     ) -> ApiError | None:
-        if occurred is not None and occurred > self._now + CLOCK_ERROR_MS:
-            return _bad_time("it is in the future")
+        if refusal := self._in_the_future(occurred):
+            return refusal
         if ticket is None:
             message = "unit: it has no decision; choose with this unit first"
             return ApiError("unknown_decision", message)
         if occurred is not None and occurred < issued_at(ticket) - CLOCK_ERROR_MS:
-            return _bad_time(
-                "it is before the decision, or before the oldest that its unit still has"
-            )
-        if request.arm is not None:
-            chosen = self._experiment.arms[arm_of(ticket)].name
-            if request.arm != chosen:
-                message = f"arm: this decision chose '{chosen}'; report that arm"
-                return ApiError("arm_mismatch", message)
+            return too_early()
+        if request.arm is not None and request.arm != self._experiment.arms[arm_of(ticket)].name:
+            return self._other_arm(arm_of(ticket))
         return None
 
-    def _add_details(self, request: Observe, occurred: int) -> None:
-        event, unit = request.event_id, request.unit
-        self.details += [2 * _NO_DIGEST + bytes(6)] * (len(self.reports) - len(self.details))
-        self.details.append(
-            (_NO_DIGEST if event is None else self._experiment.signer.event_digest(event))
-            + (_NO_DIGEST if unit is None else self._holdings[unit].digest)
-            + occurred.to_bytes(6)
+    def _in_the_future(self, occurred: int | None) -> ApiError | None:
+        is_ahead = occurred is not None and occurred > self._now + CLOCK_ERROR_MS
+        return _bad_time("it is in the future") if is_ahead else None
+
+    def _other_arm(self, chosen: int) -> ApiError:
+        name = self._experiment.arms[chosen].name
+        return ApiError("arm_mismatch", f"arm: this decision chose '{name}'; report that arm")
+
+    def _expired(self) -> ApiError:
+        return ApiError(
+            "decision_expired",
+            f"the decision's window of {self._experiment.settings.window_seconds} s has closed; "
+            "report sooner, or use a longer window_seconds",
         )
 
+    def _duplicate(self, arm: int) -> Observation:
+        experiment = self._experiment
+        return {
+            "experiment": experiment.name,
+            "arm": experiment.arms[arm].name,
+            "status": "duplicate",
+        }
 
-def _made_by(holding: Holding, occurred: int, *, is_event: bool) -> bytes:
-    """The latest decision made by then, or else the first."""
-    decisions = holding.decisions
-    index = max(0, sum(issued_at(ticket) <= occurred for ticket, _ in decisions) - 1)
-    ticket, outcome = decisions[index]
-    # A slightly slow clock must not cost a new event its decision. Only an id shows that it is new.
-    if is_event and outcome != Outcome.OPEN and index + 1 < len(decisions):
-        following = decisions[index + 1][0]
-        return following if issued_at(following) - occurred <= SLIGHT_ERROR_MS else ticket
-    return ticket
+
+def milliseconds(moment: datetime) -> int:
+    return round(1000 * moment.timestamp())
+
+
+def conflict(is_event: bool, first: float | None) -> ApiError:
+    """With the reward that came first, or with None for a cancel."""
+    what = "event_id: this event" if is_event else "reward: this decision"
+    outcome = "was cancelled" if first is None else f"already has the reward {first:.15g}"
+    return ApiError("conflicting_reward", f"{what} {outcome}, and the first is final")
 
 
 def no_such_decision() -> ApiError:
@@ -123,12 +124,8 @@ def needs_key() -> ApiError:
     )
 
 
-def _keyless_refusal(experiment: Experiment, request: Observe) -> ApiError | None:
-    if not (experiment.settings.public_observe and request.decision_id):
-        return needs_key()
-    if request.event_id is not None or request.occurred_at is not None:
-        return ApiError("unauthorized", "event_id and occurred_at need a key; leave them out")
-    return None
+def too_early() -> ApiError:
+    return _bad_time("it is before the decision, or before the oldest that its unit still has")
 
 
 def _bad_time(cause: str) -> ApiError:

@@ -41,7 +41,7 @@ async def change(store: Store, name: str, patch: Strict) -> tuple[View, Statisti
             old, fading = view.experiment.record, view.reading.fading
             record = old.revised(_patched(old.settings, patch), fading.level if fading else None)
             if stage_name(record.settings) != statistics.stage_name:  # save.lua will end the stage
-                record = record.after(Stage.of(view.experiment.active, statistics.stage))
+                record = record.after(Stage.of(view.experiment.active, statistics.kept.stage))
             if await stored.save(record, expected=view.snapshot.revision):
                 return await stored.inspect()
 

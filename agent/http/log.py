@@ -11,7 +11,7 @@ from starlette.types import Send
 from agent.http.dependencies import KEYED, Name, TheStore
 from agent.model.errors import ApiError
 from agent.reports.log import Cursor, Export, Pace
-from agent.reports.log_formats import CSV_HEADER, Row, as_csv, as_json_lines
+from agent.reports.log_formats import COLUMNS, as_csv, as_json_lines, csv_header
 
 Format = Literal["csv", "jsonl"]
 
@@ -24,7 +24,7 @@ HEADERS = {
     "Log-Start": "The cursor of the first row. Add n to its number to resume after n rows.",
 }
 ANSWER: dict[str, Any] = {
-    "description": f"A row for each decision: {', '.join(Row._fields)}.",
+    "description": f"A row for each decision: {', '.join(COLUMNS)}, and for amounts total.",
     "content": {media: {"schema": {"type": "string"}} for media in MEDIA_TYPES.values()},
     "headers": {
         name: {"description": text, "schema": {"type": "string"}} for name, text in HEADERS.items()
@@ -58,7 +58,7 @@ class Download(StreamingResponse):
 
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         if self._csv:
-            await write(CSV_HEADER)
+            await write(csv_header(self._export.more_columns))
         try:
             async for text in self.body_iterator:
                 await write(str(text))

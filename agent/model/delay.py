@@ -1,15 +1,29 @@
 """The ages of decisions and the delays of successes, as lib/delay.lua gives them."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from agent.model.counts import table
 from policies.arrays import Floats
-from policies.evidence.delay import BINS, Buckets, spare_buckets
+from policies.evidence.delay import BINS, Buckets, spare_buckets, trials, unripe
 
 REACHED, LONGEST_LAG = 128, 129  # in `delays`, past the last bin
+
+
+class Ages(NamedTuple):
+    buckets: Buckets
+    reported: Buckets  # the same, as `Waiting.as_reported` has them
+    shown: Floats  # all decisions ever, net of cancels
+    window: float
+
+    def trials(
+        self, delays: Floats, faded: Floats | None = None, weights: Floats | None = None
+    ) -> Floats:
+        """Each arm's, for events with these delays. The rest are for a half-life."""
+        left = unripe(self.reported, self.shown, delays, self.window)
+        return trials(self.shown if faded is None else faded, self.buckets, left, weights)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +53,10 @@ class Waiting:
         """With the ages that the decisions had when the reports ended. Some may be negative."""
         lag = self.lag(now)
         return replace(buckets, oldest=buckets.oldest - lag, youngest=buckets.youngest - lag)
+
+    def ages(self, shown: Floats, now: int, window: float) -> Ages:
+        buckets = self.buckets(shown, now)
+        return Ages(buckets, self.as_reported(buckets, now), shown, window)
 
     def spare(self, buckets: Buckets, now: int, window: float) -> bytes:
         """The buckets to merge or drop. Those just before the reports' end count as young."""

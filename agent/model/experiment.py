@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from agent.model.decision_id import Signer
 from agent.model.errors import ApiError
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
@@ -18,11 +17,10 @@ class Experiment:
         self.settings = settings = record.settings
         self.name = settings.name
         self.span_ms = record.span_ms
-        self.signer = Signer(self.name, bytes.fromhex(record.secret))
         self.arms = arms = settings.arms
         self.active = tuple(index for index, arm in enumerate(arms) if arm.active)
-        self._index = {arm.name: index for index, arm in enumerate(arms)}
-        self.served = (self._index[settings.pinned],) if settings.pinned else self.active
+        self.index = {arm.name: index for index, arm in enumerate(arms)}
+        self.served = (self.index[settings.pinned],) if settings.pinned else self.active
         self.sticky_ms = settings.sticks_for * 1000
         self.steering = Steering(settings.policy, settings.warm_starts)
         if not settings.pinned:
@@ -30,17 +28,18 @@ class Experiment:
                 self.steering, min_share=settings.min_share, holdout=settings.holdout
             )
         self.rewards = REWARD_MODELS[settings.reward_type](record)
+        self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
 
     def servable(self, eligible: list[str] | None) -> tuple[int, ...] | ApiError:
         """The arms that are active, are pinned if any is, and are eligible."""
         arms = self.served
         if eligible is not None:
-            if unknown := [name for name in eligible if name not in self._index]:
+            if unknown := [name for name in eligible if name not in self.index]:
                 return ApiError(
                     "invalid_request",
                     f"eligible: there is no arm '{unknown[0][:200]}'; add it first",
                 )
-            wanted = {self._index[name] for name in eligible}
+            wanted = {self.index[name] for name in eligible}
             arms = tuple(arm for arm in arms if arm in wanted)
         if arms:
             return arms

@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from policies.arrays import Floats
+from policies.evidence.delay import Buckets
+from policies.evidence.fading import mean_weight
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +21,13 @@ class Fading:
     def parse(cls, part: list[Any]) -> Self | None:
         return cls(float(part[0]), float(part[1]), part[2], part[3]) if part else None
 
-    def half_lives(self, ages: Floats, now: int) -> Floats:
-        """How many half-lives evidence of these ages, in seconds, has been through."""
+    def bucket_weights(self, buckets: Buckets, now: int) -> Floats:
+        """What is left of each bucket's decisions, through every change of half-life since."""
         times = [*(int(time) for time, _ in self.changes), now]
         levels = [*(float(level) for _, level in self.changes), self.level]
-        return np.asarray(self.level - np.interp(now - 1000 * ages, times, levels))
+        ages = np.array([buckets.oldest, buckets.youngest])
+        oldest, youngest = self.level - np.interp(now - 1000 * ages, times, levels)
+        return mean_weight(oldest, youngest, half_life=1)
 
     def totals(self, arms: int, width: int) -> Floats:
         """A row for each of the `width` sums that an arm has, as they are worth now."""

@@ -60,12 +60,32 @@ class Settings:
     name: str
     arms: list[Arm]
     policy: "Policy"
-    reward_type: Literal["binary"] = setting("binary", "What a reward is.", fixed=True)
+    reward_type: Literal["binary", "amount"] = setting(
+        "binary", "A reward is 0 or 1, or an amount such as money.", fixed=True, phrase="{} rewards"
+    )
+    reward_cap: float | None = setting(
+        None,
+        "For amounts: the most that one decision counts for.",
+        fixed=True,
+        since=2,
+        ge=1e-6,
+        le=1e12,
+        phrase="cap {:,.15g}",
+    )
     feedback: Literal["explicit", "successes_only"] = setting(
         "explicit", "Whether 0s are reported, or silence is a 0.", fixed=True, phrase="{} feedback"
     )
     window_seconds: int = setting(
         86_400, "How long a decision accepts its reward.", fixed=True, ge=1, le=MAX_WINDOW_SECONDS
+    )
+    settle_seconds: int = setting(
+        0,
+        "For amounts: how long the verdict waits for a decision's refunds.",
+        fixed=True,
+        since=2,
+        ge=0,
+        le=MAX_WINDOW_SECONDS,
+        phrase="settled after {:,} s",
     )
     seed: int | None = setting(
         None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64, phrase="seed {}"
@@ -130,6 +150,29 @@ class Settings:
             self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
+        if self.reward_type == "amount":
+            self._check_amounts()
+        elif self.reward_cap or self.settle_seconds:
+            name = "reward_cap" if self.reward_cap else "settle_seconds"
+            raise ValueError(
+                f"{name}: it is for the reward_type 'amount'; set that, or leave it out"
+            )
+
+    def _check_amounts(self) -> None:
+        if self.reward_cap is None:
+            raise ValueError(
+                "reward_cap: amounts need one; give the most that a decision should count for, "
+                "such as a total that one buyer in a hundred passes"
+            )
+        if self.settle_seconds > self.window_seconds:
+            raise ValueError(
+                f"settle_seconds: no refund is taken after the window of {self.window_seconds} s; "
+                "lower it, or raise window_seconds"
+            )
+        if self.policy.name == "optimal":
+            raise ValueError("policy: optimal plans for rewards of 0 or 1, not amounts; use auto")
+        if any(arm.imported for arm in self.arms):
+            raise ValueError("imported: counts of successes say nothing of amounts; leave it out")
 
     @property
     def warm_starts(self) -> bool:

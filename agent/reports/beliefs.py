@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from agent.model.experiment import Experiment
 from agent.model.view import View
 from agent.schemas.state import Belief
+from policies.arrays import Floats
+from policies.evidence.counts import Evidence
 
 
 def beliefs(view: View) -> list[Belief]:
@@ -21,7 +24,17 @@ def beliefs(view: View) -> list[Belief]:
         highest = belief.mean[0] + losses[0]
         loss = np.maximum(highest - mean, 0)
         loss[active] = losses
+    rewards = view.experiment.rewards.scale * np.stack([mean, low, high, loss], axis=1)
     return [
         Belief(mean=m, low=lo, high=hi, probability_best=p, expected_loss=e)
-        for m, lo, hi, p, e in np.stack([mean, low, high, best, loss], axis=1).tolist()
+        for (m, lo, hi, e), p in zip(rewards.tolist(), best.tolist(), strict=True)
     ]
+
+
+def means(experiment: Experiment, evidence: Evidence) -> Floats:
+    """Only the beliefs' means, for evidence of any shape."""
+    policy, active = experiment.settings.policy, list(experiment.active)
+    mean = policy.belief(evidence).mean.copy()
+    if 0 < len(active) < evidence.arms:
+        mean[..., active] = policy.belief(evidence.take(active)).mean
+    return experiment.rewards.scale * mean

@@ -9,9 +9,9 @@ from agent.model.counts import COUNTS
 from agent.model.errors import ApiError
 from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.reports.timeline import Timeline, by_period
+from agent.reports.rewards import reports_for
+from agent.reports.timeline import Timeline
 from policies.arrays import Floats
-from policies.evidence.fading import mean_weight
 
 MOST_ENTRIES = 20_000  # points × arms in one answer
 
@@ -24,6 +24,7 @@ def render(view: View, statistics: Statistics, names: list[str]) -> bytes:
     rows = len(timeline.times)
     kept = np.linspace(0, rows - 1, min(rows, MOST_ENTRIES // len(arms))).round().astype(int)
     labels = [view.experiment.arms[arm].name for arm in arms]
+    fields_at = reports_for(view.experiment.settings).history(view, timeline, arms)
 
     def point(row: int) -> bytes:
         columns = (alpha[row].tolist(), beta[row].tolist(), *timeline.counts[row, arms].T.tolist())
@@ -34,8 +35,9 @@ def render(view: View, statistics: Statistics, names: list[str]) -> bytes:
                 **dict(zip(COUNTS, counts, strict=True)),
                 "pending": counts[0] - sum(counts[1:]),
                 "posterior": {"alpha": a, "beta": b, "mean": a / (a + b)},
+                **more,
             }
-            for name, a, b, *counts in zip(labels, *columns, strict=True)
+            for name, more, a, b, *counts in zip(labels, fields_at(row), *columns, strict=True)
         )
         time = datetime.fromtimestamp(round(timeline.times[row], 3), UTC)
         decisions = int(timeline.counts[row, :, 0].sum())
@@ -56,14 +58,12 @@ def _select(view: View, names: list[str]) -> list[int]:
 def _posteriors(view: View, timeline: Timeline, arms: list[int]) -> tuple[Floats, Floats]:
     """Past evidence is replayed under today's settings. The last row is the state's own."""
     experiment = view.experiment
-    successes, trials = timeline.successes[:, arms], timeline.trials[:, arms]
+    successes = timeline.faded(timeline.successes[:, arms])
+    trials = timeline.faded(timeline.trials[:, arms])
     imported = np.zeros((2, 1, 1))
     if experiment.rewards.imported is not None:
         imported = experiment.rewards.imported[:, None, arms]
     if half_life := experiment.settings.half_life_seconds:
-        oldest, youngest = (np.maximum(timeline.times[:, None] - at, 0) for at in timeline.spans)
-        weights = np.tril(mean_weight(oldest, youngest, half_life))
-        successes, trials = weights @ by_period(successes), weights @ by_period(trials)
         imported = imported * np.exp2((timeline.times[0] - timeline.times[:, None]) / half_life)
     alpha = view.evidence.prior_alpha[arms] + imported[0] + successes
     beta = view.evidence.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)

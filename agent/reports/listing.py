@@ -7,8 +7,9 @@ from pydantic_core import to_json
 
 from agent.model.errors import Unreadable
 from agent.model.record import Record
-from agent.model.settings import Arm
+from agent.model.settings import Settings
 from agent.reports.background import in_background
+from agent.reports.rewards import reports_for
 from agent.store.overview import Overview
 from agent.store.store import Store
 from policies.arrays import Ints
@@ -31,9 +32,9 @@ async def render(store: Store, prefix: str, after: str, limit: int) -> bytes:
 
 
 async def entries(
-    store: Store, names: list[str], describe: Callable[[Record, Ints], Entry]
+    store: Store, names: list[str], describe: Callable[[Record, Ints, bytes], Entry]
 ) -> AsyncIterator[Entry | Unreadable]:
-    """For each name that still exists, what `describe` makes of its record and its counts."""
+    """For each name that still exists, what `describe` makes of its record, counts and totals."""
 
     def entry(overview: Overview | Unreadable) -> Entry | Unreadable:
         try:
@@ -46,7 +47,8 @@ async def entries(
             yield each
 
 
-def arm_counts(arms: list[Arm], counts: Ints) -> list[dict[str, Any]]:
+def arm_counts(settings: Settings, counts: Ints, totals: bytes) -> list[dict[str, Any]]:
+    fields = reports_for(settings).arm_fields(settings, totals)
     return [
         {
             "name": arm.name,
@@ -57,22 +59,24 @@ def arm_counts(arms: list[Arm], counts: Ints) -> list[dict[str, Any]]:
             "expired": expired,
             "cancelled": cancelled,
             "active": arm.active,
+            **more,
         }
-        for arm, (decisions, successes, failures, expired, cancelled) in zip(
-            arms, counts.tolist(), strict=True
+        for arm, more, (decisions, successes, failures, expired, cancelled) in zip(
+            settings.arms, fields, counts.tolist(), strict=True
         )
     ]
 
 
-def _summary(record: Record, counts: Ints) -> bytes:
+def _summary(record: Record, counts: Ints, totals: bytes) -> bytes:
     settings = record.settings
     return to_json(
         {
             "name": settings.name,
             "created_at": record.created_at,
             "policy": settings.policy,
+            "reward_type": settings.reward_type,
             "feedback": settings.feedback,
             "decisions": int(counts[:, 0].sum()),
-            "arms": arm_counts(settings.arms, counts),
+            "arms": arm_counts(settings, counts, totals),
         }
     )

@@ -16,7 +16,6 @@ from agent.model.ticket import HOLDOUT, RESTRICTED, TICKET_SIZE, Outcome, issued
 from agent.reports.log_formats import Row
 from agent.store.experiment import ExperimentStore
 
-ROW_SIZE = TICKET_SIZE + 1
 READ_ROWS = 500  # copied from the store at a time
 AHEAD_ROWS = 128_000  # 4 MB. Copying is quick, so the cap seldom catches a reader this far ahead
 SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
@@ -69,35 +68,49 @@ class Stretch(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.packed) // ROW_SIZE
+        return len(self.packed) // self.experiment.rewards.log_row_size
 
     @property
     def stop(self) -> Cursor:
-        return self.start.after(self.size, self.packed[-ROW_SIZE:]) if self.packed else self.start
+        return (
+            self.start.after(self.size, self._stored(self.size - 1)) if self.packed else self.start
+        )
+
+    def _stored(self, index: int) -> bytes:
+        size = self.experiment.rewards.log_row_size
+        return self.packed[index * size : (index + 1) * size]
 
     def row(self, index: int) -> Row:
-        experiment, at = self.experiment, index * ROW_SIZE
-        ticket, outcome = self.packed[at : at + TICKET_SIZE], self.packed[at + TICKET_SIZE]
+        experiment, stored = self.experiment, self._stored(index)
+        ticket, columns = stored[:TICKET_SIZE], experiment.rewards.log_columns
         arm, flags, _, propensity = pick_of(ticket)
         issued = issued_at(ticket)
+        status, has_reward = self._status(stored[TICKET_SIZE], issued)
+        reward, *more = (
+            experiment.rewards.logged(stored[TICKET_SIZE:])
+            if has_reward
+            else [None] * (1 + len(columns))
+        )
         return Row(
             unsigned(experiment.name, ticket),
             f"{_second(issued // 1000)}.{issued % 1000:03}Z",
             experiment.arms[arm].name,
             propensity,
-            *self._result(outcome, issued),
+            reward,
+            status,
             bool(flags & HOLDOUT),
             bool(flags & RESTRICTED),
+            dict(zip(columns, more, strict=True)),
         )
 
-    def _result(self, outcome: int, issued: int) -> tuple[int | None, str]:
+    def _status(self, outcome: int, issued: int) -> tuple[str, bool]:
+        """And whether it has a reward."""
         if outcome != Outcome.OPEN:
-            reward = self.experiment.rewards.reward(outcome)
-            return reward, "cancelled" if reward is None else "observed"
+            return ("cancelled", False) if outcome == Outcome.CANCELLED else ("observed", True)
         span, settings = self.experiment.span_ms, self.experiment.settings
         if (issued // span + 1) * span + 1000 * settings.window_seconds > self.now:
-            return None, "pending"
-        return 0 if settings.feedback == "successes_only" else None, "expired"
+            return "pending", False
+        return "expired", settings.feedback == "successes_only"
 
 
 class Export:
@@ -107,6 +120,7 @@ class Export:
     stop: Cursor
     dropped: int  # between the place asked for and `start`
     remaining: int  # after `stop`
+    more_columns: tuple[str, ...]
 
     def __init__(self, stored: ExperimentStore, pace: Pace) -> None:
         self._stored, self._pace = stored, pace
@@ -136,7 +150,7 @@ class Export:
             self._ahead.append(last)
         if last.stop.position < stop:
             last = await self._read(Cursor(self.start.incarnation, stop - 1), 1)
-        self.stop = last.stop
+        self.stop, self.more_columns = last.stop, last.experiment.rewards.log_columns
         self.dropped = self.start.position - (cursor.position if cursor else 0)
         self.remaining = last.log_end - self.stop.position
 
@@ -191,7 +205,9 @@ class Export:
                 start = cursor
         # A view is kept for as long as it holds, so its own time can be long past.
         now = self._stored.now()
-        return Stretch(view.experiment, now, start, b"".join(rows[:count]), page.end)
+        size = view.experiment.rewards.log_row_size
+        packed = b"".join([row.ljust(size, b"\0") for row in rows[:count]])
+        return Stretch(view.experiment, now, start, packed, page.end)
 
 
 def _bad_cursor(cause: str) -> ApiError:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,20 +15,25 @@ class Row(NamedTuple):
     time: str
     arm: str
     propensity: float
-    reward: int | None
+    reward: float | None
     status: str
     holdout: bool
     restricted: bool
+    more: Mapping[str, float | None] = {}  # the columns that only some experiments have
 
 
-CSV_HEADER = ",".join(Row._fields) + "\n"
+COLUMNS = Row._fields[:-1]
+
+
+def csv_header(more: Iterable[str] = ()) -> str:
+    return ",".join([*COLUMNS, *more]) + "\n"
 
 
 def as_csv(rows: Iterable[Row]) -> str:
     return "".join(
         f"{decision},{at},{_cell(arm)},{propensity!r},{'' if reward is None else reward},"
-        f"{status},{_TRUTH[holdout]},{_TRUTH[restricted]}\n"
-        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
+        f"{status},{_TRUTH[holdout]},{_TRUTH[restricted]}{_more_cells(more) if more else ''}\n"
+        for decision, at, arm, propensity, reward, status, holdout, restricted, more in rows
     )
 
 
@@ -37,9 +42,18 @@ def as_json_lines(rows: Iterable[Row]) -> str:
     return "".join(
         f'{{"decision":"{decision}","time":"{at}","arm":{_string(arm)},'
         f'"propensity":{propensity!r},"reward":{"null" if reward is None else reward},'
-        f'"status":"{status}","holdout":{_TRUTH[holdout]},"restricted":{_TRUTH[restricted]}}}\n'
-        for decision, at, arm, propensity, reward, status, holdout, restricted in rows
+        f'"status":"{status}","holdout":{_TRUTH[holdout]},"restricted":{_TRUTH[restricted]}'
+        f"{_more_fields(more) if more else ''}}}\n"
+        for decision, at, arm, propensity, reward, status, holdout, restricted, more in rows
     )
+
+
+def _more_cells(more: Mapping[str, float | None]) -> str:
+    return "".join(f",{'' if value is None else value}" for value in more.values())
+
+
+def _more_fields(more: Mapping[str, float | None]) -> str:
+    return "," + json.dumps(more, separators=(",", ":"))[1:-1]
 
 
 @lru_cache(maxsize=2048)

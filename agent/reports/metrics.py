@@ -24,6 +24,12 @@ MOST_ARMS = 10_000
 # Read at once with their histories, which decisions on the same connection wait behind.
 GROUP_EXPERIMENTS, GROUP_ARMS = 10, 50
 
+AMOUNTS = (
+    ("banditd_arm_amount", "total", "Lifetime amount, net of refunds."),
+    ("banditd_arm_amount_counted", "counted", "The same, with each decision held to the cap."),
+    ("banditd_arm_capped", "capped", "Decisions whose total is over the cap."),
+)
+
 Arms = list[dict[str, Any]]
 
 
@@ -128,6 +134,7 @@ class ExperimentMetrics:
             [[name, code] for name, each in self.findings.items() for code in each.warnings],
         )
         yield from self._counts()
+        yield from self._amounts()
 
     def _counts(self) -> Iterator[Metric]:
         labels = ["experiment", "arm"]
@@ -144,9 +151,18 @@ class ExperimentMetrics:
                     family.add_metric([name, arm["name"]], arm[count])
             yield family
 
+    def _amounts(self) -> Iterator[Metric]:
+        """Gauges, since a refund lowers them."""
+        for series, field_, meaning in AMOUNTS:
+            family = GaugeMetricFamily(series, meaning, labels=["experiment", "arm"])
+            for name, arms in self.arms.items():
+                for arm in arms if "amount" in arms[0] else ():
+                    family.add_metric([name, arm["name"]], arm["amount"][field_])
+            yield family
 
-def _named_arms(record: Record, counts: Ints) -> tuple[str, Arms]:
-    return record.settings.name, arm_counts(record.settings.arms, counts)
+
+def _named_arms(record: Record, counts: Ints, totals: bytes) -> tuple[str, Arms]:
+    return record.settings.name, arm_counts(record.settings, counts, totals)
 
 
 def _flags(name: str, meaning: str, labels: list[str], raised: list[list[str]]) -> Metric:

@@ -10,28 +10,28 @@ from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.beliefs import beliefs
 from agent.reports.listing import arm_counts
+from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
 from agent.reports.verdict import lift, reached, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
 from agent.schemas.state import ArmState, Posterior, State
 from policies.analysis import periods
-from policies.arrays import Floats
 
 
 def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> State:
     """`standing` is the warnings about the agent itself, by code."""
-    experiment, counts = view.experiment, arm_counts(view.experiment.arms, view.counts)
+    experiment = view.experiment
+    counts = arm_counts(experiment.settings, view.counts, view.reading.totals)
     posterior, believed = view.evidence.posterior, beliefs(view)
     mean, (low, high) = posterior.mean, posterior.interval()
-    best, loss = view.evidence.belief.comparison()
+    best, loss = posterior.comparison()
     share = np.zeros(len(counts))
     if experiment.served:
         share[list(experiment.served)] = view.propensities(experiment.served).values
     timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
-    successes, trials = timeline.periods()
-    weighted = periods.weighted_rates(successes, trials)
+    weighted = periods.weighted_rates(*timeline.periods(timeline.successes))
     arms = [
         ArmState(
             **counts[k],
@@ -69,7 +69,7 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
             view,
             timeline,
             recent=statistics.recent,
-            reversed_arms=_reversed_arms(view, successes, trials, weighted),
+            reversed_arms=_reversed_arms(view, timeline),
             standing=standing,
         ),
     )
@@ -85,21 +85,20 @@ def findings(view: View, statistics: Statistics) -> Findings:
     """What the state concludes, without the posteriors' costly comparison."""
     decided = reached(view, statistics)
     status, winner = (decided.status, decided.arm) if decided else ("running", None)
-    timeline, reversed_arms = Timeline(view, statistics), None
-    if np.count_nonzero(view.counts[:, 1]) > 1:  # it takes two arms with a success
-        successes, trials = timeline.periods()
-        weighted = periods.weighted_rates(successes, trials)
-        reversed_arms = _reversed_arms(view, successes, trials, weighted)
+    timeline = Timeline(view, statistics)
+    reversed_arms = _reversed_arms(view, timeline)
     found = warnings(
         view, timeline, recent=statistics.recent, reversed_arms=reversed_arms, standing={}
     )
     return Findings(status, winner, [each.code for each in found])
 
 
-def _reversed_arms(
-    view: View, successes: Floats, trials: Floats, weighted: Floats
-) -> tuple[str, str] | None:
+def _reversed_arms(view: View, timeline: Timeline) -> tuple[str, str] | None:
     """Only among the active arms, as those are what is being chosen between."""
+    if np.count_nonzero(view.counts[:, 1]) < 2:  # it takes two arms with a success
+        return None
     arms, active = view.experiment.arms, list(view.experiment.active)
-    pair = periods.reversal(successes[:, active], trials[:, active], weighted[active])
+    rewards, trials = reports_for(view.experiment.settings).periods(timeline)
+    weighted = periods.weighted_rates(rewards, trials)
+    pair = periods.reversal(rewards[:, active], trials[:, active], weighted[active])
     return (arms[active[pair[0]]].name, arms[active[pair[1]]].name) if pair else None

@@ -9,6 +9,7 @@ from agent.model.statistics import Statistics
 from agent.model.view import View
 from policies.arrays import Floats, Ints
 from policies.evidence import delay
+from policies.evidence.fading import mean_weight
 
 DELAYS_IN_A_PERIOD = 4
 AGES = 200  # at which the delays' distribution is worked out; the rest is interpolated
@@ -18,7 +19,7 @@ class Timeline:
     """Arrays have a row for each stored point and a last row for now. Times are seconds."""
 
     def __init__(self, view: View, statistics: Statistics) -> None:
-        self._view = view
+        self.view = view
         # Redis's clock may have been set back since the last point.
         times = np.maximum.accumulate(np.append(statistics.times, view.snapshot.now))
         self.times: Floats = times / 1000
@@ -26,6 +27,8 @@ class Timeline:
         self.counts: Ints = np.concatenate([stored, view.counts[None]])
         self.successes: Floats = self.counts[..., 1].astype(float)
         self.shown: Floats = (self.counts[..., 0] - self.counts[..., 4]).astype(float)
+        past = (statistics.kept.history.get(time, b"") for time in statistics.times.tolist())
+        self.totals = [*past, view.reading.totals]  # the reward model's own
 
     @cached_property
     def spans(self) -> tuple[Floats, Floats]:
@@ -35,14 +38,14 @@ class Timeline:
         spacing only doubles once the points fill `history_size`.
         """
         starts = np.append(self.times[0], self.times[:-1])
-        size = self._view.experiment.record.history_points
+        size = self.view.experiment.record.history_points
         spacing = max(1.0, 2 * (starts[-1] - starts[0]) / (size - 1))
         return starts, np.minimum(self.times, starts + spacing)
 
     @cached_property
     def trials(self) -> Floats:
         """Under `successes_only`, a decision becomes a trial as its success would have arrived."""
-        view = self._view
+        view = self.view
         reported = self.successes + self.counts[..., 2]
         waiting = view.reading.waiting
         if not waiting:
@@ -75,25 +78,43 @@ class Timeline:
         trials[-1] = delay.trials(shown, buckets, unripe[AGES:])
         return np.asarray(np.maximum(trials, reported))
 
-    def periods(self) -> tuple[Floats, Floats]:
-        """The successes and the trials of each period, for comparing the arms within it.
+    def faded(self, cumulative: Floats) -> Floats:
+        """What was left of these sums at each row, under today's half-life."""
+        if self._weights is None:
+            return cumulative
+        return self._weights @ by_period(_net(cumulative))
+
+    @cached_property
+    def _weights(self) -> Floats | None:
+        if not (half_life := self.view.experiment.settings.half_life_seconds):
+            return None
+        oldest, youngest = (np.maximum(self.times[:, None] - at, 0) for at in self.spans)
+        return np.tril(mean_weight(oldest, youngest, half_life))
+
+    def periods(self, rewards: Floats) -> tuple[Floats, Floats]:
+        """The rewards and the trials of each period, for comparing the arms within it.
 
         A success is stored in the period in which it arrives, and its trial is only estimated to
         fall there. So short periods are joined until they are well longer than the delays.
         """
-        waiting, kept = self._view.reading.waiting, [len(self.times) - 1]
+        waiting, kept = self.view.reading.waiting, [len(self.times) - 1]
         shortest = DELAYS_IN_A_PERIOD * delay.quantile(waiting.delays, 0.9) if waiting else 0.0
         for row in reversed(range(len(self.times) - 1)):
             ends_a_long_one = row and self.times[row] - self.times[row - 1] >= shortest
             if ends_a_long_one or self.times[kept[-1]] - self.times[row] >= shortest:
                 kept.append(row)
-        successes = by_period(self.successes[kept[::-1]])
-        return successes, np.maximum(by_period(self.trials[kept[::-1]]), successes)
+        earned = by_period(_net(rewards[kept[::-1]]))
+        return earned, np.maximum(by_period(self.trials[kept[::-1]]), earned)
 
     def shown_before(self, age: float) -> int:
         """The decisions that are surely this old, net of cancels."""
         old = self.shown[self.spans[1] <= self.times[-1] - age].sum(axis=1)
         return int(min(old[-1], self.shown[-1].sum())) if len(old) else 0
+
+
+def _net(cumulative: Floats) -> Floats:
+    """A refund is taken off the latest sales before it, so that no period is left negative."""
+    return np.minimum.accumulate(cumulative[::-1])[::-1]
 
 
 def by_period(cumulative: Floats) -> Floats:

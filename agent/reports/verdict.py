@@ -6,9 +6,10 @@ from agent.model.experiment import Experiment
 from agent.model.stages import Stage
 from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports.rewards import reports_for
 from agent.schemas.state import Group, Lift, Verdict
-from policies.analysis.lift import lift as measure
-from policies.analysis.verdict import Status, Sums, judge
+from policies.analysis.verdict import Status
+from policies.arrays import Bools, Floats
 from policies.rules.random import Random
 
 MOSTLY = 0.5  # of recent decisions
@@ -20,11 +21,15 @@ KEEP_TRAFFIC = "min_share or holdout keeps some traffic on every arm"
 def reached(view: View, statistics: Statistics) -> Verdict | None:
     """What the test has found, if anything. It costs far less than saying why it has not."""
     experiment, settings = view.experiment, view.experiment.settings
-    status, winner = judge(_sums(experiment, statistics), settings.confidence, settings.margin)
+    reports = reports_for(settings)
+    status, winner = reports.judge(view, *_sums(experiment, statistics))
     sure = _sure(experiment)
     if status == Status.EQUIVALENT:
         margin = f"{100 * settings.margin:.10g}%"
-        message = f"The arms' rates are within {margin} of each other, {sure}: any of them will do."
+        message = (
+            f"The arms' {reports.measure}s are within {margin} of each other, {sure}: "
+            "any of them will do."
+        )
         return Verdict(status="equivalent", message=message)
     if status != Status.WINNER:
         return None
@@ -40,6 +45,14 @@ def reached(view: View, statistics: Statistics) -> Verdict | None:
 
 
 def verdict(view: View, statistics: Statistics) -> Verdict:
+    found = _verdict(view, statistics)
+    reports = reports_for(view.experiment.settings)
+    if caveat := reports.caveat(view, is_reached=found.status != "running"):
+        found.message += f" {caveat}"
+    return found
+
+
+def _verdict(view: View, statistics: Statistics) -> Verdict:
     experiment, settings = view.experiment, view.experiment.settings
     if len(experiment.active) < 2:
         message = "A verdict needs two active arms to compare: add one, or resume one."
@@ -60,16 +73,14 @@ def _sure(experiment: Experiment) -> str:
     return f"with {100 * experiment.settings.confidence:.10g}% confidence"
 
 
-def _sums(experiment: Experiment, statistics: Statistics) -> Sums:
-    record, arms = experiment.record, len(experiment.arms)
+def _sums(experiment: Experiment, statistics: Statistics) -> tuple[Floats, Bools]:
+    """By stage and arm: the sums, and whether the arm was active."""
+    record, present = experiment.record, statistics.kept.stage
     # The first has no sums. It keeps every arm that was ever compared among the test's rivals.
-    stages = [Stage.of(record.compared, np.zeros((arms, 3))), *record.stages]
-    stages.append(Stage.of(experiment.active, statistics.stage))
-    active = np.array([np.isin(np.arange(arms), stage.arms) for stage in stages])
-    successes, set_aside, failures = np.array([stage.rows(arms).T for stage in stages]).swapaxes(
-        0, 1
-    )
-    return Sums(successes, set_aside, failures, active)
+    stages = [Stage.of(record.compared, 0 * present), *record.stages]
+    stages.append(Stage.of(experiment.active, present))
+    active = np.array([np.isin(np.arange(len(present)), stage.arms) for stage in stages])
+    return np.array([stage.rows(*present.shape) for stage in stages]), active
 
 
 def _cancelled_more(view: View, winner: int) -> int | None:
@@ -133,10 +144,7 @@ def lift(experiment: Experiment, statistics: Statistics) -> Lift | None:
     if not (settings.holdout or statistics.lift.any()):
         return None
     policy, holdout = (_group(row, settings.feedback) for row in statistics.lift.tolist())
-    gain = measure(
-        policy.successes, policy.trials, holdout.successes, holdout.trials, settings.confidence
-    )
-    return Lift(policy=policy, holdout=holdout, **(gain._asdict() if gain else {}))
+    return reports_for(settings).lift(experiment, statistics, policy, holdout)
 
 
 def _group(counts: list[int], feedback: str) -> Group:

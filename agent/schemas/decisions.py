@@ -8,11 +8,13 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
     model_validator,
 )
+from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
-from agent.model.rewards.binary import Reward
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
 from policies.arrays import MAX_ARMS
 
@@ -43,6 +45,15 @@ EventId = Annotated[
 ]
 
 
+def _one_complaint(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    """About a bad reward, rather than one for each way to write a good one."""
+    message = "must be 0 or 1, or for amounts a finite number"
+    return core_schema.custom_error_schema(handler(source), "reward", custom_error_message=message)
+
+
+Reward = Annotated[float | bool, GetPydanticSchema(_one_complaint)]
+
+
 class Choose(Strict):
     experiment: ExperimentName
     unit: Unit | None = Field(default=None, description="A visitor or request id.")
@@ -57,21 +68,29 @@ class Observe(Strict):
     decision_id: str | None = None
     experiment: ExperimentName | None = None
     unit: Unit | None = None
-    reward: Reward | None = None
+    reward: Reward | None = Field(default=None, description="0 or 1, or an amount.")
     cancel: bool = False
     arm: str | None = Field(default=None, description="Refuse unless this arm was chosen.")
     event_id: EventId | None = Field(
         default=None, description="Such as an order number. Sent again, it counts once."
     )
     occurred_at: Moment | None = Field(default=None, description="When it happened.")
+    refund_of: EventId | None = Field(
+        default=None, description="For a refund: the event_id of its sale."
+    )
 
     @model_validator(mode="after")
     def _one_outcome_for_one_decision(self) -> Self:
         if (self.reward is not None) == self.cancel:
-            raise ValueError('reward: send a reward of 0 or 1, or "cancel": true, and not both')
+            raise ValueError('reward: send a reward, or "cancel": true, and not both')
         by_unit = self.decision_id is None
         if (self.experiment is not None) != by_unit or (self.unit is not None) != by_unit:
             raise ValueError("decision_id: send either it, or both experiment and unit")
+        if self.refund_of is not None:
+            if self.event_id in (None, self.refund_of):
+                raise ValueError("event_id: a refund needs one of its own, other than its sale's")
+            if self.reward is None or self.reward > 0:
+                raise ValueError("reward: a refund's must be negative, as in -19.99")
         return self
 
 

@@ -1,14 +1,23 @@
 """What inspecting an experiment answers."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agent.schemas.arm import Arm
 from agent.schemas.decisions import Problem
 from agent.schemas.settings import SettingFields
 from policies.registry import AnyPolicy
+
+# For the fields that only an experiment with amounts has.
+_IF_ANY = Field(exclude_if=lambda value: value is None)
+
+
+class Amount(BaseModel):
+    total: float
+    counted: float
+    capped: int
 
 
 class Counts(BaseModel):
@@ -19,6 +28,7 @@ class Counts(BaseModel):
     pending: int
     expired: int
     cancelled: int
+    amount: Annotated[Amount | None, _IF_ANY] = None
 
 
 class ArmCounts(Counts):
@@ -63,6 +73,8 @@ class Group(BaseModel):
     trials: int
     successes: int
     rate: float | None
+    counted: Annotated[float | None, _IF_ANY] = None
+    mean: Annotated[float | None, _IF_ANY] = None
 
 
 class Lift(BaseModel):
@@ -72,6 +84,7 @@ class Lift(BaseModel):
     low: float | None = None
     high: float | None = None
     extra_successes: float | None = None
+    extra_amount: Annotated[float | None, _IF_ANY] = None
 
 
 class State(SettingFields):
@@ -90,8 +103,13 @@ class PastPosterior(BaseModel):
     mean: float
 
 
+class PastBelief(BaseModel):
+    mean: float
+
+
 class PastArm(Counts):
     posterior: PastPosterior
+    belief: Annotated[PastBelief | None, _IF_ANY] = None
 
 
 class Point(BaseModel):
@@ -108,6 +126,7 @@ class Summary(BaseModel):
     name: str
     created_at: datetime
     policy: AnyPolicy
+    reward_type: str
     feedback: str
     decisions: int
     arms: list[ArmCounts]

@@ -6,7 +6,10 @@ import re
 import numpy as np
 
 from agent.model.counts import COUNTS, is_possible, table
+from agent.model.rewards.amount import ripening, totals
+from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE
 from agent.model.ticket import TICKET_SIZE, Outcome, issued_at, pick_of
+from policies.amounts import verdict
 
 LIMIT = 10**14  # for counts and times: Lua prints smaller numbers whole, and dates hold them
 WHOLE = "(?:0|[1-9][0-9]{0,13})"
@@ -47,9 +50,15 @@ def tickets(arms: int, digest: bytes, packed: bytes) -> bool:
     return shaped and all(_ticket(arms, packed[at : at + TICKET_SIZE]) for at in starts)
 
 
+def _amounts(packed: bytes, *allowed: int) -> bool:
+    """Whether it is one of the allowed numbers of amounts."""
+    lows = [packed[at + 6 : at + PACKED_SIZE] for at in range(0, len(packed), PACKED_SIZE)]
+    return len(packed) / PACKED_SIZE in allowed and all(int.from_bytes(n) < LIMB for n in lows)
+
+
 def log_row(arms: int, row: bytes) -> bool:
-    shaped = len(row) == TICKET_SIZE + 1 and Outcome.OPEN <= row[-1] < Outcome.CLOSED
-    return shaped and _ticket(arms, row[:-1])
+    shaped = len(row) > TICKET_SIZE and Outcome.OPEN <= row[TICKET_SIZE] < Outcome.CLOSED
+    return shaped and _ticket(arms, row) and _amounts(row[TICKET_SIZE + 1 :], 0, 1)
 
 
 def cohort_field(arms: int, field: bytes, value: bytes) -> bool:
@@ -79,12 +88,47 @@ def owner(arms: int, stamp: bytes, entry: bytes) -> bool:
 
 
 def event(arms: int, field: bytes, value: bytes) -> bool:
+    if len(field) in (22, 24) and len(value) == 1 + PACKED_SIZE + TICKET_SIZE:
+        return value[0] in b"+x" and _ticket(arms, value[-TICKET_SIZE:])
     shaped = len(field) in (22, 24) and len(value) == 3
     return shaped and Outcome.OPEN < value[0] < Outcome.CLOSED and int.from_bytes(value[1:]) < arms
 
 
 def failure_weight(arms: int, field: bytes, value: bytes) -> bool:
     return field == b"stage" or (whole(field, 2 * arms) and real(value, 0, LIMIT))
+
+
+def faded(arms: int, field: bytes, value: bytes) -> bool:
+    if field.startswith(b"amount:"):
+        return whole(field[7:], 2 * arms) and real(value, -1e40, 1e40)
+    return whole(field, 3 * arms) and real(value, -1e25, 1e25)
+
+
+def total(_: int, stamp: bytes, entry: bytes) -> bool:
+    shaped = len(stamp) == 10 and _amounts(entry[:20], 2) and _amounts(entry[22:], 0, 1)
+    return shaped and len(entry) >= 22 and entry[20] <= 100 and entry[21] <= 1
+
+
+def amounts(rows: int, packed: bytes) -> bool:
+    return totals.is_possible(packed, rows)
+
+
+def past_amounts(arms: int, time: bytes, packed: bytes) -> bool:
+    return whole(time) and amounts(arms, packed)
+
+
+def follow_ups(_: int, packed: bytes) -> bool:
+    shaped = len(packed) % 8 == 0 and len(packed) <= 16 * ripening.WIDTH
+    return shaped and bool(table(packed, 2, ripening.WIDTH).min() >= 0)
+
+
+def moments(arms: int, field: bytes, value: bytes) -> bool:
+    if field == b"first":
+        return whole(value)
+    bucket, _, arm = field.rpartition(b":")
+    sums = value.split(b" ")
+    shaped = whole(bucket or b"0") and whole(arm, arms) and len(sums) == verdict.WIDTH
+    return shaped and all(real(each, -LIMIT, LIMIT) for each in sums)
 
 
 def own_score(_: int, member: bytes, score: bytes) -> bool:

@@ -59,7 +59,7 @@ class LogPage(NamedTuple):
     oldest: int  # the first that the cap has left
     end: int  # one past the newest
     start: int  # that of `rows[0]`
-    rows: list[bytes]  # a ticket and an `Outcome`, which stays OPEN when the window closes
+    rows: list[bytes]  # a ticket, an `Outcome`, which stays OPEN past the window, and any total
 
 
 class ExperimentStore:
@@ -88,6 +88,11 @@ class ExperimentStore:
     async def observe(self, view: View, settlement: Settlement) -> Reply:
         return await self._run_with(view, "observe", *settlement)
 
+    async def observe_amounts(
+        self, view: View, reports: bytes, claims: bytes, unmatched: int
+    ) -> Reply:
+        return await self._run_with(view, "observe_amounts", reports, claims, unmatched)
+
     async def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Reply:
         return await self._run_with(view, "recall", digests, int(choosing), dominant)
 
@@ -97,7 +102,7 @@ class ExperimentStore:
     async def inspect(self) -> tuple[View, Statistics]:
         _, result, view = await self._run_with(self.view, "inspect")
         try:
-            return view, Statistics.parse(result, len(view.experiment.arms))
+            return view, Statistics.parse(result, view.experiment)
         except (ValueError, IndexError):
             raise damaged(self.name, "its verdict, lift or history is incomplete") from None
 
@@ -112,10 +117,8 @@ class ExperimentStore:
         status, *result = await self.run("overview", revision, most_bytes or "")
         if status == b"large":
             return None
-        text, counts, issued = result
-        return Overview(
-            self.name, text or (known.experiment.record if known else b""), counts, issued
-        )
+        text, *rest = result
+        return Overview(self.name, text or (known.experiment.record if known else b""), *rest)
 
     async def save(self, record: Record, expected: bytes) -> bool:
         """Write the record if the revision is `expected`, which is empty for a new name."""

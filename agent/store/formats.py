@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic_core import from_json, to_json
 
 from agent.model.record import Record
+from agent.model.rewards import REWARD_MODELS
+from agent.model.rewards.amount.steps import Steps
 from agent.model.settings import SETTINGS, Arm, Settings
 from agent.model.stages import Stage
 from agent.store.redis.pipe import Argument
@@ -87,7 +89,11 @@ def decode(text: bytes) -> Record:
     fields = vars(_StoredRecord.model_validate(document))
     known = vars(fields.pop("settings"))
     unknown = {name: value for name, value in document["settings"].items() if name not in known}
-    return Record(Settings(**known), unknown_settings=unknown, **fields)
+    record = Record(Settings(**known), unknown_settings=unknown, **fields)
+    widths = {len(sums) for stage in record.stages for sums in stage.sums}
+    if widths and widths != {REWARD_MODELS[record.settings.reward_type](record).stage_width}:
+        raise ValueError("stages: their sums are not this kind of reward's")
+    return record
 
 
 def stage_name(settings: Settings) -> str:
@@ -103,6 +109,8 @@ def rules(record: Record) -> dict[str, Argument]:
     return {
         "incarnation": record.incarnation,
         "reward_type": "" if settings.reward_type == "binary" else settings.reward_type,
+        "cap": Steps(settings.reward_cap).cap if settings.reward_cap else "",
+        "settle": settings.settle_seconds * 1000 or "",
         "window": settings.window_seconds * 1000,
         "span": record.span_ms,
         "sticky": settings.sticks_for * 1000,

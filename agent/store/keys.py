@@ -46,7 +46,7 @@ KEYS = (
     Key("shown", "string", lambda arms, packed: integers(packed, arms)),
     Key("buckets", "hash", checks.bucket),
     Key("delays", "string", lambda _, packed: integers(packed, 256)),
-    Key("faded", "hash", lambda arms, at, sum_: whole(at, 3 * arms) and real(sum_, -1e25, 1e25)),
+    Key("faded", "hash", checks.faded),
     Key("weights", "hash", lambda arms, arm, sum_: whole(arm, arms) and real(sum_, 0, LIMIT)),
     Key("failures", "hash", checks.failure_weight, days=3650),
     Key("recent", "hash", None, days=30, backed_up=False),
@@ -55,6 +55,12 @@ KEYS = (
     Key("log", "list", checks.log_row),
     Key("segments", "zset", checks.own_score, since=2),
     Key("log:#", "list", checks.log_row, "segments", since=2),
+    Key("totals:#", "hash", checks.total, "windows", since=2),
+    Key("amounts", "string", checks.amounts, since=2),
+    Key("follow_ups", "string", checks.follow_ups, since=2),
+    Key("moments", "hash", checks.moments, since=2),
+    Key("lift_amounts", "string", lambda _, packed: checks.amounts(2, packed), since=2),
+    Key("past_amounts", "hash", checks.past_amounts, since=2),
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from agent.model.counts import checked_counts
 from agent.model.errors import damaged
 from agent.model.record import Record
+from agent.model.rewards import REWARD_MODELS
 from agent.store import formats
 from policies.arrays import Ints
 
@@ -14,15 +15,17 @@ class Overview(NamedTuple):
     record: Record | bytes
     counts: bytes
     issued: int
+    totals: bytes
 
-    def unpack(self) -> tuple[Record, Ints]:
+    def unpack(self) -> tuple[Record, Ints, bytes]:
         """Raises `Unreadable`."""
         record = self.record
         if isinstance(record, bytes):
             record = read_record(self.name, record)
-        return record, checked_counts(
-            self.name, self.counts, len(record.settings.arms), self.issued
-        )
+        counts = checked_counts(self.name, self.counts, len(record.settings.arms), self.issued)
+        if not REWARD_MODELS[record.settings.reward_type].fits(self.totals, counts):
+            raise damaged(self.name, "its totals are missing or do not fit its counts")
+        return record, counts, self.totals
 
 
 def read_record(name: str, text: bytes) -> Record:

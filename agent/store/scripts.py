@@ -16,7 +16,9 @@ from agent.store.keys import KEYS
 from agent.store.redis.link import Script, Source
 
 # Their answers promise that something is stored. A restore's last step checks those before it.
-WRITES = frozenset({"choose", "observe", "recall", "save", "delete", "publish", "probe"})
+WRITES = frozenset(
+    {"choose", "observe", "observe_amounts", "recall", "save", "delete", "publish", "probe"}
+)
 
 _REQUIRED = re.compile(r"require\('([\w/]+)'\)")
 # A module's entry is the function that makes it, and afterwards what that returned.
@@ -70,7 +72,7 @@ class Scripts(dict[str, Script]):
 
 @cache
 def _module(name: str) -> str:
-    """A file of lua/lib, a reward model's sums, or something that is declared in Python."""
+    """A file of lua/lib or of a reward model, or something that is declared in Python."""
     if name == "formats":
         return f"return {{ NEWEST = {NEWEST_FORMAT} }}"
     if name == "declared_keys":
@@ -78,7 +80,8 @@ def _module(name: str) -> str:
     if name == "rewards":
         return _reward_models()
     if name.startswith("rewards/"):
-        return _sized(_file(f"agent.model.{name.replace('/', '.')}", "sums.lua"))
+        _, kind, module = f"{name}/sums".split("/")[:3]
+        return _sized(_file(f"agent.model.rewards.{kind}", f"{module}.lua"))
     return _sized(_file("agent.store", f"lua/lib/{name}.lua"))
 
 

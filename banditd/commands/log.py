@@ -80,22 +80,22 @@ class Writer:
         self.cursor, self.rows, self.dropped, self.has_gap = cursor, 0, 0, False
 
     def begin(self, header: bool) -> None:
-        from agent.reports.log_formats import CSV_HEADER
+        from agent.reports.log_formats import csv_header
 
         if self._form is None:
             self._write('{"rows": [')
         elif self._form is Format.CSV and header:
-            self._write(CSV_HEADER)
+            self._write(csv_header())
 
     def add(self, page: "LogPage") -> None:
-        from agent.reports.log_formats import Row, as_csv, as_json_lines
+        from agent.reports.log_formats import COLUMNS, Row, as_csv, as_json_lines
 
         if page.dropped:
             self.has_gap |= self.rows > 0
             place = f"after row {self.rows:,}" if self.rows else "before the first row"
             notify(f"log_size has dropped {page.dropped:,} decisions {place}")
         if self._form:
-            rows = (Row._make(map(row.get, Row._fields)) for row in page.rows)
+            rows = (Row._make([*map(row.get, COLUMNS), {}]) for row in page.rows)
             self._write(as_csv(rows) if self._form is Format.CSV else as_json_lines(rows))
         elif page.rows:
             self._write((", " if self.rows else "") + json.dumps(page.rows)[1:-1])

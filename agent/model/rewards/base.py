@@ -1,14 +1,21 @@
-"""What a reward model does: check a reward, and turn what Redis has summed into evidence.
+"""What a reward model does: turn what Redis has summed into evidence, and into statistics.
 
-Its `sums.lua` does the summing. That module returns `issued(by_arm, spare_buckets)` and
-`settled(settled, drawn, by_failures)`, which the scripts call as they count, `sums()` for a
-snapshot, and `lifetime_totals()`, from which a new half-life starts.
+Its `sums.lua` is what the scripts that every experiment shares know of it:
+
+- `issued(by_arm, spare_buckets)`, which a choose calls;
+- `sums()` for a snapshot, `kept()` for an inspection, and `lifetime_totals()`, from which a new
+  half-life starts;
+- if a decision can have several events, `TAKES_MANY_EVENTS`;
+- if it sums more than counts, `TOTALS`: its keys for the `arms`, `history`, `lift` and `verdict`.
 """
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
 
+from agent.model.decision_id import Signer
 from agent.model.delay import Waiting
 from agent.model.fading import Fading
+from agent.model.record import Record
 from agent.model.snapshot import Snapshot
 from policies.arrays import Floats, Ints
 from policies.evidence.counts import Evidence
@@ -25,15 +32,49 @@ class Reading(NamedTuple):
     spare_buckets: bytes  # age buckets that the store should merge or drop
     by_failures: bool  # the verdict would learn more from failures than from successes
     backlog: Backlog | None = None  # for a policy that counts pending decisions
+    totals: bytes = b""  # the arms', if the model has any
+
+
+class Kept(NamedTuple):
+    """What is summed for people, and not for the policy."""
+
+    stage: Floats  # [K, stage_width]: each arm's sums in the verdict's present stage
+    lift: bytes = b""  # the totals of the lift's two groups
+    history: Mapping[int, bytes] = {}  # the arms' totals, by the time of each point
 
 
 class RewardModel(Protocol):
-    imported: Floats | None  # a row of successes and a row of failures
+    def __init__(self, record: Record) -> None: ...
 
-    def report(self, ticket: bytes, reward: float | None) -> bytes:
-        """What observe.lua takes for a reward, or with None for a cancel."""
+    @staticmethod
+    def fits(totals: bytes, counts: Ints) -> bool:
+        """Whether the arms' totals can go with these counts."""
 
-    def reward(self, outcome: int) -> int | None:
-        """The reward of a decision with this outcome, if it has one."""
+    @property
+    def signer(self) -> type[Signer]: ...
+
+    @property
+    def scale(self) -> float:
+        """The reward that is a 1 in the evidence."""
+
+    @property
+    def stage_width(self) -> int: ...
+
+    @property
+    def log_columns(self) -> tuple[str, ...]:
+        """Those that follow the columns of every log."""
+
+    @property
+    def log_row_size(self) -> int:
+        """Of a settled decision. An open one may be shorter."""
+
+    @property
+    def imported(self) -> Floats | None:
+        """A row of successes and a row of failures."""
+
+    def logged(self, result: bytes) -> tuple[float, ...]:
+        """The reward and the `log_columns`, from what follows the ticket in a row. Silence is 0."""
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading: ...
+
+    def kept(self, part: list[Any]) -> Kept: ...

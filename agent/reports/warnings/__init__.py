@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from agent.model.recent import Recent
 from agent.model.view import View
+from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
+from agent.reports.traffic import Traffic
 from agent.reports.warnings.stopped import unanswered
-from agent.reports.warnings.successes import run_of_successes
-from agent.reports.warnings.traffic import Traffic
 from agent.reports.warnings.uploads import batching_period
 from agent.schemas.decisions import Problem
 
-SUSPICIOUS_SUCCESSES = 20
 # So many decisions, unanswered for this part of the window. Where only successes are reported,
 # silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
 SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
@@ -62,16 +61,18 @@ def warnings(
         found["nothing_served"] = (
             "Every arm is paused, so each choose is refused. Make an arm active."
         )
-    found.update(_about_rewards(view, timeline, Traffic(view, recent)))
+    reports, traffic = reports_for(settings), Traffic(view, recent)
+    found.update(reports.warnings(view, timeline, traffic))
+    found.update(_about_rewards(view, timeline, traffic))
     for sign, (level, code, message) in SIGNS.items():
         if recent.signs[sign] >= level:
             found[code] = message.format(window=settings.window_seconds)
     if reversed_arms and "rewards_stopped" not in found:  # which would be the cause
         pooled, weighted = reversed_arms
         found["rates_disagree"] = (
-            f"'{pooled}' has the higher pooled rate, but '{weighted}' does better period by "
-            "period: the base rate moved while the traffic did. Go by the verdict and the "
-            "period-weighted rates; half_life_seconds helps the policy to follow."
+            f"'{pooled}' has the higher pooled {reports.measure}, but '{weighted}' does better "
+            "period by period: the base rate moved while the traffic did. Go by the verdict; "
+            "half_life_seconds helps the policy to follow."
         )
     if settings.seed is not None and settings.reads_clock:
         found["seed_reads_clock"] = (
@@ -84,24 +85,6 @@ def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator
     settings = view.experiment.settings
     explicit, window = settings.feedback == "explicit", settings.window_seconds
     _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
-    if explicit and successes >= SUSPICIOUS_SUCCESSES and not failures:
-        message = (
-            f"{successes:,} rewards of 1 and none of 0: every arm looks perfect, which misleads. "
-            "Report a 0 for each decision that fails, or use the feedback successes_only."
-        )
-        yield "no_failures", message
-    elif run := run_of_successes(traffic, explicit=explicit):
-        cure = (
-            "Report a 0 for each decision that fails, or use the feedback successes_only."
-            if explicit
-            else "Send a 1 only when the visitor succeeds, and not whenever an arm is shown."
-        )
-        message = (
-            f"Nearly all of the last {run:,} {'rewards' if explicit else 'decisions'} are "
-            f"successes: every arm looks perfect, so no rate is true. {cure}"
-        )
-        yield "all_successes", message
-
     rewards = successes + failures if explicit else successes
     enough, part = SUSPICIOUS_SILENCE[settings.feedback]
     wait = min(window, max(LEAST_WAIT_SECONDS, part * window))

@@ -4,7 +4,7 @@ from math import log
 from typing import NamedTuple
 
 from agent.model.recent import Point
-from agent.reports.warnings.traffic import Traffic
+from agent.reports.traffic import Traffic
 from agent.reports.warnings.uploads import upload_wait
 
 LEAST_WAIT = 60_000

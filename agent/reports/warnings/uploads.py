@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent.model.recent import Point
-from agent.reports.warnings.traffic import Traffic
+from agent.reports.traffic import Traffic
 
 LEAST_SILENCE = 15 * 60_000
 BURST = 0.1  # of the silence: how long an upload may take

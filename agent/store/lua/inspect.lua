@@ -1,9 +1,12 @@
 -- The experiment as it stands, with the statistics that only people read.
 
-local base = require('experiment').base
+local experiment = require('experiment')
+
+local base = experiment.base
 
 return require('presence').open() or require('view').with_snapshot('ok', {
-  require('verdict').sums(),
+  experiment.state.active_arms or '',
+  require('rewards').kept(),
   redis.call('GET', base .. 'lift') or '',
   require('recent').read(),
   redis.call('HGETALL', base .. 'history'),

@@ -1,7 +1,8 @@
--- Settle a group of decisions, each at most once. The result has a byte for each: the outcome with
+-- Settle a group of binary decisions, each at most once. The result has a byte for each: the outcome with
 -- which the decision was found. Only those found OPEN were changed. For a resent event the byte is
 -- that of `events.screen`, and the arms of all such events follow.
 
+local arrivals = require('arrivals')
 local cohorts = require('cohorts')
 local commands = require('commands')
 local counts = require('counts')
@@ -20,7 +21,6 @@ local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
 
 local state, digits, tally = experiment.state, numbers.digits, numbers.tally
 local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
-local POINT_STEP, SILENCE_MS, LEAST_UPLOAD = 32, 60000, 10
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -59,8 +59,7 @@ for i = 1, #reports / REPORT do
   end
 end
 
-local added, settled, outdated = {}, {}, 0
-local stage_began = tonumber(state.verdict_since)
+local added, settled = {}, {}
 for _, lane in pairs(lanes) do
   local stored = redis.call('BITFIELD', lane.key, unpack(lane.reads))
   local writes, outcomes, closed = { nil, nil, nil, nil }, {}, {}
@@ -75,7 +74,6 @@ for _, lane in pairs(lanes) do
       tally(closed, each.arm, -1)
       tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
       settled[#settled + 1] = each
-      if each.time < stage_began then outdated = outdated + 1 end
     end
   end
   commands.in_parts('BITFIELD', lane.key, writes)
@@ -83,28 +81,11 @@ for _, lane in pairs(lanes) do
 end
 
 if #settled > 0 then
-  if now >= tonumber(state.next_point or 0) then require('history').mark() end
+  arrivals.begin()
   commands.add(experiment.base .. 'counts', added)
   local drawn = state.next_free and require('owners').as_drawn(settled) or settled
-  require('rewards').settled(settled, drawn, by_failures == '1')
+  require('rewards/binary').settled(settled, drawn, by_failures == '1')
   if state.lift_holdout then require('lift').settled(drawn) end
-  if state.log_size then require('log').settled(settled) end
-
-  local silence = now - (state.evidence_at or state.verdict_since)
-  -- With few decisions unanswered, no upload can follow. That spares quiet experiments a point each.
-  if silence < SILENCE_MS or state.issued - state.evidence < LEAST_UPLOAD then silence = nil end
-  local before = math.floor(state.evidence / POINT_STEP)
-  state.evidence, state.evidence_at = numbers.digits(state.evidence + #settled), numbers.digits(now)
-  redis.call('HSET', experiment.state_key, 'evidence', state.evidence, 'evidence_at', state.evidence_at)
-  local after = math.floor(state.evidence / POINT_STEP)
-  if after > before or silence then require('recent').settled(before, after, settled, silence) end
-  if state.idle then require('lifetime').keep_alive() end
 end
-if late > 0 then
-  redis.call('HINCRBY', experiment.state_key, 'late', late) -- which older agents go by
-  require('recent').sign('late', late, #settled)
-end
-if outdated > 0 then require('recent').sign('outdated', outdated, #settled) end
-if unmatched ~= '0' then require('recent').sign('unmatched', tonumber(unmatched), #settled) end
-if ambiguous ~= '0' then require('recent').sign('ambiguous', tonumber(ambiguous), #settled) end
+arrivals.finish(settled, late, tonumber(unmatched), tonumber(ambiguous))
 return view.done(string.char(unpack(found)) .. event_arms)

@@ -1,4 +1,4 @@
--- What a list shows of an experiment: its record, its counts and the decisions issued.
+-- What a list shows of an experiment: its record, its counts, the decisions issued, and any totals.
 
 local experiment = require('experiment')
 local presence = require('presence')
@@ -13,4 +13,6 @@ if most_bytes and redis.call('STRLEN', base .. 'record') > most_bytes then retur
 
 local record = presence.record(known_revision)
 if not record then return presence.NO_RECORD end
-return { 'ok', record, redis.call('GET', base .. 'counts') or '', state.issued + 0 }
+local totals = require('rewards').TOTALS
+local own = totals and redis.call('GET', base .. totals.arms) or ''
+return { 'ok', record, redis.call('GET', base .. 'counts') or '', state.issued + 0, own }

@@ -28,6 +28,7 @@ if expected == '' then
   set('issued', '0')
   set('evidence', '0')
   set('turn', revision)
+  set('reward_type', rule('reward_type')) -- before any module asks for the reward model
 end
 require('fading').change(rule('half_life'), function() return require('rewards').lifetime_totals() end)
 require('verdict').change(rule('active_arms'))

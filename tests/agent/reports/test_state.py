@@ -14,7 +14,7 @@ def codes(rig):
 
 
 def weights(rig):
-    return rig.run(rig.store.experiment(NAME).inspect())[1].stage[:, 0].tolist()
+    return rig.run(rig.store.experiment(NAME).inspect())[1].kept.stage[:, 0].tolist()
 
 
 def of(decisions, arm):

@@ -184,7 +184,7 @@ def test_the_stages_in_a_record_are_bounded_and_no_rival_is_forgotten(redis_rig,
     record = rig.store.experiment(NAME).view.experiment.record
     assert sum(len(stage.arms) for stage in record.stages) <= 8
     assert record.compared == (0, 1, 2, 3, 4, 5)
-    kept = sum(stage.rows(6)[0, 0] for stage in record.stages)
+    kept = sum(stage.rows(6, 3)[0, 0] for stage in record.stages)
     assert kept == rig.state()["arms"][0]["successes"]
 
 
@@ -216,10 +216,10 @@ def test_failures_of_an_earlier_stage_or_experiment_are_not_read(rig):
     rig.create(policy="random", seed=1)
     for _ in range(3):
         settle(rig, rig.choose_many(100), {"a": 0.98, "b": 0.8})
-    failures = rig.run(rig.store.experiment(NAME).inspect())[1].stage[:, 2]
+    failures = rig.run(rig.store.experiment(NAME).inspect())[1].kept.stage[:, 2]
     assert failures.sum() > 0
     rig.redis.hincrby(rig.store.state_key(NAME), "verdict_position", 1)  # as an older agent would
-    assert rig.run(rig.store.experiment(NAME).inspect())[1].stage[:, 2].sum() == 0
+    assert rig.run(rig.store.experiment(NAME).inspect())[1].kept.stage[:, 2].sum() == 0
 
 
 @pytest.mark.parametrize(

@@ -1,45 +1,32 @@
 """Rewards of 0 or 1, such as clicks."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import GetCoreSchemaHandler, GetPydanticSchema
-from pydantic_core import CoreSchema, core_schema
 
+from agent.model.decision_id import Signer
 from agent.model.delay import Waiting
 from agent.model.fading import Fading
 from agent.model.record import Record
-from agent.model.rewards.base import Reading
+from agent.model.rewards.base import Kept, Reading
 from agent.model.settings import Imported
 from agent.model.snapshot import Snapshot
-from agent.model.ticket import Outcome
+from agent.model.ticket import TICKET_SIZE, Outcome
 from policies.arrays import Floats, Ints
-from policies.evidence import delay
 from policies.evidence.counts import Evidence
-from policies.evidence.fading import mean_weight
 from policies.evidence.pending import Backlog, kept
 
 LEAST_SUCCESSES = 20  # before they are taken to be the commoner outcome
 FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
-_OUTCOMES: dict[float | None, bytes] = {
-    0: bytes([Outcome.FAILURE]),
-    1: bytes([Outcome.SUCCESS]),
-    None: bytes([Outcome.CANCELLED]),
-}
-_REWARDS: dict[int, int] = {Outcome.FAILURE: 0, Outcome.SUCCESS: 1}
-
-
-def _zero_or_one(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-    """One complaint about a bad reward, rather than one for each way to write a good one."""
-    return core_schema.custom_error_schema(
-        handler(source), "reward", custom_error_message="must be 0 or 1"
-    )
-
-
-Reward = Annotated[Literal[0, 1] | bool, GetPydanticSchema(_zero_or_one)]
 
 
 class BinaryRewards:
+    signer = Signer
+    scale = 1.0
+    stage_width = 3  # as `policies.analysis.verdict.Sums`
+    log_columns = ()
+    log_row_size = TICKET_SIZE + 1
+
     def __init__(self, record: Record) -> None:
         arms = record.settings.arms
         self._window = record.settings.window_seconds
@@ -56,11 +43,21 @@ class BinaryRewards:
             self.imported = np.array([(each.successes, each.failures) for each in counts], float).T
             self._levels = np.array([record.imported_levels.get(arm.name, 0.0) for arm in arms])
 
-    def report(self, ticket: bytes, reward: float | None) -> bytes:
-        return ticket + _OUTCOMES[reward]
+    @staticmethod
+    def fits(totals: bytes, counts: Ints) -> bool:
+        return not totals
 
-    def reward(self, outcome: int) -> int | None:
-        return _REWARDS.get(outcome)
+    def logged(self, result: bytes) -> tuple[float, ...]:
+        return (1,) if result[0] == Outcome.SUCCESS else (0,)
+
+    def kept(self, part: list[Any]) -> Kept:
+        weights, failures = part
+        stage = np.zeros((len(self._priors[0]), self.stage_width))
+        stage[list(map(int, weights[::2])), 0] = list(map(float, weights[1::2]))
+        for field, value in zip(failures[::2], failures[1::2], strict=True):
+            if field != b"stage":
+                stage[int(field) // 2, 1 + int(field) % 2] = float(value)
+        return Kept(stage)
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
         """Fade the counts, let silence count as far as it has ripened, and add the imported."""
@@ -73,16 +70,11 @@ class BinaryRewards:
             successes, failures, shown = fading.totals(len(counts), FADED_SUMS)
         spare = b""
         if waiting:
-            buckets, weights = waiting.buckets(lifetime_shown, snapshot.now), None
-            if fading:
-                ages = np.array([buckets.oldest, buckets.youngest])
-                oldest, youngest = fading.half_lives(ages, snapshot.now)
-                weights = mean_weight(oldest, youngest, half_life=1)
-            reported = waiting.as_reported(buckets, snapshot.now)
-            unripe = delay.unripe(reported, lifetime_shown, waiting.delays, self._window)
-            trials = delay.trials(shown, buckets, unripe, weights)
+            ages = waiting.ages(lifetime_shown, snapshot.now, self._window)
+            weights = fading.bucket_weights(ages.buckets, snapshot.now) if fading else None
+            trials = ages.trials(waiting.delays, shown, weights)
             failures = np.maximum(trials - successes, failures)
-            spare = waiting.spare(buckets, snapshot.now, self._window)
+            spare = waiting.spare(ages.buckets, snapshot.now, self._window)
         backlog = awaited = None
         if self._counts_pending:
             pending = lifetime_shown - answered

@@ -16,17 +16,20 @@ function binary.issued(by_arm, spare_buckets)
   require('fading').add(faded)
 end
 
+function binary.tally_faded(faded, arm, outcome, weight)
+  local tally = require('numbers').tally
+  if outcome ~= ticket.CANCELLED then
+    tally(faded, arm * WIDTH + (outcome == ticket.SUCCESS and SUCCESSES or FAILURES), weight)
+  elseif state.successes_only then
+    tally(faded, arm * WIDTH + SHOWN, -weight)
+  end
+end
+
 local function fade(settled)
   local fading, faded = require('fading'), {}
-  local tally = require('numbers').tally
   for _, each in ipairs(settled) do
     -- A success must fade in step with the trial that its decision began.
-    local weight = state.successes_only and fading.weight(each.time) or 1
-    if each.outcome ~= ticket.CANCELLED then
-      tally(faded, each.arm * WIDTH + (each.outcome == ticket.SUCCESS and SUCCESSES or FAILURES), weight)
-    elseif state.successes_only then
-      tally(faded, each.arm * WIDTH + SHOWN, -weight)
-    end
+    binary.tally_faded(faded, each.arm, each.outcome, state.successes_only and fading.weight(each.time) or 1)
   end
   fading.add(faded)
 end
@@ -59,5 +62,7 @@ function binary.sums()
     state.successes_only and require('delay').sums() or {},
   }
 end
+
+function binary.kept() return require('verdict').sums() end
 
 return binary

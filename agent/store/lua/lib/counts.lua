@@ -1,8 +1,9 @@
 -- A row of counts: one 64-bit integer for each of these columns. `counts` has a row for each arm.
 
-local u64 = require('numbers').u64
+local numbers = require('numbers')
 local ticket = require('ticket')
 
+local tally, u64 = numbers.tally, numbers.u64
 local counts = { DECISIONS = 0, SUCCESSES = 1, FAILURES = 2, EXPIRED = 3, CANCELLED = 4, WIDTH = 5 }
 
 counts.COLUMN_OF = {
@@ -10,6 +11,13 @@ counts.COLUMN_OF = {
   [ticket.SUCCESS] = counts.SUCCESSES,
   [ticket.CANCELLED] = counts.CANCELLED,
 }
+
+-- Count a decision under its `outcome`, and no longer under what it `was`, if it had one before.
+function counts.tally(added, row, each)
+  local first, was = row * counts.WIDTH, counts.COLUMN_OF[each.was]
+  tally(added, first + counts.COLUMN_OF[each.outcome], 1)
+  if was then tally(added, first + was, -1) end
+end
 
 -- Redis leaves trailing zeros out.
 function counts.at(packed, arm, column)

@@ -54,6 +54,10 @@ function delay.bin(milliseconds)
   return math.ceil(4 * math.log(milliseconds / 125) / math.log(2) - 1e-12)
 end
 
+function delay.occurred(each)
+  return (each.occurred or 0) > 0 and math.min(math.max(each.occurred, each.time), now) or now
+end
+
 -- How far the reports have reached, and the longest that one has taken. They are kept only once an
 -- observe has said when it occurred, and one that does not say is taken to have occurred just now.
 local function note_reach(timed, latest, earliest)
@@ -69,10 +73,8 @@ function delay.settled(settled)
   local delays, cancels, timed, latest, earliest = {}, {}, false, 0, now
   for _, each in ipairs(settled) do
     if each.outcome == ticket.SUCCESS then
-      local occurred = now
-      if (each.occurred or 0) > 0 then
-        timed, occurred = true, math.min(math.max(each.occurred, each.time), now)
-      end
+      local occurred = delay.occurred(each)
+      timed = timed or (each.occurred or 0) > 0
       latest, earliest = math.max(latest, occurred), math.min(earliest, occurred)
       tally(delays, delay.bin(occurred - each.time), 1)
     end

@@ -1,6 +1,6 @@
--- Event ids, by which a resend is told from a new reward. An event is kept under its decision's
--- stamp and, if that is known, its unit's hash, each followed by the hash of its id. The value is
--- its outcome and its arm. Events are gathered in a hash for each window's length of time.
+-- Event ids, by which a resend is told from a new reward. An event is kept under its unit's hash or
+-- its decision's stamp, followed by the hash of its id. Events are gathered in a hash for each stretch
+-- of time, and a lookup reads the last two.
 
 local cohorts = require('cohorts')
 local experiment = require('experiment')
@@ -12,9 +12,12 @@ local now = require('clock').now
 
 local base, state = experiment.base, experiment.state
 local index, TICKET, NOBODY = base .. 'events', ticket.SIZE, string.rep('\0', units.DIGEST)
-local events = { SEEN = 16 } -- added to the outcome that an event had the first time
+local SEEN = 16 -- added to the outcome that a binary event had the first time
+local events = { NOBODY = NOBODY }
 
-local function ends(stretch) return (stretch + 2) * state.window end
+-- Where a resend could count again, an event must be known until its decision has closed.
+local function length() return state.window + (require('rewards').TAKES_MANY_EVENTS and state.span or 0) end
+local function ends(stretch) return (stretch + 2) * length() end
 
 -- For `lifetime.keys`.
 function events.list_keys(under, found)
@@ -23,7 +26,29 @@ function events.list_keys(under, found)
   end
 end
 
--- Every field under which this event may have been kept, by either route.
+function events.find(fields)
+  local stretch = math.floor(now / length())
+  for each = stretch - 1, stretch do
+    for _, value in ipairs(redis.call('HMGET', base .. 'events:' .. each, unpack(fields))) do
+      if value then return value end
+    end
+  end
+end
+
+function events.keep(values)
+  if not next(values) then return end
+  local stretch = math.floor(now / length())
+  for field, value in pairs(values) do redis.call('HSET', base .. 'events:' .. stretch, field, value) end
+  for _, old in ipairs(redis.call('ZRANGEBYSCORE', index, '-inf', stretch - 2)) do
+    redis.call('UNLINK', base .. 'events:' .. old)
+    redis.call('ZREM', index, old)
+  end
+  redis.call('ZADD', index, stretch, stretch)
+  experiment.expire(base .. 'events:' .. stretch, ends(stretch))
+  experiment.renew('events')
+end
+
+-- Every field under which a binary event may have been kept: its decision's id does not name its unit.
 local function fields(report, event, unit)
   local all = { string.sub(report, 1, ticket.STAMP) .. event }
   if unit then
@@ -36,37 +61,20 @@ local function fields(report, event, unit)
   return all
 end
 
-local function find(stretch, wanted)
-  for each = stretch - 1, stretch do
-    for _, value in ipairs(redis.call('HMGET', base .. 'events:' .. each, unpack(wanted))) do
-      if value then return value end
-    end
-  end
-end
-
-local function tidy(stretch)
-  for _, old in ipairs(redis.call('ZRANGEBYSCORE', index, '-inf', stretch - 2)) do
-    redis.call('UNLINK', base .. 'events:' .. old)
-    redis.call('ZREM', index, old)
-  end
-  redis.call('ZADD', index, stretch, stretch)
-  experiment.expire(base .. 'events:' .. stretch, ends(stretch))
-  experiment.renew('events')
-end
-
--- Keep the new events, and answer the reports that must settle nothing: `found` gets a byte for
+-- Keep the new binary events, and answer the reports that must settle nothing: `found` gets a byte for
 -- each of those, and the result is the arms of the events that were seen before. A report with
 -- no outcome only asks. `detail(i)` gives the ith report, its event and its unit.
 function events.screen(count, detail, found)
-  local stretch, arms, first, kept = math.floor(now / state.window), {}, {}, false
+  local arms, first, new = {}, {}, {}
   for i = 1, count do
     local report, event, unit = detail(i)
     local stamp, outcome = string.sub(report, 1, ticket.STAMP), string.byte(report, TICKET + 1)
     if event ~= NOBODY then
       local wanted = fields(report, event, unit ~= NOBODY and unit or owners.unit(report))
-      local seen = find(stretch, wanted)
+      local seen = events.find(wanted)
+      for _, field in ipairs(wanted) do seen = seen or new[field] end
       if seen then
-        found[i], arms[#arms + 1] = events.SEEN + string.byte(seen), string.sub(seen, 2)
+        found[i], arms[#arms + 1] = SEEN + string.byte(seen), string.sub(seen, 2)
       elseif outcome == ticket.NEVER_ISSUED then
         found[i] = ticket.NEVER_ISSUED
       else
@@ -75,14 +83,13 @@ function events.screen(count, detail, found)
         if stored == ticket.OPEN then stored = first[stamp] or outcome end
         if stored == outcome then
           local value = string.char(outcome) .. numbers.encode(ticket.settled(report).arm, 2)
-          redis.call('HSET', base .. 'events:' .. stretch, wanted[1], value, wanted[2] or wanted[1], value)
-          kept = true
+          new[wanted[1]], new[wanted[2] or wanted[1]] = value, value
         end
       end
     end
     if not found[i] then first[stamp] = first[stamp] or outcome end
   end
-  if kept then tidy(stretch) end
+  events.keep(new)
   return table.concat(arms)
 end
 

@@ -73,7 +73,7 @@ function fading.change(half_life, lifetime_totals)
   set('fade_since', numbers.digits(now))
   if state.half_life then return end
   set('fade_base', 0)
-  for field, total in pairs(lifetime_totals()) do redis.call('HSET', key, field, numbers.digits(total)) end
+  for field, total in pairs(lifetime_totals()) do redis.call('HSET', key, field, exact(total)) end
 end
 
 function fading.sums()

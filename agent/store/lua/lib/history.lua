@@ -5,7 +5,7 @@ local digits = require('numbers').digits
 local now = require('clock').now
 
 local base, state, set = experiment.base, experiment.state, experiment.set
-local key = base .. 'history'
+local key, totals = base .. 'history', require('rewards').TOTALS
 local history = {}
 
 -- Keep the first point of each stretch, in stretches twice as long, until the points fit.
@@ -17,6 +17,7 @@ local function thin()
     for _, time in ipairs(times) do
       local stretch = math.floor(time / state.history_spacing)
       if stretch == last then redis.call('HDEL', key, time) end
+      if stretch == last and totals then redis.call('HDEL', base .. totals.history, time) end
       last = stretch
     end
   end
@@ -26,6 +27,9 @@ end
 -- end of a period.
 function history.mark()
   redis.call('HSETNX', key, digits(now), redis.call('GET', base .. 'counts') or '')
+  if totals then
+    redis.call('HSETNX', base .. totals.history, digits(now), redis.call('GET', base .. totals.arms) or '')
+  end
   thin()
   local spacing = state.history_spacing or 1000
   set('next_point', digits((math.floor(now / spacing) + 1) * spacing))

@@ -25,13 +25,17 @@ function lift.issued(by_flags)
   commands.add(key, amounts)
 end
 
+-- Gives the row that a settled decision counts in, if any.
+function lift.rows()
+  local counted = restarts.counts('lift')
+  return function(each) return counted(each) and row_of(each.flags) end
+end
+
 function lift.settled(settled)
-  local amounts, counted = {}, restarts.counts('lift')
+  local amounts, row_for = {}, lift.rows()
   for _, each in ipairs(settled) do
-    local row = row_of(each.flags)
-    if row and counted(each) then
-      tally(amounts, row * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
-    end
+    local row = row_for(each)
+    if row then counts.tally(amounts, row, each) end
   end
   commands.add(key, amounts)
 end

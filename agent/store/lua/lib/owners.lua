@@ -44,7 +44,8 @@ function owners.link(digest, old, new)
     -- Had its arm been servable, it would have got `old` again. One that counts for nothing is
     -- passed over, which keeps the chain short.
     local counts = ticket.weight(old) > 0 or ticket.settled(old).flags % 2 == ticket.COMPARED
-    if outcome == ticket.OPEN and is_sticky(old) and counts then
+    local is_open = outcome == ticket.OPEN or (require('rewards').TAKES_MANY_EVENTS and outcome ~= ticket.CANCELLED)
+    if is_open and is_sticky(old) and counts then
       source = old
       write('HSET', old, 'moved', 1)
     end
@@ -93,6 +94,20 @@ function owners.as_drawn(settled)
     end
   end
   return drawn
+end
+
+-- Likewise where every event counts: the tickets of the draws that an event of this decision is for.
+function owners.draws(held)
+  local draws, found = {}, entry(held)
+  for _ = 0, MOST_MOVES do
+    local outcome = cohorts.outcome(held)
+    if is_out(found) or outcome == ticket.CLOSED then break end
+    if outcome ~= ticket.CANCELLED then draws[#draws + 1] = held end
+    held = moved_from(found)
+    if held == '' then break end
+    found = entry(held)
+  end
+  return draws
 end
 
 return owners

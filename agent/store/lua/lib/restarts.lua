@@ -7,7 +7,9 @@ local state = experiment.state
 local restarts = {}
 
 function restarts.begin(name, suffix)
+  local totals = require('rewards').TOTALS
   redis.call('UNLINK', experiment.base .. suffix)
+  if totals then redis.call('UNLINK', experiment.base .. totals[name]) end
   experiment.set(name .. '_since', require('numbers').digits(require('clock').now))
   experiment.set(name .. '_position', state.issued or '0')
 end

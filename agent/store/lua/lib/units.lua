@@ -74,7 +74,8 @@ function units.remember(claims, held, ticket_at)
   if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
   local key, latest = generation_key(state.generation), {}
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
-  local has_events = redis.call('ZCARD', base .. 'events') > 0
+  -- Where events are the rule, the id itself does.
+  local has_events = not require('rewards').TAKES_MANY_EVENTS and redis.call('ZCARD', base .. 'events') > 0
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''

@@ -49,7 +49,7 @@ end
 
 function verdict.sums()
   local failures = has_failures() and redis.call('HGETALL', base .. 'failures') or {}
-  return { state.active_arms or '', redis.call('HGETALL', base .. 'weights'), failures }
+  return { redis.call('HGETALL', base .. 'weights'), failures }
 end
 
 return verdict

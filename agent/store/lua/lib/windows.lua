@@ -28,7 +28,7 @@ end
 local function list(under, cohort, found)
   found['cohort:' .. cohort] = true
   local function ends() return cohorts.closing_time(cohort) + 1000 end
-  found['owners:' .. cohort] = ends
+  found['owners:' .. cohort], found['totals:' .. cohort] = ends, ends
   for _, lane in ipairs((windows.contents(under, cohort))) do found[lane] = ends end
 end
 
@@ -62,7 +62,7 @@ function windows.close_due()
   while cohort and cohorts.closing_time(cohort) <= now and work < MOST_WORK do
     local lanes, open = windows.contents(base, cohort)
     for _, lane in ipairs(lanes) do redis.call('UNLINK', base .. lane) end
-    redis.call('UNLINK', cohorts.key(cohort), base .. 'owners:' .. cohort)
+    redis.call('UNLINK', cohorts.key(cohort), base .. 'owners:' .. cohort, base .. 'totals:' .. cohort)
     redis.call('ZREM', base .. 'cohorts', cohort)
     for arm, count in pairs(open) do
       numbers.tally(ended, arm * counts.WIDTH + column, count)

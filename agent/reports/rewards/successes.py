@@ -1,7 +1,7 @@
 """Whether nearly every recent decision is a success."""
 
 from agent.model.recent import Point
-from agent.reports.warnings.traffic import Traffic
+from agent.reports.traffic import Traffic
 
 # At a true rate of 99%, a run this long has one failure or none about once in 200,000 times.
 LEAST_RUN, MOST_FAILURES = 1500, 0.001

@@ -1,0 +1,138 @@
+"""Observes of 0 or 1, for observe.lua. A decision's first outcome is final."""
+
+import struct
+from collections.abc import Awaitable, Mapping
+
+from agent.decisions.matching import (
+    NO_TICKET,
+    Match,
+    Matcher,
+    conflict,
+    milliseconds,
+    needs_key,
+    no_such_decision,
+)
+from agent.decisions.units import Holding
+from agent.model.decision_id import NOBODY
+from agent.model.errors import ApiError
+from agent.model.experiment import Experiment
+from agent.model.ticket import Outcome, arm_of
+from agent.model.view import View
+from agent.schemas.decisions import Observation, Observe
+from agent.store.experiment import ExperimentStore, Reply, Settlement
+
+OPEN = int(Outcome.OPEN)  # an enum's member is slow to look up
+SEEN_EVENT = 16  # which lib/events.lua adds to the first outcome of an event that is sent again
+_OUTCOMES: dict[float | None, bytes] = {
+    0: bytes([Outcome.FAILURE]),
+    1: bytes([Outcome.SUCCESS]),
+    None: bytes([Outcome.CANCELLED]),
+}
+_REWARDS = {outcome[0]: reward for reward, outcome in _OUTCOMES.items()}
+
+
+class BinaryMatcher(Matcher):
+    takes_events = (OPEN,)
+
+    def __init__(self, experiment: Experiment, holdings: Mapping[str, Holding], now: int) -> None:
+        super().__init__(experiment, holdings, now)
+        self._details: list[bytes] = []  # for each report, once any has an event or a time
+        self._ambiguous = 0
+        self._sent: set[bytes] = set()
+
+    def match(self, request: Observe) -> Match:
+        if request.keyless and (refusal := _keyless_refusal(self._experiment, request)):
+            return None, refusal
+        outcome = _OUTCOMES.get(request.reward)
+        if outcome is None or request.refund_of is not None:
+            return None, _not_binary()
+        occurred = milliseconds(request.occurred_at) if request.occurred_at else None
+        ticket: bytes | ApiError | None
+        if request.unit is None:
+            ticket = self._of_id(request.decision_id)
+            if isinstance(ticket, ApiError):
+                return None, ticket
+        else:
+            holding = self._holdings[request.unit]
+            ticket = self._of_unit(holding, request, occurred)
+            if occurred is None and request.event_id is None and request.reward is not None:
+                ticket = self._earlier_with(holding, outcome) or ticket
+        usual = ticket and occurred is None and request.arm is None
+        refusal = None if usual else self._refusal(ticket, request, occurred)
+        if refusal and request.event_id is None:
+            return None, refusal
+        report = (ticket or NO_TICKET) + (bytes([Outcome.NEVER_ISSUED]) if refusal else outcome)
+        if self._details or request.event_id is not None or occurred is not None:
+            self._add_details(request, 0 if refusal else occurred or 0)
+        self._reports.append(report)
+        if self._holdings:
+            self._sent.add(report)
+        return report, refusal
+
+    def _earlier_with(self, holding: Holding, outcome: bytes) -> bytes | None:
+        """It may be a resend, so it goes to a decision that has this reward, as a duplicate."""
+        for old, found in reversed(holding.decisions[:-1]):
+            if found == outcome[0] or (found == OPEN and old + outcome in self._sent):
+                self._ambiguous += holding.decisions[-1][1] == OPEN
+                return old
+        return None
+
+    def _add_details(self, request: Observe, occurred: int) -> None:
+        event, unit = request.event_id, request.unit
+        self._details += [2 * NOBODY + bytes(6)] * (len(self._reports) - len(self._details))
+        self._details.append(
+            (NOBODY if event is None else self._experiment.signer.event_digest(event))
+            + (NOBODY if unit is None else self._holdings[unit].digest)
+            + occurred.to_bytes(6)
+        )
+
+    def commit(self, stored: ExperimentStore, view: View, claims: bytes) -> Awaitable[Reply]:
+        reports, details = b"".join(self._reports), b"".join(self._details)
+        by_failures = int(view.reading.by_failures)
+        return stored.observe(
+            view,
+            Settlement(reports, claims, details, by_failures, self._unmatched, self._ambiguous),
+        )
+
+    def answers(
+        self, requests: list[Observe], matches: list[Match], result: bytes
+    ) -> list[Observation | ApiError]:
+        experiment = self._experiment
+        outcomes, event_arms = iter(result), struct.iter_unpack(">H", result[len(self._reports) :])
+        answers: list[Observation | ApiError] = []
+        for request, (report, refusal) in zip(requests, matches, strict=True):
+            found = next(outcomes) if report else 0
+            if report and found == OPEN:
+                arm = experiment.arms[arm_of(report)].name
+                answers.append({"experiment": experiment.name, "arm": arm, "status": "recorded"})
+            elif found >= SEEN_EVENT:
+                first = found - SEEN_EVENT
+                answers.append(self._unchanged(request, next(event_arms)[0], first, is_event=True))
+            elif report and not refusal:
+                answers.append(self._unchanged(request, arm_of(report), found, is_event=False))
+            else:
+                answers.append(refusal or no_such_decision())
+        return answers
+
+    def _unchanged(
+        self, request: Observe, arm: int, found: int, *, is_event: bool
+    ) -> Observation | ApiError:
+        if found not in _REWARDS:
+            return self._expired() if found == Outcome.CLOSED else no_such_decision()
+        first = _REWARDS[found]
+        return self._duplicate(arm) if first == request.reward else conflict(is_event, first)
+
+
+def _not_binary() -> ApiError:
+    return ApiError(
+        "invalid_request",
+        "reward: must be 0 or 1; other amounts and refunds need the reward_type 'amount'",
+    )
+
+
+def _keyless_refusal(experiment: Experiment, request: Observe) -> ApiError | None:
+    if not (experiment.settings.public_observe and request.decision_id):
+        return needs_key()
+    if request.event_id is not None or request.occurred_at is not None:
+        return ApiError("unauthorized", "event_id and occurred_at need a key; leave them out")
+    return None

@@ -1,0 +1,90 @@
+-- Each decision's amounts. `totals:C` has an entry under the stamp of each decision of cohort C that
+-- has had an event: its total, the total that the verdict and the lift credit to its draw, how many
+-- events it has had (1 byte), whether its draw is credited at all (1), and the event with no id, if any.
+--
+-- A call works on copies, and `ledger.write` stores them all once nothing can be refused any more.
+
+local cohorts = require('cohorts')
+local experiment = require('experiment')
+local money = require('rewards/amount/money')
+local numbers = require('numbers')
+local ticket = require('ticket')
+
+local digits, ZERO = numbers.digits, money.ZERO
+local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SUCCESS, ticket.CANCELLED
+-- Under explicit feedback most decisions get a plain 0, which their four bits say well enough.
+local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
+local NOTHING = ZERO .. ZERO .. '\0\0'
+local ledger = { changes = {}, drawn = {} } -- as the modules that count take them
+local decisions = {}
+
+function ledger.decision(held)
+  local stamp = string.sub(held, 1, ticket.STAMP)
+  if decisions[stamp] then return decisions[stamp] end
+  local outcome, cohort = cohorts.outcome(held), cohorts.at(ticket.time(held))
+  local key = experiment.base .. 'totals:' .. digits(cohort)
+  local stored = redis.call('HGET', key, stamp) or (outcome == FAILURE and PLAIN_ZERO or NOTHING)
+  if outcome == SUCCESS and stored == NOTHING then ledger.has_lost_a_total = true end
+  decisions[stamp] = {
+    held = held, cohort = cohort, key = key, stored = stored, stored_outcome = outcome, outcome = outcome,
+    total = string.sub(stored, 1, 10), credit = string.sub(stored, 11, 20), events = string.byte(stored, 21),
+    is_credited = string.byte(stored, 22) == 1, unnamed = string.sub(stored, 23),
+  }
+  return decisions[stamp]
+end
+
+local function outcome_of(total) return money.steps(total) > 0 and SUCCESS or FAILURE end
+
+local function change(list, decision, was, outcome, before, after)
+  local each = ticket.settled(decision.held .. string.char(outcome) .. after) -- which is its row in the log
+  each.was, each.before, each.after = was, before, after
+  list[#list + 1] = each
+  return each
+end
+
+-- The decisions whose draws this one's events are credited to: itself, and those its unit was moved from.
+local function draws(decision)
+  return experiment.state.next_free and require('owners').draws(decision.held) or { decision.held }
+end
+
+function ledger.add(decision, amount)
+  local before, after = decision.total, money.sum(decision.total, amount)
+  local each = change(ledger.changes, decision, decision.outcome, outcome_of(after), before, after)
+  decision.total, decision.outcome, decision.events = after, each.outcome, decision.events + 1
+  for _, held in ipairs(draws(decision)) do
+    local draw = ledger.decision(held)
+    local was, credit = draw.is_credited and outcome_of(draw.credit) or OPEN, money.sum(draw.credit, amount)
+    change(ledger.drawn, draw, was, outcome_of(credit), draw.credit, credit)
+    draw.credit, draw.is_credited = credit, true
+  end
+  return each
+end
+
+function ledger.cancel(decision)
+  if not decision.is_credited and draws(decision)[1] then
+    change(ledger.drawn, decision, OPEN, CANCELLED, ZERO, ZERO)
+  end
+  decision.outcome = CANCELLED
+  change(ledger.changes, decision, OPEN, CANCELLED, ZERO, ZERO)
+end
+
+function ledger.write()
+  local written = {}
+  for stamp, each in pairs(decisions) do
+    if each.outcome ~= each.stored_outcome then
+      local lane, offset = cohorts.lane_key(each.cohort, ticket.lane(each.held)), 4 * ticket.number(each.held)
+      redis.call('BITFIELD', lane, 'SET', 'u4', digits(offset), digits(each.outcome))
+      if each.stored_outcome == OPEN then
+        redis.call('HINCRBY', cohorts.key(each.cohort), digits(ticket.settled(each.held).arm), '-1')
+      end
+    end
+    local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
+    if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then
+      redis.call('HSET', each.key, stamp, entry)
+      written[each.key] = each.cohort
+    end
+  end
+  for key, cohort in pairs(written) do experiment.expire(key, cohorts.closing_time(cohort) + 1000) end
+end
+
+return ledger

@@ -1,0 +1,50 @@
+-- A row of 64-bit integers for each arm in `amounts`, and for each of the lift's groups in
+-- `lift_amounts`. totals.py reads them. A change has its decision's total `before` and `after`.
+
+local commands = require('commands')
+local experiment = require('experiment')
+local money = require('rewards/amount/money')
+local numbers = require('numbers')
+
+local tally = numbers.tally
+local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, WIDTH = 0, 2, 4, 6, 7, 8, 9
+local totals = {}
+
+local function count(added, first, total, sign)
+  local function add(column, high, low)
+    tally(added, first + column, sign * high)
+    tally(added, first + column + 1, sign * low)
+  end
+  add(TOTAL, money.limbs(total))
+  add(COUNTED, money.split(money.counted(total)))
+  add(SQUARES, money.split(select(2, money.parts(total))))
+  if money.steps(total) > money.CAP then tally(added, first + CAPPED, sign) end
+end
+
+-- `row_of` gives a change's row, or nil to leave it out.
+function totals.add(suffix, changes, row_of)
+  local added = {}
+  for _, each in ipairs(changes) do
+    local row = each.before ~= each.after and row_of(each)
+    if row then
+      count(added, row * WIDTH, each.before, -1)
+      count(added, row * WIDTH, each.after, 1)
+      if each.is_refund then tally(added, row * WIDTH + REFUNDS, 1) end
+      if each.is_late_refund then tally(added, row * WIDTH + LATE_REFUNDS, 1) end
+    end
+  end
+  commands.add(experiment.base .. suffix, added)
+end
+
+-- For each arm, what counts and its squares.
+function totals.by_arm()
+  local packed, rows = redis.call('GET', experiment.base .. 'amounts') or '', {}
+  for arm = 0, math.ceil(#packed / (8 * WIDTH)) - 1 do
+    local function limb(column) return numbers.u64(packed, 8 * (arm * WIDTH + column) + 1) end
+    local function sum(column) return limb(column) * money.LIMB + limb(column + 1) end
+    rows[arm] = { sum(COUNTED), sum(SQUARES) }
+  end
+  return rows
+end
+
+return totals

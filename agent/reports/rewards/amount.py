@@ -1,0 +1,160 @@
+"""Reports on amounts, in the reward's own units."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from agent.model.experiment import Experiment
+from agent.model.rewards.amount.steps import Steps
+from agent.model.rewards.amount.totals import PARTS, WIDTH, Totals, in_caps, read_totals
+from agent.model.settings import Settings
+from agent.model.statistics import Statistics
+from agent.model.view import View
+from agent.reports.beliefs import means
+from agent.reports.rewards.base import Fields
+from agent.reports.timeline import Timeline
+from agent.reports.traffic import Traffic
+from agent.schemas.state import Group, Lift
+from policies.amounts.evidence import AmountEvidence
+from policies.amounts.lift import Moments, lift
+from policies.amounts.verdict import judge
+from policies.analysis.lift import lift as conversion_lift
+from policies.arrays import Bools, Floats, Ints
+
+OFTEN_CAPPED = 0.02  # of the successes
+SUSPICIOUS_SALES, LEAST_WAIT_SECONDS, SILENT_FOR_EACH = 20, 60, 2
+
+
+class AmountReports:
+    measure = "mean amount"
+
+    def arm_fields(self, settings: Settings, totals: bytes) -> Fields:
+        return [{"amount": amount} for amount in _amounts(settings, totals)]
+
+    def history(self, view: View, timeline: Timeline, arms: list[int]) -> Callable[[int], Fields]:
+        experiment = view.experiment
+        successes, trials, counted, squares = (
+            timeline.faded(each) for each in (timeline.successes, timeline.trials, *_sums(timeline))
+        )
+        failures, issued = np.maximum(trials - successes, 0), timeline.counts[..., 0].astype(float)
+        conversion = replace(
+            view.evidence, successes=successes, failures=failures, issued=issued, awaited=None
+        )
+        believed = means(experiment, AmountEvidence.of(conversion, counted, squares))
+        believed[-1] = means(experiment, view.evidence)
+
+        def fields(row: int) -> Fields:
+            amounts = _amounts(experiment.settings, timeline.totals[row])
+            return (
+                {"amount": amounts[k], "belief": {"mean": believed[row, k].item()}} for k in arms
+            )
+
+        return fields
+
+    def periods(self, timeline: Timeline) -> tuple[Floats, Floats]:
+        counted, squares = _sums(timeline)
+        earned, trials = timeline.periods(counted)
+        sales_in_a_cap = counted[-1].sum() / squares[-1].sum() if squares[-1].any() else 1.0
+        return earned * sales_in_a_cap, trials * sales_in_a_cap
+
+    def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
+        settings = view.experiment.settings
+        decisions, successes, failures, _, cancelled = view.counts.sum(axis=0).tolist()
+        answered = 2 * (successes + failures) >= decisions - cancelled
+        zeros_reported = settings.feedback == "explicit" and answered
+        return judge(
+            sums, active, settings.confidence, settings.margin, zeros_reported=zeros_reported
+        )
+
+    def caveat(self, view: View, *, is_reached: bool) -> str:
+        settle = view.experiment.settings.settle_seconds
+        late = sum(each.late_refunds for each in _totals(view))
+        if late and not settle:
+            return (
+                "There are refunds, and those still to come can overturn a verdict: an experiment "
+                "with settle_seconds waits for them."
+            )
+        if late:
+            return (
+                f"{late:,} {'refund' if late == 1 else 'refunds'} came later than the "
+                f"{settle:,} s of settle_seconds, and more such can overturn a verdict."
+            )
+        if settle and not is_reached:
+            return f"It counts a decision only once that is {settle:,} s old."
+        return ""
+
+    def lift(
+        self, experiment: Experiment, statistics: Statistics, policy: Group, holdout: Group
+    ) -> Lift:
+        steps, confidence = _steps(experiment.settings), experiment.settings.confidence
+        part = experiment.rewards.scale / PARTS
+        moments = []
+        for group, sums in zip(
+            (policy, holdout), read_totals(statistics.kept.lift, 2), strict=True
+        ):
+            group.counted = steps.amount(sums.counted)
+            group.mean = group.counted / group.trials if group.trials else None
+            squares = sums.squares * part**2
+            moments.append(Moments(group.trials, group.successes, group.counted, squares))
+        gain = lift(moments[0], moments[1], confidence)
+        counts = policy.successes, policy.trials, holdout.successes, holdout.trials
+        conversion = conversion_lift(*counts, confidence)
+        return Lift(
+            policy=policy,
+            holdout=holdout,
+            extra_successes=conversion.extra_successes if conversion else None,
+            **(gain._asdict() if gain else {}),
+        )
+
+    def warnings(
+        self, view: View, timeline: Timeline, traffic: Traffic
+    ) -> Iterator[tuple[str, str]]:
+        settings, by_arm = view.experiment.settings, _totals(view)
+        _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
+        if (capped := sum(each.capped for each in by_arm)) > OFTEN_CAPPED * successes:
+            message = (
+                f"{capped:,} of {successes:,} successes passed the cap of "
+                f"{settings.reward_cap:,.15g} and count as the cap, so an arm with larger amounts "
+                "looks worse than it is. If that matters, create an experiment with a higher "
+                "reward_cap."
+            )
+            yield "often_capped", message
+        # Scores that are never 0 are fine, as long as decisions do get them.
+        no_zeros = failures <= sum(each.refunds for each in by_arm)
+        if settings.feedback == "explicit" and successes >= SUSPICIOUS_SALES and no_zeros:
+            silent = timeline.shown_before(LEAST_WAIT_SECONDS) - successes - failures
+            if silent > SILENT_FOR_EACH * successes:
+                message = (
+                    f"{successes:,} decisions have an amount, {silent:,} have none, and no 0 was "
+                    "reported. Only the former count, so arms are compared by their mean sale and "
+                    "not by revenue per visitor. If silence means 0, report it, or use the "
+                    "feedback successes_only."
+                )
+                yield "unreported_zeros", message
+
+
+def _steps(settings: Settings) -> Steps:
+    assert settings.reward_cap
+    return Steps(settings.reward_cap)
+
+
+def _totals(view: View) -> list[Totals]:
+    return read_totals(view.reading.totals, len(view.experiment.arms))
+
+
+def _amounts(settings: Settings, packed: bytes) -> list[dict[str, float]]:
+    amount = _steps(settings).amount
+    return [
+        {"total": amount(each.total), "counted": amount(each.counted), "capped": each.capped}
+        for each in read_totals(packed, len(settings.arms))
+    ]
+
+
+def _sums(timeline: Timeline) -> tuple[Floats, Floats]:
+    """Of what counts and of its squares, in caps, by each row."""
+    rows, arms = timeline.successes.shape
+    packed = b"".join(each.ljust(8 * WIDTH * arms, b"\0") for each in timeline.totals)
+    cap = _steps(timeline.view.experiment.settings).cap
+    counted, squares = in_caps(packed, rows * arms, cap)
+    return counted.reshape(rows, arms), squares.reshape(rows, arms)

@@ -23,6 +23,7 @@ from policies.analysis.lift import lift as conversion_lift
 from policies.arrays import Bools, Floats, Ints
 
 OFTEN_CAPPED = 0.02  # of the successes
+NEARLY_ALL = 0.9  # of the decisions: with fewer answered, those missing may be the zeros
 SUSPICIOUS_SALES, LEAST_WAIT_SECONDS, SILENT_FOR_EACH = 20, 60, 2
 
 
@@ -61,7 +62,7 @@ class AmountReports:
     def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
         settings = view.experiment.settings
         decisions, successes, failures, _, cancelled = view.counts.sum(axis=0).tolist()
-        answered = 2 * (successes + failures) >= decisions - cancelled
+        answered = successes + failures >= NEARLY_ALL * (decisions - cancelled)
         zeros_reported = settings.feedback == "explicit" and answered
         return judge(
             sums, active, settings.confidence, settings.margin, zeros_reported=zeros_reported
@@ -97,7 +98,7 @@ class AmountReports:
             group.mean = group.counted / group.trials if group.trials else None
             squares = sums.squares * part**2
             moments.append(Moments(group.trials, group.successes, group.counted, squares))
-        gain = lift(moments[0], moments[1], confidence)
+        gain = lift(moments[0], moments[1], confidence, experiment.rewards.scale)
         counts = policy.successes, policy.trials, holdout.successes, holdout.trials
         conversion = conversion_lift(*counts, confidence)
         return Lift(

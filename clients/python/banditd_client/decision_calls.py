@@ -3,12 +3,12 @@
 import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, SupportsFloat
 
 from banditd_client import fallbacks
 from banditd_client.core import Call, Settled, listed_arms, refusal
 from banditd_client.errors import ApiError, is_outage
-from banditd_client.fields import Id, spelled_id, spelled_time
+from banditd_client.fields import Id, spelled_amount, spelled_id, spelled_time
 from banditd_client.models import (
     Choose,
     Decision,
@@ -62,19 +62,22 @@ def choose(
 
 def observe(
     decision_id: Decision | str | None = None,
-    reward: float | None = None,
+    reward: SupportsFloat | None = None,
     *,
     experiment: str | None = None,
     unit: Id | None = None,
     arm: str | None = None,
     event_id: Id | None = None,
     occurred_at: datetime | None = None,
+    refund_of: Id | None = None,
     timeout: float | None = None,
 ) -> Call[Observation] | Settled[Observation]:
-    """Report a reward, 0 or 1, for a decision, its id, or an `experiment` and `unit`.
+    """Report a reward, 0 or 1 or an amount, for a decision, its id, or an `experiment` and `unit`.
 
     `arm`, if given, must be the decision's arm. `event_id`, such as an order number, tells a new
     report from a resend. `occurred_at` needs a time zone. Observing a fallback does nothing.
+
+    A refund is a negative amount with an `event_id` of its own, and its sale's as `refund_of`.
     """
     request = Observe(
         decision_id,
@@ -84,6 +87,7 @@ def observe(
         arm=arm,
         event_id=event_id,
         occurred_at=occurred_at,
+        refund_of=refund_of,
     )
     return _observe(request, timeout)
 
@@ -209,10 +213,12 @@ def _fallback(request: Choose, error: Exception) -> Decision | None:
 
 def _observe_fields(request: Observe) -> dict[str, Any]:
     fields = vars(request) | {
+        "reward": spelled_amount("reward", request.reward),
         "unit": spelled_id("unit", request.unit),
         "cancel": request.cancel or None,
         "event_id": spelled_id("event_id", request.event_id),
         "occurred_at": spelled_time("occurred_at", request.occurred_at),
+        "refund_of": spelled_id("refund_of", request.refund_of),
     }
     if isinstance(request.decision_id, Decision):
         fields["decision_id"] = request.decision_id.decision_id

@@ -48,7 +48,7 @@ class UnknownExperiment(ApiError):
 
 
 class UnknownDecision(ApiError):
-    """The id was never issued, or its experiment was deleted."""
+    """The id was never issued, its experiment was deleted, or a refund has no sale."""
 
 
 class ExperimentExists(ApiError):
@@ -56,7 +56,7 @@ class ExperimentExists(ApiError):
 
 
 class ConflictingReward(ApiError):
-    """The decision already has another outcome, and the first is final."""
+    """The decision, or the event, already has another outcome, and the first is final."""
 
 
 class ArmMismatch(ApiError):

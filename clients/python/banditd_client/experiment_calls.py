@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 from banditd_client.core import Call, Response, listed_arms, refusal
 from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
+from banditd_client.fields import spelled_amount
 from banditd_client.models import (
     Experiment,
     ExperimentSummary,
@@ -24,6 +25,8 @@ def create_experiment(
 ) -> Call[Experiment]:
     """Create an experiment. `settings` are the other fields of `POST /experiments`."""
     body = {"name": name, "arms": listed_arms("arms", arms), **settings}
+    if "reward_cap" in body:
+        body["reward_cap"] = spelled_amount("reward_cap", body["reward_cap"])
     return Call("POST", "/experiments", _experiment, body, timeout=timeout)
 
 

@@ -1,11 +1,12 @@
-"""An application's ids and times, as the agent takes them."""
+"""An application's ids, rewards and times, as the agent takes them."""
 
+import math
 import operator
 from collections.abc import Hashable
 from datetime import UTC, datetime
 from decimal import Decimal
-from numbers import Integral, Number
-from typing import Any
+from numbers import Integral, Number, Rational, Real
+from typing import Any, SupportsFloat
 from uuid import UUID
 
 Id = Hashable  # no narrower type covers every database's; `spelled_id` says which are taken
@@ -30,6 +31,21 @@ def spelled_id(field: str, value: Id | None) -> Any:
         f"{field} must be a string, an integer or an id such as a UUID, and this "
         f"{type(value).__name__} is none; pass its id, or text that is always the same for it"
     )
+
+
+def spelled_amount(field: str, value: SupportsFloat | None) -> Any:
+    """As a plain number. The agent refuses NaN and text, for that item of a batch alone."""
+    if value is None or isinstance(value, str | int | list | tuple | dict):
+        return value
+    if getattr(value, "dtype", None) == "bool":  # numpy's is no kind of number
+        return bool(value)
+    if not isinstance(value, Real | Decimal):
+        raise TypeError(
+            f"{field} must be a number, such as a float or a Decimal, not {type(value).__name__}"
+        )
+    # As it is written: numpy's float32 holds 1234.56 as 1234.56006.
+    number = float(value) if isinstance(value, float | Rational) else float(str(value))
+    return number if math.isfinite(number) else str(number)  # JSON has no NaN
 
 
 def spelled_time(field: str, value: datetime | None) -> str | None:

@@ -7,7 +7,7 @@ newer agent reach the caller.
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, SupportsFloat, TypedDict
 
 from banditd_client.fields import Id
 
@@ -51,7 +51,7 @@ class Observe:
     """One request of `observe_batch`, with the arguments of `observe`, or with `cancel=True`."""
 
     decision_id: Decision | str | None = None
-    reward: float | None = None
+    reward: SupportsFloat | None = None
     _: KW_ONLY
     experiment: str | None = None
     unit: Id | None = None
@@ -59,6 +59,13 @@ class Observe:
     cancel: bool = False
     event_id: Id | None = None
     occurred_at: datetime | None = None
+    refund_of: Id | None = None
+
+
+class Amount(TypedDict):
+    total: float
+    counted: float  # with each decision's total held between 0 and the cap
+    capped: int  # decisions over the cap
 
 
 class ArmCounts(TypedDict):
@@ -70,6 +77,7 @@ class ArmCounts(TypedDict):
     pending: int
     expired: int
     cancelled: int
+    amount: NotRequired[Amount]  # like each field so marked, only where rewards are amounts
 
 
 class Posterior(TypedDict):
@@ -114,10 +122,29 @@ class Verdict(TypedDict):
     needs_exploration: bool
 
 
+class Group(TypedDict):
+    trials: int
+    successes: int
+    rate: float | None
+    counted: NotRequired[float]
+    mean: NotRequired[float]
+
+
+class Lift(TypedDict):
+    policy: Group
+    holdout: Group
+    relative: float | None
+    low: float | None
+    high: float | None
+    extra_successes: float | None
+    extra_amount: NotRequired[float]
+
+
 class ExperimentSummary(TypedDict):
     name: str
     created_at: str
     policy: dict[str, Any]
+    reward_type: str
     feedback: str
     decisions: int
     arms: list[ArmCounts]
@@ -128,6 +155,8 @@ class Experiment(TypedDict):
     created_at: str
     policy: dict[str, Any]
     reward_type: str
+    reward_cap: float | None
+    settle_seconds: float
     feedback: str
     window_seconds: float
     seed: int | None
@@ -145,14 +174,14 @@ class Experiment(TypedDict):
     delete_after_idle_seconds: float | None
     arms: list[Arm]
     verdict: Verdict
-    lift: dict[str, Any] | None
+    lift: Lift | None
     warnings: list[ExperimentWarning]
 
 
 class HistoryPoint(TypedDict):
     time: str
     decisions: int
-    arms: list[dict[str, Any]]  # each arm's name, counts and posterior
+    arms: list[dict[str, Any]]  # each arm's name, counts and posterior; `amount` and `belief` too
 
 
 class LogRow(TypedDict):
@@ -164,6 +193,7 @@ class LogRow(TypedDict):
     status: str  # "pending", "observed", "expired" or "cancelled"; there may be others
     holdout: bool
     restricted: bool
+    total: NotRequired[float | None]  # with no cap, where `reward` is what counts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,7 +44,8 @@ async def read_body(receive: Receive, declared: bytes | None, limit: int, room: 
 
 def parse_json(body: bytes) -> Any:
     """Strict JSON: no NaN, no half of a surrogate pair, and nothing very deep or wide."""
-    if len(body) > MOST_CONTAINERS and _containers(body) > MOST_CONTAINERS:
+    brackets = body.count(b"[") + body.count(b"{")  # far quicker, but some may be in strings
+    if brackets > MOST_CONTAINERS and _containers(body) > MOST_CONTAINERS:
         raise ApiError(
             "invalid_request",
             f"body: over {MOST_CONTAINERS:,} arrays and objects; send less at a time",

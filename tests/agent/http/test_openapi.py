@@ -34,7 +34,7 @@ MISTAKEN = [
     ("/experiments", {"name": "typed-5", "arms": ["a"], "window_seconds": "60"}),
     ("/choose", {}),
     ("/observe", {}),
-    ("/observe", {"decision_id": "id", "reward": 2}),
+    ("/observe", {"decision_id": "id", "reward": "1"}),
 ]
 # Every mix of an observe's fields: given, left out, and given as null or false.
 OBSERVE_FIELDS = {

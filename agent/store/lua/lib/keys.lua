@@ -2,7 +2,7 @@
 
 local declared = require('declared_keys')
 
-local keys = { FIXED = declared.FIXED, LIFE = declared.LIFE, LOCAL = declared.LOCAL }
+local keys = { FIXED = declared.FIXED, LIFE = declared.LIFE, LOCAL = declared.LOCAL, SINCE = declared.SINCE }
 
 -- Add the numbered keys that lie `under` a base to `found`.
 function keys.list_numbered(under, found)

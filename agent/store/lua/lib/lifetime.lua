@@ -41,8 +41,10 @@ end
 -- catches the keys that the script has made.
 function lifetime.keep_alive()
   if now + state.idle > tonumber(state.expires) then return lifetime.renew() end
-  local ends = digits(clock.for_expiry(state.expires))
-  for _, suffix in ipairs(keys.FIXED) do redis.call('PEXPIREAT', base .. suffix, ends, 'NX') end
+  local ends, format = digits(clock.for_expiry(state.expires)), tonumber(state.format)
+  for _, suffix in ipairs(keys.FIXED) do
+    if (keys.SINCE[suffix] or 1) <= format then redis.call('PEXPIREAT', base .. suffix, ends, 'NX') end
+  end
 end
 
 return lifetime

@@ -15,6 +15,7 @@ from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.background import in_background
 from agent.reports.listing import arm_counts, entries
+from agent.reports.rewards import reports_for
 from agent.reports.state import Findings, findings
 from agent.store.store import Store
 from policies.arrays import Ints
@@ -23,12 +24,6 @@ MOST_EXPERIMENTS = 2000
 MOST_ARMS = 10_000
 # Read at once with their histories, which decisions on the same connection wait behind.
 GROUP_EXPERIMENTS, GROUP_ARMS = 10, 50
-
-AMOUNTS = (
-    ("banditd_arm_amount", "total", "Lifetime amount, net of refunds."),
-    ("banditd_arm_amount_counted", "counted", "The same, with each decision held to the cap."),
-    ("banditd_arm_capped", "capped", "Decisions whose total is over the cap."),
-)
 
 Arms = list[dict[str, Any]]
 
@@ -134,7 +129,7 @@ class ExperimentMetrics:
             [[name, code] for name, each in self.findings.items() for code in each.warnings],
         )
         yield from self._counts()
-        yield from self._amounts()
+        yield from self._gauges()
 
     def _counts(self) -> Iterator[Metric]:
         labels = ["experiment", "arm"]
@@ -151,18 +146,24 @@ class ExperimentMetrics:
                     family.add_metric([name, arm["name"]], arm[count])
             yield family
 
-    def _amounts(self) -> Iterator[Metric]:
-        """Gauges, since a refund lowers them."""
-        for series, field_, meaning in AMOUNTS:
-            family = GaugeMetricFamily(series, meaning, labels=["experiment", "arm"])
-            for name, arms in self.arms.items():
-                for arm in arms if "amount" in arms[0] else ():
-                    family.add_metric([name, arm["name"]], arm["amount"][field_])
-            yield family
+    def _gauges(self) -> Iterator[Metric]:
+        """Those that only some kinds of reward have."""
+        families: dict[str, GaugeMetricFamily] = {}
+        for name, arms in self.arms.items():
+            for arm in arms:
+                for series, meaning, value in arm.get("gauges", ()):
+                    if series not in families:
+                        labels = ["experiment", "arm"]
+                        families[series] = GaugeMetricFamily(series, meaning, labels=labels)
+                    families[series].add_metric([name, arm["name"]], value)
+        yield from families.values()
 
 
 def _named_arms(record: Record, counts: Ints, totals: bytes) -> tuple[str, Arms]:
-    return record.settings.name, arm_counts(record.settings, counts, totals)
+    settings = record.settings
+    return settings.name, reports_for(settings).metrics(
+        arm_counts(settings, counts, totals), totals
+    )
 
 
 def _flags(name: str, meaning: str, labels: list[str], raised: list[list[str]]) -> Metric:

@@ -32,6 +32,7 @@ def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
     assert '"error"' not in page.output
     assert site.totals("headline") == {"successes": 1, "pending": 1}
     assert site.totals("button") == {"successes": 1}
+    assert site.totals("offer") == {"successes": 1}
     site.advance(620)
     assert site.totals("headline") == {"successes": 1, "failures": 1}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,23 @@ class AmountReports:
 
     def arm_fields(self, settings: Settings, totals: bytes) -> Fields:
         return [{"amount": amount} for amount in _amounts(settings, totals)]
+
+    def metrics(self, arms: list[dict[str, Any]], totals: bytes) -> list[dict[str, Any]]:
+        """Prometheus takes a counter that falls for a restart, so what refunds lower is a gauge."""
+        return [
+            arm
+            | {
+                "successes": arm["successes"] + sums.former_successes,
+                "failures": arm["failures"] + sums.former_failures,
+                "gauges": [
+                    ("banditd_arm_amount", "Net of refunds.", arm["amount"]["total"]),
+                    ("banditd_arm_amount_counted", "Held to the cap.", arm["amount"]["counted"]),
+                    ("banditd_arm_capped", "Decisions over the cap.", sums.capped),
+                    ("banditd_arm_conversions", "Decisions with a total over 0.", arm["successes"]),
+                ],
+            }
+            for arm, sums in zip(arms, read_totals(totals, len(arms)), strict=True)
+        ]
 
     def history(self, view: View, timeline: Timeline, arms: list[int]) -> Callable[[int], Fields]:
         experiment = view.experiment

@@ -20,6 +20,9 @@ class RewardReports(Protocol):
 
     def arm_fields(self, settings: Settings, totals: bytes) -> Fields: ...
 
+    def metrics(self, arms: list[dict[str, Any]], totals: bytes) -> list[dict[str, Any]]:
+        """The same arms, with counts that never fall, and any `gauges`: series, meaning, value."""
+
     def history(self, view: View, timeline: Timeline, arms: list[int]) -> Callable[[int], Fields]:
         """Gives those arms' fields at a row of the timeline."""
 

@@ -1,6 +1,7 @@
 """Reports on rewards of 0 or 1."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,9 @@ class BinaryReports:
 
     def arm_fields(self, settings: Settings, totals: bytes) -> Fields:
         return [{}] * len(settings.arms)
+
+    def metrics(self, arms: list[dict[str, Any]], totals: bytes) -> list[dict[str, Any]]:
+        return arms
 
     def history(self, view: View, timeline: Timeline, arms: list[int]) -> Callable[[int], Fields]:
         return lambda _: [{}] * len(arms)

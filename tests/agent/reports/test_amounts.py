@@ -196,6 +196,18 @@ def test_the_list_and_the_metrics_have_the_money(rig):
     assert 'banditd_arm_amount{arm="a",experiment="test"} 700.0' in rig.get("/metrics").text
 
 
+def test_no_counter_falls_at_a_refund(rig):
+    open_shop(rig, arms=["a"])
+    decision, seen = rig.choose(), []
+    for event, amount in enumerate((0, 9, -4, -5, 2)):
+        rig.observe(decision, amount, event_id=event)
+        lines = rig.get("/metrics").text.splitlines()
+        values = {line.partition("{")[0]: line.split()[-1] for line in lines}
+        series = ("successes_total", "failures_total", "conversions")
+        seen.append([float(values[f"banditd_arm_{each}"]) for each in series])
+    assert seen == [[0, 1, 0], [1, 1, 1], [1, 1, 1], [1, 2, 0], [2, 2, 1]]
+
+
 def test_often_capped_takes_over_2_percent(rig):
     open_shop(rig, arms=["a"])
     decisions = rig.choose_many(100)

@@ -5,9 +5,11 @@ local commands = require('commands')
 local experiment = require('experiment')
 local money = require('rewards/amount/money')
 local numbers = require('numbers')
+local ticket = require('ticket')
 
 local tally = numbers.tally
-local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, WIDTH = 0, 2, 4, 6, 7, 8, 9
+local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, WIDTH = 0, 2, 4, 6, 7, 8, 11
+local FORMER = { [ticket.SUCCESS] = 9, [ticket.FAILURE] = 10 }
 local totals = {}
 
 local function count(added, first, total, sign)
@@ -31,6 +33,7 @@ function totals.add(suffix, changes, row_of)
       count(added, row * WIDTH, each.after, 1)
       if each.is_refund then tally(added, row * WIDTH + REFUNDS, 1) end
       if each.is_late_refund then tally(added, row * WIDTH + LATE_REFUNDS, 1) end
+      if each.was ~= each.outcome and FORMER[each.was] then tally(added, row * WIDTH + FORMER[each.was], 1) end
     end
   end
   commands.add(experiment.base .. suffix, added)

@@ -8,7 +8,7 @@ from agent.model.counts import table
 from agent.model.rewards.amount.steps import LIMB
 from policies.arrays import Floats
 
-WIDTH = 9  # a high and a low limb for each of the first three, and then the other three
+WIDTH = 11  # a high and a low limb for each of the first three, and then the others
 PARTS = 10**7  # of the cap, in which an amount is measured for its square
 
 
@@ -19,6 +19,8 @@ class Totals(NamedTuple):
     capped: int  # decisions whose total is over the cap
     refunds: int  # negative events
     late_refunds: int  # those that came once the verdict had counted their decision
+    former_successes: int  # times that a success became a failure
+    former_failures: int  # and the reverse
 
 
 def read_totals(packed: bytes, rows: int) -> list[Totals]:

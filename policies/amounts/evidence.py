@@ -45,12 +45,16 @@ class AmountEvidence(Evidence):
     def belief(self) -> BetaBelief:
         return BetaBelief(*self.pooled())
 
-    def pooled(self, awaited: Floats | None = None) -> tuple[Floats, Floats]:
+    def pooled(self) -> tuple[Floats, Floats]:
+        return _product(*pooled_posteriors(self), self.sales)
+
+    def outlook(self) -> tuple[Floats, Floats, Floats]:
         alpha, beta = pooled_posteriors(self)
-        if awaited is None:
-            return _product(alpha, beta, self.sales)
-        won, lost = expected(self, awaited, alpha, beta)
-        return _product(alpha + won, beta + lost, self.sales.after(won))
+        sales = self.sales
+        if self.awaited is not None:
+            won, lost = expected(self, self.awaited, alpha, beta)
+            alpha, beta, sales = alpha + won, beta + lost, sales.after(won)
+        return *_product(alpha, beta, sales), sales.mean
 
     def after(self, awaited: Floats) -> Self:
         won, lost = expected(self, awaited, *pooled_posteriors(self))
@@ -88,7 +92,7 @@ _COUNTS = [field.name for field in fields(Evidence)]
 def _product(alpha: Floats, beta: Floats, sales: Sales) -> tuple[Floats, Floats]:
     """The Beta with the mean and variance of a conversion of Beta(alpha, beta) times a sale."""
     size = alpha + beta
-    mean = alpha / size * sales.mean * (1.0 - _SLIVER)
+    mean = np.minimum(alpha / size * sales.mean, 1.0 - _SLIVER)
     rest = 1.0 - mean
     # Variances are over the mean's square.
     of_rate, of_sale = beta / (alpha * (size + 1.0)), sales.variance / (sales.mean * sales.mean)

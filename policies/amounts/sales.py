@@ -11,12 +11,14 @@ import numpy as np
 from policies.arrays import Floats
 from policies.evidence.pooling import CAUTION
 
-HALF_VOTE = 2.0  # the sales at which an arm has half of its full say in the centre
-LENT_SALES = 8.0  # how many of an arm's own sales the scatter of all the arms' is worth
-WIDE_SALES = 1.0  # and a scatter as wide as the mean, so that a few equal sales prove little
-APART = 0.3  # the least variance between arms, over the centre's square
-SPREAD = 1.0
-OWN = 1.0
+# Variances are over the square of a mean sale, so that they mean the same at any price.
+APART = 0.02  # the variance between arms whose sales look alike
+UNSEEN = 3.0  # added for an arm with no sale, which may be the dear one. A few sales remove it
+ESCAPE = 4.0  # how fast an arm that lies away from the centre is freed from it
+LENT_SALES = 60.0  # what the scatter of all the arms' sales is worth, in an arm's own
+LEAST_SCATTER = 0.2  # of an arm's first sale, so that a few equal sales prove little
+HIDDEN_TAIL = 4.0  # how much that scatter is widened for large sales that have yet to come
+SPENT = 3.0  # sales that do not count in a scatter: more than 1 stands in for Student's tails
 _TRACE = 1e-12  # of a sale of half the cap, which is all that is known until there is a real one
 
 
@@ -44,32 +46,49 @@ class Sales(NamedTuple):
 
 
 def shrunk_sales(sales: Floats, counted: Floats, squares: Floats) -> Sales:
+    """From each arm's number of sales, their sum and their sum of squares.
+
+    One order of 0.9 among 19 of 0.01 moves an arm less than twenty orders with the same sum:
+
+    >>> sales, counted = np.array([20.0, 200.0]), np.array([1.09, 2.0])
+    >>> shrunk_sales(sales, counted, np.array([0.812, 0.02])).mean.round(3).tolist()
+    [0.043, 0.01]
+    >>> shrunk_sales(sales, counted, np.array([0.06, 0.02])).mean.round(3).tolist()
+    [0.054, 0.01]
+    """
     wide = sales.ndim > 1
 
     def total(values: Floats) -> Floats:
         summed: Floats = values.sum(axis=-1, keepdims=wide)
         return summed
 
-    sales = np.maximum(sales, counted) + _TRACE**2
+    # Rounding can leave a sum over its number of sales, or squares under the least possible.
+    sales = np.maximum(sales + _TRACE**2, counted)
     own = counted / sales
-    vote = sales / (sales + HALF_VOTE)
-    votes = total(vote) + _TRACE
-    centre = (total(vote * own) + _TRACE / 2) / votes
-    rough = (counted + centre) / (sales + 1.0)
-    square = rough * rough
+    padded = sales + 1.0
+    # Votes level off, or the leader's traffic would make its own sales the prior of every arm.
+    vote = sales / padded
+    centre = (total(vote * own) + _TRACE / 2) / (total(vote) + _TRACE)
+    room = 1.0 - centre + _TRACE  # amounts near the cap can hardly differ
+    rough = (counted + centre) / padded
+    square, away = rough * rough, (rough - centre) ** 2
+
     deviations = np.maximum(squares - counted * own, 0.0)
-    freedom = np.maximum(sales - 1.0, 0.0)
+    freedom = np.maximum(sales - SPENT, 0.0)
     everyone = total(freedom) + 1.0
-    room = 1.0 - centre + _TRACE
     usual = (total(deviations / square) + room) / everyone
-    scatter = (deviations + square * (LENT_SALES * usual + WIDE_SALES * room)) / (
-        freedom + (LENT_SALES + WIDE_SALES)
+    # Most samples of a long tail miss its end, and the more so the wider and fewer they are.
+    usual = usual * (1.0 + HIDDEN_TAIL * usual / everyone**0.5)
+    # Lying away from the centre may be chance, unless the arm is simply far cheaper than the rest.
+    deviations += np.minimum(away, square)
+    # A long tail may show first in other arms, but their steadiness is no promise of this one's.
+    scatter = np.maximum(
+        (deviations + square * (LENT_SALES * usual)) / (freedom + LENT_SALES),
+        (deviations + square * (LEAST_SCATTER * room)) / (freedom + 1.0),
     )
-    away = (rough - centre) ** 2
-    between = OWN * away + (
-        centre * centre * room * (APART + 1.0 / (everyone + 1.0))
-        + SPREAD * total(vote * away) / votes
-    )
+
+    unit = centre * centre * room
+    between = unit * APART + unit * UNSEEN / (1.0 + sales * sales) + ESCAPE * away
     prior = scatter / between
     weight = sales + prior
     return Sales((counted + prior * centre) / weight, scatter, weight)

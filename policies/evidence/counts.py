@@ -73,16 +73,17 @@ class Evidence:
     def belief(self) -> Belief:
         return self.posterior
 
-    def pooled(self, awaited: Floats | None = None) -> tuple[Floats, Floats]:
-        """The Beta of each arm's mean reward, under a prior learned from all the arms.
+    def pooled(self) -> tuple[Floats, Floats]:
+        """The Beta of each arm's mean reward, under a prior learned from all the arms."""
+        return pooled_posteriors(self)
 
-        With `awaited`, it is what that many more trials are expected to make it.
-        """
+    def outlook(self) -> tuple[Floats, Floats, Floats | None]:
+        """`pooled` as the awaited trials should leave it, and a success's worth unless it is 1."""
         alpha, beta = pooled_posteriors(self)
-        if awaited is None:
-            return alpha, beta
-        won, lost = expected(self, awaited, alpha, beta)
-        return alpha + won, beta + lost
+        if self.awaited is None:
+            return alpha, beta, None
+        won, lost = expected(self, self.awaited, alpha, beta)
+        return alpha + won, beta + lost, None
 
     def after(self, awaited: Floats) -> Self:
         """As if these trials had come as expected, and no more were awaited."""

@@ -40,7 +40,7 @@ class Auto(Policy):
         return BetaBelief(*evidence.pooled())
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        alpha, beta = evidence.pooled(evidence.awaited)
+        alpha, beta, worth = evidence.outlook()
         wide = alpha.ndim > 1
         size = alpha + beta
         # Both outcomes' rates are kept, as 1 − mean would round to 0 for a near-perfect arm.
@@ -51,4 +51,7 @@ class Auto(Policy):
         haste = (1.0 + RELEASE * x) / (1.0 + ONSET * x)
         # The floor spares numpy its slow path for underflow. No draw can tell it from 0.
         weight = np.exp(np.maximum(-DECAY * x, -500.0)) * haste * (haste / size) ** 2
+        if worth is not None:
+            # An arm of rare, large sales is slow to learn about, so its doubt is dear to remove.
+            weight /= worth**3
         return np.asarray(weight / weight.sum(axis=-1, keepdims=wide))

@@ -12,6 +12,7 @@ from scipy import stats
 
 import policies
 from policies import rules
+from policies.amounts.evidence import AmountEvidence
 from policies.base import Policy
 from policies.evidence.counts import Evidence
 from policies.randomness import NumpyRng, PythonRng
@@ -127,6 +128,57 @@ def test_awaiting_nothing_changes_nothing(policy, case):
     plain = Evidence.from_counts(**CASES[case])
     idle = Evidence.from_counts(**CASES[case], awaited=np.zeros(plain.arms))
     assert policy.probabilities(idle).tolist() == policy.probabilities(plain).tolist()
+
+
+each_amount_policy = pytest.mark.parametrize("name", sorted(set(POLICIES) - {"optimal"}))
+
+
+def priced(evidence, prices):
+    """Every sale of an arm is at its price. The prices repeat if there are more arms."""
+    prices = np.resize(prices, evidence.arms)
+    return AmountEvidence.of(evidence, evidence.successes * prices, evidence.successes * prices**2)
+
+
+@each_amount_policy
+@pytest.mark.parametrize("prices", [[1.0], [1e-6, 0.3, 1.0]])
+def test_amounts_give_probabilities_that_sum_to_one(name, prices):
+    for case in CASES.values():
+        chances = parse_policy(name).probabilities(priced(Evidence.from_counts(**case), prices))
+        assert (chances >= 0).all()
+        assert chances.sum() == pytest.approx(1, abs=1e-12)
+
+
+@each_amount_policy
+@pytest.mark.parametrize("case", ["no data", "awaited", "tiny priors"])
+def test_seeded_draws_on_amounts_match_the_probabilities(name, case):
+    policy, prices = parse_policy(name), [0.01, 0.02, 0.05]
+    draws = policy.draw(priced(repeated(case, 2_000), prices), PythonRng(random.Random(1)))
+    evidence = priced(Evidence.from_counts(**CASES[case]), prices)
+    assert_frequencies(draws, policy.probabilities(evidence))
+
+
+@pytest.mark.parametrize("name", sorted(set(POLICIES) - {"optimal", "random"}))
+@pytest.mark.parametrize("awaited", [None, [50, 50]])
+@pytest.mark.parametrize("cap", [100, 1_000, 100_000])
+def test_a_policy_prefers_the_arm_that_earns_more_to_the_one_that_converts_more(name, awaited, cap):
+    conversions = Evidence.from_counts([1_000, 2_000], [19_000, 17_000], awaited=awaited)
+    evidence = priced(conversions, np.array([90, 20]) / cap)
+    assert parse_policy(name).probabilities(evidence)[0] > 0.9
+    conversions = Evidence.from_counts([2_000, 1_100], [18_000, 19_900], awaited=awaited)
+    evidence = priced(conversions, np.array([20, 90]) / cap)
+    assert parse_policy(name).probabilities(evidence)[1] > 0.9
+
+
+@each_amount_policy
+def test_leading_axes_are_separate_experiments_of_amounts(name):
+    policy, counts = parse_policy(name), np.random.default_rng(2).integers(0, 4, (3, 2, 3, 3))
+    prices = [0.1, 0.2, 0.7]
+    together = policy.probabilities(
+        priced(Evidence.from_counts(*counts[:2], awaited=counts[2]), prices)
+    )
+    for i, j in np.ndindex(2, 3):
+        alone = Evidence.from_counts(*counts[:2, i, j], awaited=counts[2, i, j])
+        assert together[i, j] == pytest.approx(policy.probabilities(priced(alone, prices)))
 
 
 def test_a_policy_is_frozen_and_survives_being_written_down(policy):

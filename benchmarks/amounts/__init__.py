@@ -1,0 +1,1 @@
+"""How well the model of amounts chooses, and how honest and how costly its belief is."""

@@ -23,6 +23,10 @@ class Sales(ABC):
         """The mean sale of each arm."""
         return self.cap * self.means
 
+    def can_pay(self, conversions: Sequence[float]) -> bool:
+        """Whether every arm that converts has a sale to draw."""
+        return not ((np.array(conversions) > 0) & (self.means == 0)).any()
+
     def worth(self, conversions: Floats) -> Floats:
         """The mean amount of a decision, in money. Both are shaped [K, runs]."""
         return conversions * self.in_money[:, None]

@@ -61,6 +61,8 @@ class Scenario:
                 raise ValueError("a table fixes every reward, so its means cannot change")
             if self.horizon != (rows := len(self.means.rewards)):
                 raise ValueError(f"the horizon is {self.horizon:,} but the table has {rows:,} rows")
+        if self.sales and not all(self.sales.can_pay(each.means) for each in self.changes):
+            raise ValueError("a change makes an arm convert that has no sales to draw from")
 
     @property
     def checkpoints(self) -> list[int]:

@@ -111,6 +111,19 @@ def test_a_simulated_table_pays_its_cells(document):
     assert figures["mean_pseudo_regret"] == pytest.approx(37.5 - 29.97 / 4)
 
 
+def test_a_replayed_table_pays_the_agent_its_cells(document, agent_url, tmp_path):
+    page = tmp_path / "report.html"
+    flags = f"--reward-cap 100 --policy greedy --seeds 1 --url {agent_url} --report {page}"
+    found = document("replay --table", TABLE + "1e-9,1e-9\n", flags)
+    trace = found["seed_zero_full_chosen_feedback_traces"]["greedy"]
+    assert trace == {"actions": [0, 1, 1, 1, 1], "observed_rewards": [9.99, 100, 0, 50, 1e-9]}
+    (record,) = found["per_seed_records"]
+    assert record["cumulative_reward"] == pytest.approx(159.99)
+    assert record["pseudo_regret"] == pytest.approx(30 - 29.97 / 5)
+    assert record["empirical_means"] == pytest.approx([9.99, 37.5])
+    assert '"paid":[9.99,100.0,0.0,50.0,0.0]' in page.read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("command", "text", "flags", "cause"),
     [
@@ -129,6 +142,7 @@ def test_a_simulated_table_pays_its_cells(document):
         ("simulate --amounts", PAST_TEST, "--arm-column variant --means 1,1", "give no means"),
         ("simulate --amounts", PAST_TEST, "--table t.csv", "not both"),
         ("simulate --amounts", "arm,amount\na,5\n", "", "only one arm"),
+        ("simulate --amounts", "arm,amount\na,5\nb,0\n", "--change 9:1,1", "no sales to draw"),
         ("simulate --table", TABLE, "--price-factors 1,2", "need --amounts"),
         ("simulate --table", TABLE, "--reward-cap 100 --change 2:0,1", "cannot change"),
         ("simulate --report", "", "--reward-cap 100", "needs a file"),

@@ -53,8 +53,9 @@ def log(
     with connect(url, key) as client:
         pages = _pages(client, name, cursor, limit)
         first = next(pages)  # before the file is opened, so that a refusal leaves it alone
+        more = _more_columns(client, name, first)
         with _opened(output, append) as file:
-            writer = Writer(file, None if as_json else form, cursor)
+            writer = Writer(file, None if as_json else form, more, cursor)
             try:
                 writer.begin(header=not (append and file.seekable() and file.tell()))
                 for page in chain([first], pages):
@@ -75,8 +76,8 @@ def log(
 class Writer:
     """Writes whole pages, as one JSON document if there is no format, and keeps the tally."""
 
-    def __init__(self, file: BinaryIO, form: Format | None, cursor: str) -> None:
-        self._file, self._form = file, form
+    def __init__(self, file: BinaryIO, form: Format | None, more: list[str], cursor: str) -> None:
+        self._file, self._form, self._more = file, form, more
         self.cursor, self.rows, self.dropped, self.has_gap = cursor, 0, 0, False
 
     def begin(self, header: bool) -> None:
@@ -85,7 +86,7 @@ class Writer:
         if self._form is None:
             self._write('{"rows": [')
         elif self._form is Format.CSV and header:
-            self._write(csv_header())
+            self._write(csv_header(self._more))
 
     def add(self, page: "LogPage") -> None:
         from agent.reports.log_formats import COLUMNS, Row, as_csv, as_json_lines
@@ -95,7 +96,10 @@ class Writer:
             place = f"after row {self.rows:,}" if self.rows else "before the first row"
             notify(f"log_size has dropped {page.dropped:,} decisions {place}")
         if self._form:
-            rows = (Row._make([*map(row.get, COLUMNS), {}]) for row in page.rows)
+            rows = (
+                Row._make([*map(row.get, COLUMNS), {each: row.get(each) for each in self._more}])
+                for row in page.rows
+            )
             self._write(as_csv(rows) if self._form is Format.CSV else as_json_lines(rows))
         elif page.rows:
             self._write((", " if self.rows else "") + json.dumps(page.rows)[1:-1])
@@ -110,6 +114,13 @@ class Writer:
     def _write(self, text: str) -> None:
         self._file.write(text.encode())
         self._file.flush()
+
+
+def _more_columns(client: "Client", name: str, page: "LogPage") -> list[str]:
+    """Amounts have a last column, which the header needs even when no row shows it."""
+    if page.rows:
+        return ["total"] if "total" in page.rows[0] else []
+    return ["total"] if client.get_experiment(name)["reward_type"] == "amount" else []
 
 
 def _pages(client: "Client", name: str, cursor: str, limit: int | None) -> Iterator["LogPage"]:

@@ -55,6 +55,28 @@ def test_each_form_matches_the_route(agent_url, name, tmp_path):
     assert len(json.loads(rest.stdout)["rows"]) == 1
 
 
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_amounts_match_the_route_with_no_rows_and_when_resumed(agent_url, client, tmp_path, form):
+    name, file = f"log-amounts-{form}", tmp_path / f"log.{form}"
+
+    def export(*flags):
+        result = run(agent_url, "log", name, "-o", str(file), *flags)
+        assert file.read_bytes() == served(agent_url, name, form)
+        return result.stderr.split()[-2:]
+
+    client.create_experiment(name, ["a"], reward_type="amount", reward_cap=100)
+    cursor = export()
+    for amount in (None, 19.99, 250, -5, 0.00001):
+        decision = client.choose(name)
+        if amount:
+            client.observe(decision, amount)
+        cursor = export("--append", *cursor)
+    export()
+    assert b"250" in file.read_bytes()
+    after_the_end = run(agent_url, "log", name, *cursor).stdout
+    assert after_the_end.endswith(",restricted,total\n")
+
+
 def test_a_broken_export_says_how_to_resume(agent_url, name, tmp_path, monkeypatch):
     def hang_up():
         raise NoAnswer("no answer")

@@ -34,6 +34,9 @@ def _run(port: int, seconds: float) -> None:
             for audience in AUDIENCES:
                 rates = ", ".join(f"{arm} {mean:.1%}" for arm, mean in audience.means.items())
                 lines += [f"{audience.experiment}: {audience.story}", f"  true rates: {rates}"]
+                if earnings := audience.earnings():
+                    amounts = ", ".join(f"{arm} {mean:.2f}" for arm, mean in earnings.items())
+                    lines.append(f"  true amounts per visitor: {amounts}")
             typer.echo("\n".join([*lines, "", "Ctrl-C stops the demo and removes its data."]))
             traffic.run(seconds)
         except BanditdError as error:

@@ -3,13 +3,16 @@
 import random
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from banditd_client import Choose, Client, Decision, Observe
 
 TICK_SECONDS = 0.25
+# Where there are prices: the chances of a buyer's second order, and of an order's refund.
+REPEAT, REFUND = 0.2, 0.1
+FOLLOW_UP_SECONDS = 2.0  # the longest that either takes
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,13 @@ class Audience:
     visitors_per_tick: int
     mean_delay_seconds: float = 0.0
     reversal_seconds: float | None = None  # this often, the arms take the means in reverse order
+    prices: Mapping[str, float] | None = None  # for amounts, where `means` are the conversions
+
+    def earnings(self) -> dict[str, float]:
+        """Each arm's true mean amount for a visitor, if there are prices."""
+        orders_kept = (1 + REPEAT) * (1 - REFUND)
+        prices = self.prices or {}
+        return {arm: self.means[arm] * orders_kept * price for arm, price in prices.items()}
 
     def means_at(self, seconds: float) -> Mapping[str, float]:
         if self.reversal_seconds and seconds // self.reversal_seconds % 2:
@@ -61,6 +71,23 @@ AUDIENCES = (
         visitors_per_tick=30,
         reversal_seconds=45,
     ),
+    Audience(
+        "subscription",
+        "the cheapest converts best and another earns most, with repeat orders and refunds",
+        {"basic": 0.20, "plus": 0.12, "premium": 0.04},
+        {
+            "reward_type": "amount",
+            "reward_cap": 120,
+            "feedback": "successes_only",
+            "window_seconds": 20,
+            "settle_seconds": 10,
+            "min_share": 0.15,
+            "holdout": 0.1,
+        },
+        visitors_per_tick=60,
+        mean_delay_seconds=0.5,
+        prices={"basic": 9.99, "plus": 29.99, "premium": 59.99},
+    ),
 )
 
 
@@ -96,9 +123,30 @@ class Traffic:
             self._client.observe_batch(rewards)
 
     def _react(self, audience: Audience, decision: Decision, now: float) -> None:
-        means = audience.means_at(now)
-        average = sum(means.values()) / len(means)  # for an arm that somebody has added
-        success = self._random.random() < means.get(decision.arm, average)
+        success = self._random.random() < _of_arm(audience.means_at(now), decision.arm)
         if success or audience.settings.get("feedback") != "successes_only":
-            delay = audience.mean_delay_seconds * self._random.expovariate(1)
-            self._due[now + delay].append(Observe(decision, int(success)))
+            at = now + audience.mean_delay_seconds * self._random.expovariate(1)
+            if success and audience.prices:
+                for due, event in self._orders(
+                    decision, _of_arm(audience.prices, decision.arm), at
+                ):
+                    self._due[due].append(event)
+            else:
+                self._due[at].append(Observe(decision, int(success)))
+
+    def _orders(
+        self, decision: Decision, price: float, at: float
+    ) -> Iterator[tuple[float, Observe]]:
+        """A buyer's orders and refunds, each with its time."""
+        for number in range(1 + (self._random.random() < REPEAT)):
+            order = f"order-{number}"
+            yield at, Observe(decision, price, event_id=order)
+            if self._random.random() < REFUND:
+                refund = Observe(decision, -price, event_id=f"refund-{number}", refund_of=order)
+                yield at + self._random.uniform(0, FOLLOW_UP_SECONDS), refund
+            at += self._random.uniform(0, FOLLOW_UP_SECONDS)
+
+
+def _of_arm(figures: Mapping[str, float], arm: str) -> float:
+    """An arm that somebody has added gets the average."""
+    return figures.get(arm, sum(figures.values()) / len(figures))

@@ -51,6 +51,25 @@ def test_the_close_arms_are_called_equivalent_within_a_minute(client):
     assert client.get_experiment(name)["verdict"]["status"] == "equivalent"
 
 
+def test_the_offers_earn_what_the_demo_says_and_the_cheapest_loses(client):
+    (shop,) = (each for each in AUDIENCES if each.prices)
+    name, settings = "traffic-shop", {**shop.settings, "seed": 1, "settle_seconds": 0}
+    settings |= {"policy": "random", "window_seconds": 600}
+    means = {"basic": 0.9, "plus": 0.6, "premium": 0.1}  # in the demo's order, and quicker to tell
+    audience = replace(shop, experiment=name, settings=settings, means=means, visitors_per_tick=500)
+    traffic = Traffic(client, [audience], seed=1)
+    for tick in range(4):
+        traffic.tick(100 * tick)
+    state = client.get_experiment(name)
+    assert state["verdict"]["arm"] == "plus" == max(shop.means, key=shop.earnings().get)
+    assert max(shop.means, key=shop.means.get) == min(shop.prices, key=shop.prices.get)
+    rows = client.read_log(name, limit=1500).rows  # the last tick's orders are still to come
+    totals = [row["total"] for row in rows if row["arm"] == "basic"]
+    assert set(totals) == {None, 0, 9.99, 19.98}
+    mean = sum(filter(None, totals)) / len(totals)
+    assert mean == pytest.approx(audience.earnings()["basic"], rel=0.08)
+
+
 def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
     audiences = [replace(each, experiment=f"traffic-{k}") for k, each in enumerate(AUDIENCES)]
     traffic = Traffic(client, audiences)
@@ -59,6 +78,7 @@ def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
     client.delete_experiment("traffic-1")
     paused = [{"name": arm, "active": False} for arm in audiences[2].means]
     client.update_experiment("traffic-2", arms=paused)
+    client.update_experiment("traffic-4", arms=["added"], pinned="added")
     traffic.tick(100)
     assert counts(client, "traffic-0", "decisions")[-1] == audiences[0].visitors_per_tick
     assert counts(client, "traffic-0", "pending")[-1] == 0

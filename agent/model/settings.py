@@ -61,7 +61,7 @@ class Settings:
     arms: list[Arm]
     policy: "Policy"
     reward_type: Literal["binary", "amount"] = setting(
-        "binary", "A reward is 0 or 1, or an amount such as money.", fixed=True
+        "binary", "A reward is 0 or 1, or an amount such as money.", fixed=True, phrase="{} rewards"
     )
     reward_cap: float | None = setting(
         None,

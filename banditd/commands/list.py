@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
+from banditd.measures import overall_amounts
 from banditd.state import describe_policy
 from banditd.terminal import console, print_json, printable, table
 from banditd.unreadable import listing
@@ -23,6 +24,8 @@ def list_experiments(
         print_json({"experiments": experiments, "unreadable": unreadable})
         return
     if experiments:
+        figures = [overall_amounts(each) for each in experiments]
+        more = max(figures, key=len).keys()
         rows = (
             [
                 each["name"],
@@ -30,10 +33,11 @@ def list_experiments(
                 each["created_at"],
                 f"{len(each['arms']):,}",
                 f"{each['decisions']:,}",
+                *(amounts.get(heading, "") for heading in more),
             ]
-            for each in experiments
+            for each, amounts in zip(experiments, figures, strict=True)
         )
-        headings = ["experiment", "policy", "created", "arms", "decisions"]
+        headings = ["experiment", "policy", "created", "arms", "decisions", *more]
         console().print(table(headings, rows, text_columns=3))
     elif not unreadable:
         print("No experiments.")

@@ -1,0 +1,127 @@
+"""How each type of reward is put in figures and words."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+Document = Mapping[str, Any]
+Columns = dict[str, Callable[[Document], str]]  # under each heading, how to fill an arm's cell
+
+
+class Successes:
+    """Rewards of 0 or 1, whose mean is a rate."""
+
+    mean_heading, rate_name = "mean", "Rate"
+
+    def __init__(self, state: Document) -> None:
+        self._state = state
+
+    def mean(self, value: float) -> str:
+        return f"{value:.4f}"
+
+    def loss(self, value: float) -> str:
+        return f"{value:.2f} successes"
+
+    def gain(self, lift: Document) -> str:
+        return f"{lift['extra_successes']:+,.0f} successes"
+
+    def origins(self) -> Columns:
+        """What the beliefs started from."""
+        any_imported = any(arm["imported"] for arm in self._state["arms"])
+        return {"prior": _prior} | ({"imported": _imported} if any_imported else {})
+
+    def parts(self) -> Columns:
+        """What the mean is made of."""
+        return {}
+
+
+class Amounts(Successes):
+    """Money or scores, so with no currency and with as many decimals as their size calls for."""
+
+    mean_heading, rate_name = "per decision", "Conversion"
+
+    def __init__(self, state: Document) -> None:
+        super().__init__(state)
+        self._mean_format = _format_for(max(arm["belief"]["mean"] for arm in state["arms"]))
+        self._sum_format = _format_for(state["reward_cap"])
+
+    def mean(self, value: float) -> str:
+        # Until there is an amount, a belief merely reflects the cap.
+        return format(value, self._mean_format) if any_success(self._state["arms"]) else "-"
+
+    def loss(self, value: float) -> str:
+        return f"an amount of {self._sum(value)}"
+
+    def gain(self, lift: Document) -> str:
+        policy, holdout = (self.mean(lift[group]["mean"]) for group in ("policy", "holdout"))
+        extra = format(lift["extra_amount"], f"+{self._sum_format}")
+        return f"{extra} in all, at {policy} per decision against {holdout}"
+
+    def origins(self) -> Columns:
+        return {}
+
+    def parts(self) -> Columns:
+        any_prior = any(arm["prior"] for arm in self._state["arms"])
+        columns: Columns = {
+            "conversion": lambda arm: "-" if arm["rate"] is None else f"{arm['rate']:.2%}",
+            "per success": self._per_success,
+            "counted": lambda arm: self._sum(arm["amount"]["counted"]),
+            "total": lambda arm: self._sum(arm["amount"]["total"]),
+            "capped": lambda arm: f"{arm['amount']['capped']:,}",
+        }
+        return columns | ({"prior of conversion": _prior} if any_prior else {})
+
+    def _per_success(self, arm: Document) -> str:
+        return self._sum(arm["amount"]["counted"] / arm["successes"]) if arm["successes"] else "-"
+
+    def _sum(self, value: float) -> str:
+        return format(value, self._sum_format)
+
+
+def measure_of(state: Document) -> Successes:
+    return Amounts(state) if state.get("reward_type") == "amount" else Successes(state)
+
+
+def any_success(arms: Iterable[Document]) -> bool:
+    """Until there is one, the arm that looks best is merely the least tried."""
+    return any(
+        arm["successes"] or (arm["imported"] and arm["imported"]["successes"]) for arm in arms
+    )
+
+
+def overall_amounts(summary: Document) -> dict[str, str]:
+    """A listed experiment's figures so far, over all its arms. Only one with amounts has any."""
+    if summary.get("reward_type") != "amount":  # an older agent lists no type
+        return {}
+    arms = summary["arms"]
+    successes, failures, pending = (
+        sum(arm[count] for arm in arms) for count in ("successes", "failures", "pending")
+    )
+    trials = successes + failures + (pending if summary["feedback"] == "successes_only" else 0)
+    counted = sum(arm["amount"]["counted"] for arm in arms)
+    return {
+        "per decision": _ratio(counted, trials),
+        "conversion": f"{successes / trials:.2%}" if trials else "-",
+        "per success": _ratio(counted, successes),
+    }
+
+
+def _ratio(amount: float, count: int) -> str:
+    return format(amount / count, _format_for(amount / count)) if count else "-"
+
+
+def _format_for(size: float) -> str:
+    """Four significant digits of a number of this size, and never less than cents."""
+    return f",.{max(2, 3 - math.floor(math.log10(size))) if size > 0 else 2}f"
+
+
+def _prior(arm: Document) -> str:
+    prior = arm["prior"]
+    return f"Beta({prior['alpha']:g}, {prior['beta']:g})" if prior else "default"
+
+
+def _imported(arm: Document) -> str:
+    counts = arm["imported"]
+    if not counts:
+        return ""
+    return f"{counts['successes']:,} of {counts['successes'] + counts['failures']:,}"

@@ -6,7 +6,16 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
-from banditd_client import Client, DecisionExpired, Unauthorized, UnknownExperiment
+from banditd_client import (
+    Choose,
+    Client,
+    ConflictingReward,
+    DecisionExpired,
+    Observe,
+    Unauthorized,
+    UnknownDecision,
+    UnknownExperiment,
+)
 from tests.beacon import click
 from tests.pages import DOCUMENTED_URL, ROOT, blocks
 from tests.processes import AgentProcess, free_port
@@ -67,6 +76,71 @@ def test_the_nightly_upload(site):
     site.advance(DAY)
     assert names["upload"](payments) == {"unknown_decision": 1000, "recorded": 1}
     assert names["upload"](payments) == {"unknown_decision": 1000, "duplicate": 1}
+
+
+def test_revenue_webhooks(site, caplog):
+    *_, names = site.steps("revenue")
+    arm, on_order, on_refund = names["decision"].arm, names["on_order"], names["on_refund"]
+
+    def total():
+        return site.arms("offer")[arm]["amount"]["total"]
+
+    def order(number, total, customer="customer-42", ago=0):
+        created = now(site).timestamp() - ago
+        return {"id": number, "customer": customer, "total": total, "created": created}
+
+    def refund(number, amount):
+        return {"id": number, "amount": amount, "created": now(site).timestamp()}
+
+    assert on_refund(names["refund"], names["order"]) == "duplicate"
+    assert (total(), site.totals("offer")) == (39.95, {"successes": 1})
+    assert on_refund(refund(2, "39.95"), names["order"]) == "recorded"
+    assert (total(), site.totals("offer")) == (0, {"failures": 1})
+
+    overtaken = order(3, "100.10")
+    with pytest.raises(UnknownDecision):
+        site.admin.observe(
+            experiment="offer", unit="customer-42", reward=-1, event_id="r", refund_of="order-3"
+        )
+    assert [on_refund(refund(3, "0.10"), overtaken), on_order(overtaken)] == [
+        "recorded",
+        "duplicate",
+    ]
+    with pytest.raises(ConflictingReward):
+        on_order(order(3, "90"))
+    stray = [order(4, "5", "stranger"), order(5, "5", ago=HOUR), order(6, "NaN")]
+    assert [on_order(each) for each in stray] == ["ignored"] * 3
+
+    [other] = site.arms("offer").keys() - {arm}
+    site.admin.update_experiment("offer", pinned=other)
+    site.advance(DAY)
+    site.admin.choose("offer", unit="customer-42")
+    assert (on_refund(refund(4, "10"), overtaken), total()) == ("recorded", 90)
+
+    for days in (32, 60):  # while the order is remembered, and once it is forgotten
+        site.advance(days * DAY)
+        site.admin.choose("offer", unit="customer-42")
+        assert (on_refund(refund(days, "10"), overtaken), total()) == ("ignored", 90)
+        assert f"refund-{days} does not count" in caplog.text
+    assert site.arms("offer")[other]["amount"]["total"] == 0
+
+
+def test_revenue_verdict(site):
+    page = site.page("docs/how-to/revenue.md")
+    *start, read_verdict = page.blocks
+    for block in start:
+        page.run(block)
+    decisions = site.admin.choose_batch([Choose("offer")] * 600)
+    every, price = {"single": 1, "bundle": 2}, {"single": 20, "bundle": 400}
+    site.admin.observe_batch(
+        Observe(each, price[each.arm])
+        for n, each in enumerate(decisions)
+        if n % every[each.arm] == 0
+    )
+    assert "No verdict yet" in page.run(read_verdict)
+    site.advance(23 * DAY)
+    assert "'bundle' is the best arm" in page.run(read_verdict)
+    assert site.admin.get_experiment("offer")["pinned"] == "bundle"
 
 
 def test_returning_visitors(site):

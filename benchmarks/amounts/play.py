@@ -13,7 +13,7 @@ from policies.randomness import NumpyRng
 from policies.registry import parse_policy
 
 CLOSING = 0.1  # the last share of the decisions, whose favourite is the arm that a run ends on
-# Among the best of nine pairs tried on the problems that have a target.
+# Among the best of ten pairs tried on the problems that have a target.
 OPENING_SALES, LENT_SALES = 10, 1
 
 Chooser = Callable[[AmountEvidence, np.random.Generator], Ints]

@@ -231,7 +231,8 @@ def test_the_101st_event_changes_nothing(redis_rig):
     assert set(tell(redis_rig, *(by_id(decision, 1, i) for i in range(100)))) == {"recorded"}
     before = redis_rig.dump()
     answer = redis_rig.post("/observe", by_id(decision, 1, 100))
-    assert refusal(answer) == INVALID and "100 events" in answer.text
+    assert refusal(answer) == INVALID
+    assert "100 events" in answer.text
     assert redis_rig.dump() == before
     assert tell(redis_rig, by_id(decision, 1, 99)) == ["duplicate"]
 
@@ -251,7 +252,8 @@ def test_an_id_shows_nothing_of_its_unit_and_cannot_be_altered(redis_rig):
     name = "n" * 64
     redis_rig.create(name, reward_type="amount", reward_cap=5)
     ids = [redis_rig.choose(name, unit="u", eligible=[arm])["decision_id"] for arm in "abb"]
-    assert ids[1] == ids[2] and len(ids[0]) <= LONGEST
+    assert ids[1] == ids[2]
+    assert len(ids[0]) <= LONGEST
     assert ids[0][-32:-24] != ids[1][-32:-24]
     altered = [
         ids[0][:at] + other + ids[0][at + 1 :]
@@ -273,7 +275,8 @@ def test_amounts_need_a_key(redis_rig):
     decision, guarded = redis_rig.choose(), redis_rig.worker(app_key="k" * 32)
     for reward in (0, 1, 19.99, None):
         answer = guarded.post("/observe", by_id(decision, reward))
-        assert refusal(answer) == (401, "unauthorized") and "amounts" in answer.text
+        assert refusal(answer) == (401, "unauthorized")
+        assert "amounts" in answer.text
 
 
 @pytest.mark.parametrize(
@@ -291,7 +294,8 @@ def test_amounts_need_a_key(redis_rig):
 def test_settings_that_cannot_hold_are_refused(redis_rig, settings, named):
     request = {"name": NAME, "arms": ["a", "b"], "reward_type": "amount", "reward_cap": 5}
     answer = redis_rig.post("/experiments", request | settings)
-    assert refusal(answer) == INVALID and answer.json()["error"]["message"].startswith(named)
+    assert refusal(answer) == INVALID
+    assert answer.json()["error"]["message"].startswith(named)
 
 
 def test_the_cap_and_the_wait_are_fixed(redis_rig):

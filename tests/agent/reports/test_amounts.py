@@ -90,7 +90,8 @@ def test_the_verdict_waits_for_refunds_if_it_is_told_to(rig):
     open_shop(rig, 100, policy="random", settle_seconds=7 * DAY, window_seconds=30 * DAY)
     sold = sell(rig, 1000, {"a": (0.3, 40), "b": (0.3, 80)})
     rig.advance(6.9 * DAY)
-    assert "604,800 s old" in rig.state()["verdict"]["message"] and not stage(rig).any()
+    assert "604,800 s old" in rig.state()["verdict"]["message"]
+    assert not stage(rig).any()
     tell(rig, *(by_id(each, -80, "refund") for each in sold if each["arm"] == "b"))
     rig.advance(0.5 * DAY)
     verdict, sums = rig.state()["verdict"], stage(rig)
@@ -108,7 +109,8 @@ def test_without_a_wait_the_verdict_says_that_refunds_can_overturn_it(rig):
     open_shop(rig, 100, policy="random")
     tell(rig, by_id(sell(rig, 1000, OFFERS)[0], -1, "refund"))
     verdict = rig.state()["verdict"]
-    assert verdict["status"] == "winner" and "settle_seconds" in verdict["message"]
+    assert verdict["status"] == "winner"
+    assert "settle_seconds" in verdict["message"]
 
 
 def test_pausing_a_loser_keeps_the_verdict(rig):
@@ -155,7 +157,8 @@ def test_the_history_has_the_money_of_each_time(rig, feedback, half_life):
     tell(rig, *(by_id(each, -60, "refund") for each in sold))
     points = body(rig.get(f"/experiments/{NAME}/history"))["points"]
     totals = [[arm["amount"]["total"] for arm in point["arms"]] for point in points]
-    assert totals[-1] == money(rig) and all(each in seen for each in totals[:-1])
+    assert totals[-1] == money(rig)
+    assert all(each in seen for each in totals[:-1])
     assert any(totals[-2])
     assert [arm["belief"]["mean"] for arm in points[-1]["arms"]] == pytest.approx(means(rig), 0.01)
     assert all(0 < arm["belief"]["mean"] < 100 for point in points for arm in point["arms"])
@@ -192,7 +195,8 @@ def test_the_list_and_the_metrics_have_the_money(rig):
     rig.create("clicks")
     clicks, shop = body(rig.get("/experiments"))["experiments"]
     assert shop["arms"][0]["amount"] == {"total": 700, "counted": 500, "capped": 1}
-    assert "amount" not in clicks["arms"][0] and "amount" not in rig.state("clicks")["arms"][0]
+    assert "amount" not in clicks["arms"][0]
+    assert "amount" not in rig.state("clicks")["arms"][0]
     assert 'banditd_arm_amount{arm="a",experiment="test"} 700.0' in rig.get("/metrics").text
 
 

@@ -74,7 +74,7 @@ AUDIENCES = (
     Audience(
         "subscription",
         "the cheapest converts best and another earns most, with repeat orders and refunds",
-        {"basic": 0.20, "plus": 0.12, "premium": 0.04},
+        {"basic": 0.20, "plus": 0.15, "premium": 0.04},
         {
             "reward_type": "amount",
             "reward_cap": 120,

@@ -17,7 +17,7 @@ from agent.store import formats
 from agent.store.checks import LIMIT, real, whole
 from agent.store.keys import STATE_FIELDS, Key, key_with
 from agent.store.redis.pipe import Argument
-from agent.store.transfer import Part, Stage, unsound
+from agent.store.transfer import Part, Shape, Stage, unsound
 
 
 async def begin(stage: Stage, head: Head) -> None:
@@ -29,13 +29,13 @@ async def begin(stage: Stage, head: Head) -> None:
 
 
 async def add(stage: Stage, pieces: list[Piece]) -> None:
-    arms = await stage.arms()
+    shape = await stage.shape()
     try:
-        keys = await to_thread(lambda: [_checked_key(piece, arms) for piece in pieces])
+        keys = await to_thread(lambda: [_checked_key(piece, shape) for piece in pieces])
     except ValueError as flaw:
         raise unsound(stage.name, str(flaw)) from None
     for piece, key in zip(pieces, keys, strict=True):
-        await stage.add(Part(piece.key, piece.size, piece.at, piece.items), key, arms)
+        await stage.add(Part(piece.key, piece.size, piece.at, piece.items), key, shape)
 
 
 def checked_head(name: str, head: Head) -> tuple[Record, dict[str, Argument]]:
@@ -79,14 +79,17 @@ def _checked_record(name: str, text: bytes) -> Record:
     return record
 
 
-def _checked_key(piece: Piece, arms: int) -> Key:
+def _checked_key(piece: Piece, shape: Shape) -> Key:
     key, items = key_with(piece.key), piece.items
     if key is None or key.check is None:
         raise ValueError(f"banditd has no key {piece.key!r}")
+    check = key.check.get(shape.reward_type) if isinstance(key.check, dict) else key.check
+    if check is None:
+        raise ValueError(f"the reward_type {shape.reward_type} has no key {piece.key!r}")
     width = 2 if key.type in ("hash", "zset") else 1
     shaped = len(items) == 1 if key.type == "string" else len(items) % width == 0
     starts = range(0, len(items), width)
-    if not (shaped and all(key.check(arms, *items[at : at + width]) for at in starts)):
+    if not (shaped and all(check(shape.arms, *items[at : at + width]) for at in starts)):
         raise ValueError(f"{piece.key} holds something that banditd never stores")
     return key
 

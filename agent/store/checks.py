@@ -7,12 +7,13 @@ import numpy as np
 
 from agent.model.counts import COUNTS, is_possible, table
 from agent.model.rewards.amount import ripening, totals
-from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE
+from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE, unpack
 from agent.model.ticket import TICKET_SIZE, Outcome, issued_at, pick_of
 from policies.amounts import verdict
 
 LIMIT = 10**14  # for counts and times: Lua prints smaller numbers whole, and dates hold them
 WHOLE = "(?:0|[1-9][0-9]{0,13})"
+_MOST_STEPS = 2**46 * LIMB  # half of what the limbs hold, so that adding to it cannot wrap
 _LANE_BYTES = bytes(16 * a + b for a in range(Outcome.CLOSED) for b in range(Outcome.CLOSED))
 
 
@@ -52,19 +53,30 @@ def tickets(arms: int, digest: bytes, packed: bytes) -> bool:
 
 def _amounts(packed: bytes, *allowed: int) -> bool:
     """Whether it is one of the allowed numbers of amounts."""
-    lows = [packed[at + 6 : at + PACKED_SIZE] for at in range(0, len(packed), PACKED_SIZE)]
-    return len(packed) / PACKED_SIZE in allowed and all(int.from_bytes(n) < LIMB for n in lows)
+    each = [packed[at : at + PACKED_SIZE] for at in range(0, len(packed), PACKED_SIZE)]
+    return len(packed) / PACKED_SIZE in allowed and all(
+        int.from_bytes(amount[6:]) < LIMB and abs(unpack(amount)) < _MOST_STEPS for amount in each
+    )
 
 
 def log_row(arms: int, row: bytes) -> bool:
-    shaped = len(row) > TICKET_SIZE and Outcome.OPEN <= row[TICKET_SIZE] < Outcome.CLOSED
-    return shaped and _ticket(arms, row) and _amounts(row[TICKET_SIZE + 1 :], 0, 1)
+    shaped = len(row) == TICKET_SIZE + 1 and Outcome.OPEN <= row[TICKET_SIZE] < Outcome.CLOSED
+    return shaped and _ticket(arms, row)
+
+
+def amount_log_row(arms: int, row: bytes) -> bool:
+    start, total = row[: TICKET_SIZE + 1], row[TICKET_SIZE + 1 :]
+    return log_row(arms, start) and _amounts(total, 0 if start[-1] == Outcome.OPEN else 1)
 
 
 def cohort_field(arms: int, field: bytes, value: bytes) -> bool:
     if field.startswith(b"lane:"):
         return whole(field[5:], 2**32) and len(value) == 22
     return whole(field, arms) and whole(value)
+
+
+def amount_cohort_field(arms: int, field: bytes, value: bytes) -> bool:
+    return whole(value) if field == b"totals" else cohort_field(arms, field, value)
 
 
 def bucket(arms: int, time: bytes, copy: bytes) -> bool:
@@ -88,10 +100,18 @@ def owner(arms: int, stamp: bytes, entry: bytes) -> bool:
 
 
 def event(arms: int, field: bytes, value: bytes) -> bool:
-    if len(field) in (22, 24) and len(value) == 1 + PACKED_SIZE + TICKET_SIZE:
-        return value[0] in b"+x" and _ticket(arms, value[-TICKET_SIZE:])
     shaped = len(field) in (22, 24) and len(value) == 3
     return shaped and Outcome.OPEN < value[0] < Outcome.CLOSED and int.from_bytes(value[1:]) < arms
+
+
+def amount_event(arms: int, field: bytes, value: bytes) -> bool:
+    what, ticket = value[:-TICKET_SIZE], value[-TICKET_SIZE:]
+    shaped = what == b"x" + bytes(PACKED_SIZE) or (what[:1] == b"+" and _amounts(what[1:], 1))
+    return shaped and len(field) in (22, 24) and _ticket(arms, ticket)
+
+
+def weight(arms: int, arm: bytes, value: bytes) -> bool:
+    return whole(arm, arms) and real(value, 0, LIMIT)
 
 
 def failure_weight(arms: int, field: bytes, value: bytes) -> bool:
@@ -99,9 +119,13 @@ def failure_weight(arms: int, field: bytes, value: bytes) -> bool:
 
 
 def faded(arms: int, field: bytes, value: bytes) -> bool:
+    return whole(field, 3 * arms) and real(value, -1e25, 1e25)
+
+
+def amount_faded(arms: int, field: bytes, value: bytes) -> bool:
     if field.startswith(b"amount:"):
         return whole(field[7:], 2 * arms) and real(value, -1e40, 1e40)
-    return whole(field, 3 * arms) and real(value, -1e25, 1e25)
+    return faded(arms, field, value)
 
 
 def total(_: int, stamp: bytes, entry: bytes) -> bool:
@@ -111,6 +135,10 @@ def total(_: int, stamp: bytes, entry: bytes) -> bool:
 
 def amounts(rows: int, packed: bytes) -> bool:
     return totals.is_possible(packed, rows)
+
+
+def lift_amounts(_: int, packed: bytes) -> bool:
+    return amounts(2, packed)
 
 
 def past_amounts(arms: int, time: bytes, packed: bytes) -> bool:
@@ -125,9 +153,9 @@ def follow_ups(_: int, packed: bytes) -> bool:
 def moments(arms: int, field: bytes, value: bytes) -> bool:
     if field == b"first":
         return whole(value)
-    bucket, _, arm = field.rpartition(b":")
+    bucket, colon, arm = field.rpartition(b":")
     sums = value.split(b" ")
-    shaped = whole(bucket or b"0") and whole(arm, arms) and len(sums) == verdict.WIDTH
+    shaped = (not colon or whole(bucket)) and whole(arm, arms) and len(sums) == verdict.WIDTH
     return shaped and all(real(each, -LIMIT, LIMIT) for each in sums)
 
 

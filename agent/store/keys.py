@@ -16,12 +16,15 @@ from agent.store.checks import LIMIT, integers, real, whole
 # creating or deleting one is a single script on a cluster too. Part of every format.
 SHARDS = 128
 
+Check = Callable[..., bool]
+
 
 class Key(NamedTuple):
     suffix: str  # with # for a number
     type: Literal["string", "hash", "zset", "list"]
     # Tests one entry of a backup, given the number of arms. The first two keys travel apart.
-    check: Callable[..., bool] | None
+    # Where reward types differ, there is a test for each type that has the key.
+    check: Check | dict[str, Check] | None
     listed_by: str = ""  # for numbered keys, the Lua module whose `list_keys` finds them
     since: int = 1  # the oldest format whose agents leave it intact
     # A key that was added to a format is unknown to its first agents, whose deletes leave it
@@ -30,37 +33,43 @@ class Key(NamedTuple):
     backed_up: bool = True
 
 
+_LOG_ROW: dict[str, Check] = {"binary": checks.log_row, "amount": checks.amount_log_row}
 KEYS = (
     Key("state", "hash", None),
     Key("record", "string", None),
     Key("counts", "string", checks.counts),
     Key("stream", "string", checks.stream),
     Key("cohorts", "zset", lambda *entry: checks.own_score(*entry) and whole(entry[1], 10**11)),
-    Key("cohort:#", "hash", checks.cohort_field, "windows"),
+    Key(
+        "cohort:#",
+        "hash",
+        {"binary": checks.cohort_field, "amount": checks.amount_cohort_field},
+        "windows",
+    ),
     Key("lane:#:#", "string", checks.lane, "windows"),
     Key("units", "zset", lambda _, generation, written: whole(generation) and whole(written)),
     Key("units:#", "hash", checks.tickets, "units"),
     Key("owners:#", "hash", checks.owner, "windows"),
     Key("events", "zset", checks.own_score, days=200),
-    Key("events:#", "hash", checks.event, "events"),
+    Key("events:#", "hash", {"binary": checks.event, "amount": checks.amount_event}, "events"),
     Key("shown", "string", lambda arms, packed: integers(packed, arms)),
     Key("buckets", "hash", checks.bucket),
     Key("delays", "string", lambda _, packed: integers(packed, 256)),
-    Key("faded", "hash", checks.faded),
-    Key("weights", "hash", lambda arms, arm, sum_: whole(arm, arms) and real(sum_, 0, LIMIT)),
-    Key("failures", "hash", checks.failure_weight, days=3650),
+    Key("faded", "hash", {"binary": checks.faded, "amount": checks.amount_faded}),
+    Key("weights", "hash", {"binary": checks.weight}),
+    Key("failures", "hash", {"binary": checks.failure_weight}, days=3650),
     Key("recent", "hash", None, days=30, backed_up=False),
     Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
     Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),
-    Key("log", "list", checks.log_row),
+    Key("log", "list", _LOG_ROW),
     Key("segments", "zset", checks.own_score, since=2),
-    Key("log:#", "list", checks.log_row, "segments", since=2),
-    Key("totals:#", "hash", checks.total, "windows", since=2),
-    Key("amounts", "string", checks.amounts, since=2),
-    Key("follow_ups", "string", checks.follow_ups, since=2),
-    Key("moments", "hash", checks.moments, since=2),
-    Key("lift_amounts", "string", lambda _, packed: checks.amounts(2, packed), since=2),
-    Key("past_amounts", "hash", checks.past_amounts, since=2),
+    Key("log:#", "list", _LOG_ROW, "segments", since=2),
+    Key("totals:#", "hash", {"amount": checks.total}, "windows", since=2),
+    Key("amounts", "string", {"amount": checks.amounts}, since=2),
+    Key("follow_ups", "string", {"amount": checks.follow_ups}, since=2),
+    Key("moments", "hash", {"amount": checks.moments}, since=2),
+    Key("lift_amounts", "string", {"amount": checks.lift_amounts}, since=2),
+    Key("past_amounts", "hash", {"amount": checks.past_amounts}, since=2),
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.
@@ -68,7 +77,7 @@ STATE_FIELDS: dict[str, Callable[[bytes], bool]] = {
     **dict.fromkeys(["format", "issued", "evidence", "evidence_at", "late", "expires"], whole),
     **dict.fromkeys(["next_close", "generation", "next_free", "last_issue", "next_point"], whole),
     **dict.fromkeys(["verdict_since", "verdict_position", "lift_since", "lift_position"], whole),
-    **dict.fromkeys(["fade_since", "sealed"], whole),
+    **dict.fromkeys(["fade_since", "sealed", "moments_position"], whole),
     **dict.fromkeys(["fade_level", "fade_base", "lift_holdout"], partial(real, low=0, high=LIMIT)),
     **dict.fromkeys(["turn", "fade_past"], lambda _: True),
     "history_spacing": lambda value: whole(value) and int(value) >= 1000,

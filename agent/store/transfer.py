@@ -23,6 +23,13 @@ class Part(NamedTuple):
     items: Sequence[bytes]
 
 
+class Shape(NamedTuple):
+    """What decides which values an experiment's keys may hold."""
+
+    arms: int
+    reward_type: str
+
+
 def unsound(name: str, problem: str) -> ApiError:
     return ApiError("invalid_request", f"'{name}' cannot be restored: {problem}")
 
@@ -79,12 +86,14 @@ class Stage(_Transfer):
         fields = {**state, "arms": arms, "keys": keys}
         await self._run("open_stage", record, *chain.from_iterable(fields.items()))
 
-    async def arms(self) -> int:
-        return int((await self._run("stage"))[0])
+    async def shape(self) -> Shape:
+        arms, reward_type = (await self._run("stage"))[0].decode().split()
+        return Shape(int(arms), reward_type)
 
-    async def add(self, part: Part, key: Key, arms: int) -> None:
+    async def add(self, part: Part, key: Key, shape: Shape) -> None:
+        checked_for, command = f"{shape.arms} {shape.reward_type}", _WRITE[key.type]
         await self._run(
-            "stage", arms, part.suffix, _WRITE[key.type], part.size, part.position, *part.items
+            "stage", checked_for, part.suffix, command, part.size, part.position, *part.items
         )
 
     async def publish(self) -> None:

@@ -6,6 +6,7 @@ from unittest import mock
 from banditd_client import Client
 from banditd_client.core import Response
 from tests.agent.rig import body
+from tests.agent.shop import by_unit, tell
 from tests.banditd.test_commands import run
 
 DAY = 86_400
@@ -15,17 +16,30 @@ EXPERIMENTS = {
     "fleeting": {"delete_after_idle_seconds": 3 * DAY, "sticky_seconds": 2 * DAY},
     "segmented": {"log_size": 2_000_000},
 }
+SHOP = {  # named "shop"
+    "reward_type": "amount",
+    "reward_cap": 100,
+    "feedback": "successes_only",
+    "settle_seconds": 5400,
+    "holdout": 0.5,
+    "half_life_seconds": 7 * DAY,
+    "policy": "random",
+    "seed": 3,
+}
+NAMES = sorted([*EXPERIMENTS, "shop"])
 ARMS = ["a", {"name": "按鈕", "payload": {"x": [1]}, "imported": {"successes": 2, "failures": 5}}]
 
 
 def fill(rig):
     """For each experiment, the decisions of units 0 to 29. Those from 20 on are left open."""
-    decisions = {name: [] for name in EXPERIMENTS}
+    decisions = {name: [] for name in NAMES}
     for name, settings in EXPERIMENTS.items():
         with mock.patch("agent.store.formats.SEGMENT_SIZE", 15):
             rig.create(name, ARMS, **settings)
+    rig.create("shop", **SHOP)
     for start in (0, 10, 20):
-        for name, made in decisions.items():
+        for name in EXPERIMENTS:
+            made = decisions[name]
             batch = [{"experiment": name, "unit": unit} for unit in range(start, start + 10)]
             made += body(rig.post("/choose/batch", {"requests": batch}))["results"]
             if start < 20:
@@ -35,8 +49,45 @@ def fill(rig):
         rig.update("clicks", half_life_seconds=(8 + start) * DAY)
         if start == 10:
             use_the_added_keys(rig, "segmented")
+        decisions["shop"] += trade(rig, start)
         rig.advance(3600)
     return decisions
+
+
+def trade(rig, start):
+    """Ten units of the shop. Like the others', the first five have a 1 with no event id."""
+    batch = [{"experiment": "shop", "unit": unit} for unit in range(start, start + 10)]
+    made = body(rig.post("/choose/batch", {"requests": batch}))["results"]
+    if start < 20:
+        rig.observe_many(made[:5], 1)
+        rig.observe_many(made[5:9], 0)
+        rig.observe(made[9], None, event_id="unseen")
+        rig.observe(made[1], 19.99, event_id="order")
+        rig.observe(made[2], 250, event_id="order")
+        rig.observe(made[2], -200, event_id="return", refund_of="order")
+        rig.observe(made[6], -5, event_id="early return")
+    if start == 0:
+        rig.update("shop", arms=["c"])  # which ends a stage of the verdict
+    if start == 10:
+        rig.choose("shop", unit=11, eligible=["b" if made[1]["arm"] == "a" else "a"])
+    return made
+
+
+def assert_the_shop_goes_on(rig):
+    """What is known of the events of `trade` decides what later ones do."""
+
+    def send(unit, reward, event_id, **fields):
+        before = sum(arm["amount"]["counted"] for arm in rig.state("shop")["arms"])
+        (status,) = tell(rig, by_unit(reward, event_id, unit, experiment="shop", **fields))
+        after = sum(arm["amount"]["counted"] for arm in rig.state("shop")["arms"])
+        return status, round(after - before, 6)
+
+    assert send(1, 19.99, "order") == ("duplicate", 0)
+    assert send(12, -200, "return", refund_of="order") == ("duplicate", 0)
+    assert send(9, 5, "unseen") == ("conflicting_reward", 0)
+    assert send(11, -9.99, "return", refund_of="order") == ("recorded", -9.99)  # it has moved since
+    assert send(2, 70, "another order") == ("recorded", 49)  # up to the cap
+    assert send(16, 12, "order") == ("recorded", 7)
 
 
 def use_the_added_keys(rig, name):

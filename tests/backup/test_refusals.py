@@ -6,12 +6,14 @@ from codecs import BOM_UTF8
 import pytest
 
 from agent.store.formats import NEWEST_FORMAT
+from agent.store.keys import key_with
 from banditd.backup_file import writing
 from banditd_client import Unreachable
 from tests.agent.rig import refusal
 from tests.backup.bench import DAY, command, succeed
 
 STAGE = "/backup/{}/stages/" + "0" * 32
+MONEY = ("totals:#", "amounts", "follow_ups", "moments", "lift_amounts", "past_amounts")
 DAMAGE = {
     "is not a banditd backup": lambda good: b"name,arm\n",
     "from a newer banditd": lambda good: good.replace(b"backup 1", b"backup 2", 1),
@@ -56,7 +58,7 @@ def test_a_bad_file_is_refused_before_any_request(good, target, file, message):
 
 def test_a_file_that_went_through_windows_still_opens(good, target, file):
     file.write_bytes(BOM_UTF8 + good.replace(b"\n", b"\r\n") + b"\r\n")
-    assert "4 experiments" in succeed(target, "restore", file).stdout
+    assert "5 experiments" in succeed(target, "restore", file).stdout
 
 
 def test_a_name_that_exists_stops_everything(good, target, file):
@@ -68,7 +70,7 @@ def test_a_name_that_exists_stops_everything(good, target, file):
     assert "already has seeded" in result.stderr
     result = succeed(target, "restore", file, "--skip-existing", "--json")
     assert json.loads(result.stdout) == {
-        "restored": ["clicks", "fleeting", "segmented"],
+        "restored": ["clicks", "fleeting", "segmented", "shop"],
         "skipped": ["seeded"],
     }
     assert target.totals("seeded") == {}
@@ -136,6 +138,37 @@ def test_an_experiment_with_any_part_missing_is_refused(good, target):
     assert target.keys() == []
 
 
+@pytest.mark.parametrize(("name", "other"), [("shop", "segmented"), ("segmented", "shop")])
+def test_what_only_another_reward_type_stores_is_refused(good, target, name, other):
+    head, _ = parsed(good, name)
+    if name == "segmented":  # so that the shop's third arm is not the reason
+        record = json.loads(b64decode(head["record"]))
+        record["settings"]["arms"].append(record["settings"]["arms"][0] | {"name": "c"})
+        head["record"] = b64encode(json.dumps(record).encode()).decode()
+    refused, path = set(), STAGE.format(name)
+    for piece in parsed(good, other)[1]:
+        assert target.request("PUT", path, head).is_success
+        if target.post(path, {"pieces": [piece]}).is_error:
+            refused.add(key_with(piece["key"]).suffix)
+        target.delete(path)
+    own = {
+        "segmented": {"log:#", "weights", "failures"},
+        "shop": {"cohort:#", "faded"} | set(MONEY),
+    }
+    assert refused - {"log"} == {"events:#", *own[other]}
+    assert "log" in refused or other == "segmented"  # whose settled rows may all be in segments
+
+
+@pytest.mark.parametrize("lost", ["amounts", "lift_amounts", "past_amounts", "moments", "totals:"])
+def test_a_file_from_which_money_was_dropped_is_refused(good, target, lost):
+    head, pieces = parsed(good, "shop")
+    gone = next(piece["key"] for piece in pieces if piece["key"].startswith(lost))
+    rest = [piece for piece in pieces if piece["key"] != gone]
+    answer = stage(target, "shop", head | {"keys": head["keys"] - 1}, rest)
+    assert refusal(answer) == (422, "invalid_request")
+    assert f"'{gone}' is missing" in answer.text
+
+
 def spoil(rng, head, pieces):
     texts = ["", "0", "-1", "1", "nan", "1e999", "x", "é€", "9" * 13, "9" * 14, "0.5", "1 2 3"]
     if rng.random() < 0.35:
@@ -154,7 +187,7 @@ def spoil(rng, head, pieces):
     return piece["key"], index, item[:80]
 
 
-@pytest.mark.parametrize("name", ["seeded", "clicks", "segmented"])
+@pytest.mark.parametrize("name", ["seeded", "clicks", "segmented", "shop"])
 def test_a_spoiled_body_is_refused_or_harmless(good, target, name):
     rng, statuses = random.Random(1), set()
     for _ in range(60):
@@ -165,6 +198,7 @@ def test_a_spoiled_body_is_refused_or_harmless(good, target, name):
             path, unit = f"/experiments/{name}", {"experiment": name, "unit": 25}
             answers = [
                 target.post("/observe", unit | {"reward": 1}),
+                target.post("/observe", unit | {"unit": 11, "reward": 1, "event_id": "order"}),
                 target.post("/choose", unit | {"unit": "new"}),
                 target.patch(path, {"log_size": 20}),
                 *(target.get(path + rest) for rest in ("/history", "/log")),

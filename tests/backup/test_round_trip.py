@@ -6,7 +6,7 @@ from agent.store import transfer
 from agent.store.keys import KEYS, key_with
 from banditd_client import Client
 from tests.agent.rig import OneServer, Rig, refusal, report
-from tests.backup.bench import DAY, EXPERIMENTS, contents, fill, succeed
+from tests.backup.bench import DAY, NAMES, assert_the_shop_goes_on, contents, fill, succeed
 from tests.banditd.test_commands import run
 from tests.clusters import ClusterStore
 from tests.processes import AgentProcess
@@ -19,8 +19,8 @@ def small_pages(monkeypatch):
 
 def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, file):
     decisions = fill(source)
-    stored = {key_with(key.split(":", 3)[3]) for key in source.keys("*}:*:*")}
-    assert stored == set(KEYS)
+    stored = {key_with(key.split(":", 3)[3]).suffix for key in source.keys("*}:*:*")}
+    assert stored == {key.suffix for key in KEYS}
     for old, new in ((source, memory), (memory, target)):
         new.advance(source.offset_ms / 1000)
         succeed(old, "backup", file)
@@ -40,6 +40,7 @@ def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, fil
             "conflicting_reward",
             "recorded",
         ]
+    assert_the_shop_goes_on(target)
 
 
 def test_windows_run_on_while_a_backup_lies_on_disk(source, target, file):
@@ -123,7 +124,7 @@ def test_through_a_cluster(good, target, memory, file):
     with ClusterStore() as store, Rig(OneServer(store.nodes[0].url)) as cluster:
         succeed(cluster, "restore", file)
         succeed(cluster, "backup", file)
-        for name in EXPERIMENTS:
+        for name in NAMES:
             cluster.delete(f"/experiments/{name}")
     succeed(target, "restore", file)
     assert contents(target) == contents(memory)

@@ -1,5 +1,6 @@
 """Write a sample of today's format: `python -m tests.formats.sample tests/formats/N`."""
 
+import csv
 import json
 import shutil
 import sys
@@ -18,7 +19,7 @@ def observed(rig, name):
     points = body(rig.get(f"{path}/history"))["points"][:-1]  # the last is the present
     fields = ("created_at", "feedback", "window_seconds", "sticky_seconds", "seed", "holdout")
     fields += ("half_life_seconds", "delete_after_idle_seconds", "log_size")
-    return {
+    seen = {
         "settings": {field: state[field] for field in fields},
         "arms": [
             {field: arm[field] for field in ("name", "payload", "imported", *COUNTS)}
@@ -27,6 +28,21 @@ def observed(rig, name):
         "history": [f"{point['time']} {point['decisions']}" for point in points],
         "log": [",".join(row.split(",")[:8]) for row in rig.get(f"{path}/log").text.splitlines()],
     }
+    if state["reward_type"] == "amount":
+        seen["money"] = {
+            "settings": {field: state[field] for field in ("reward_cap", "settle_seconds")},
+            "arms": [amount(arm) for arm in state["arms"]],
+            "history": [[amount(arm) for arm in point["arms"]] for point in points],
+            "lift": [state["lift"][group]["counted"] for group in ("policy", "holdout")],
+            "log": [
+                row["total"] for row in csv.DictReader(rig.get(f"{path}/log").text.splitlines())
+            ],
+        }
+    return seen
+
+
+def amount(arm):
+    return " ".join(str(arm["amount"][field]) for field in ("total", "counted", "capped"))
 
 
 def write(folder):

@@ -4,7 +4,12 @@ local experiment = require('experiment')
 
 local base = experiment.base
 
-return require('presence').open() or require('view').with_snapshot('ok', {
+local refusal = require('presence').open()
+if refusal then return refusal end
+local loss = experiment.state.reward_type and require('audit').loss(base, experiment.state)
+if loss then return { 'damaged', loss } end
+
+return require('view').with_snapshot('ok', {
   experiment.state.active_arms or '',
   require('rewards').kept(),
   redis.call('GET', base .. 'lift') or '',

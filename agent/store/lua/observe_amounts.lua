@@ -96,7 +96,8 @@ for at = 0, #reports - REPORT, REPORT do
   if status == CLOSED then late = late + 1 end
   results[#results + 1] = string.char(status) .. numbers.encode(ticket.settled(held).arm, 2) .. (first or money.ZERO)
 end
-if ledger.has_lost_a_total then return { 'damaged', "a decision's total is missing" } end
+local loss = ledger.loss or require('rewards/amount/losses').before_writing()
+if loss then return { 'damaged', loss } end
 
 local changes = ledger.changes
 events.keep(new_events)

@@ -5,6 +5,7 @@ import pytest
 from agent.store.formats import NEWEST_FORMAT
 from agent.store.keys import KEYS, key_with
 from tests.agent.rig import NAME, OneServer, Rig, body, refusal, report
+from tests.agent.shop import by_id, open_shop, tell
 from tests.processes import RedisProcess
 from tests.scrapes import samples
 
@@ -17,6 +18,7 @@ EVERY_KEY = {
     "holdout": 0.5,
     "log_size": 2_000_000,
 }
+OF_AMOUNTS = [key for key in KEYS if isinstance(key.check, dict) and "binary" not in key.check]
 VITAL = {
     "record lost": lambda redis, base: redis.delete(base + "record"),
     "counts lost": lambda redis, base: redis.delete(base + "counts"),
@@ -48,6 +50,17 @@ def open_decisions(rig, monkeypatch):
     rig.redis.hset(base(rig) + "failures", "stage", "of explicit feedback")
     rig.redis.expire(base(rig) + "failures", 1000)
     return decisions[6:]
+
+
+@pytest.fixture
+def sold(rig):
+    """A shop's decisions: one with a sale, one with a refund before its sale, and an open one."""
+    rig.create("healthy")
+    open_shop(rig, policy="random", **EVERY_KEY)
+    decisions = [rig.choose(unit=unit) for unit in range(12)]
+    sales = [by_id(each, 20, order) for each in decisions[2:] for order in ("first", "second")]
+    assert set(tell(rig, *sales, by_id(decisions[1], -20, "refund"))) == {"recorded"}
+    return decisions[2], decisions[1], decisions[0]
 
 
 def base(rig):
@@ -97,12 +110,16 @@ def test_it_is_reported_refused_and_deleted(rig, open_decisions, damage):
     assert rig.totals() == {}
 
 
+def stored(rig, key):
+    return [k for k in rig.keys(f"*:{NAME}:*") if key_with(k.removeprefix(base(rig))) == key]
+
+
 @pytest.mark.parametrize("harm", ["lost", "overwritten"])
 @pytest.mark.parametrize("key", KEYS, ids=lambda key: key.suffix)
 @pytest.mark.parametrize("rig", ["redis"], indirect=True)
-def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(rig, open_decisions, key, harm):
-    start = base(rig)
-    victim = next(k for k in rig.keys(f"*:{NAME}:*") if key_with(k.removeprefix(start)) == key)
+def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(request, rig, key, harm):
+    open_decisions = request.getfixturevalue("sold" if key in OF_AMOUNTS else "open_decisions")
+    victim = stored(rig, key)[0]
     rig.redis.delete(victim)
     if harm == "overwritten":
         rig.redis.sadd(victim, "foreign")
@@ -115,6 +132,30 @@ def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(rig, open_deci
     left = rig.keys(f"*:{NAME}:*")
     assert [key for key in left if rig.redis.ttl(key) < 0] == []
     for key in left:  # lanes and units that nothing lists any more
+        rig.redis.delete(key)
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    ["amounts", "lift_amounts", "past_amounts", "moments", "totals:1", "events:1", "events"],
+)
+@pytest.mark.parametrize("rig", ["redis"], indirect=True)
+def test_money_is_never_counted_on_top_of_a_lost_key(rig, sold, suffix):
+    sale, refunded, _ = sold
+    rig.redis.delete(*stored(rig, key_with(suffix)))
+    before = rig.dump()
+    if suffix != "past_amounts":  # which no later sum rests on
+        for event in (by_id(sale, 20, "first"), by_id(sale, -5, "r"), by_id(refunded, 20, "late")):
+            if suffix == "totals:1" and event["event_id"] == "first":
+                assert rig.post("/observe", event).json()["status"] == "duplicate"
+            else:
+                assert refusal(rig.post("/observe", event)) == DAMAGED
+    for answer in (rig.get(PATH), rig.request("PUT", f"/backup/{NAME}/copies/{'0' * 32}")):
+        assert refusal(answer) == DAMAGED
+    assert f"its key '{suffix.removesuffix('1')}" in answer.text
+    assert rig.dump() == before
+    rig.delete(PATH)
+    for key in rig.keys(f"*:{NAME}:events:*"):  # which nothing lists any more
         rig.redis.delete(key)
 
 

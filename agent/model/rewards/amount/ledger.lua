@@ -16,15 +16,25 @@ local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SU
 local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
 local NOTHING = ZERO .. ZERO .. '\0\0'
 local ledger = { changes = {}, drawn = {} } -- as the modules that count take them
-local decisions = {}
+local decisions, checked = {}, {}
+
+local function totals_key(cohort) return experiment.base .. 'totals:' .. digits(cohort) end
+
+local function loss_in(cohort)
+  if checked[cohort] then return end
+  checked[cohort] = true
+  return require('rewards/amount/losses').of_totals(experiment.base, digits(cohort))
+end
 
 function ledger.decision(held)
   local stamp = string.sub(held, 1, ticket.STAMP)
   if decisions[stamp] then return decisions[stamp] end
   local outcome, cohort = cohorts.outcome(held), cohorts.at(ticket.time(held))
-  local key = experiment.base .. 'totals:' .. digits(cohort)
-  local stored = redis.call('HGET', key, stamp) or (outcome == FAILURE and PLAIN_ZERO or NOTHING)
-  if outcome == SUCCESS and stored == NOTHING then ledger.has_lost_a_total = true end
+  local key = totals_key(cohort)
+  local entry = redis.call('HGET', key, stamp)
+  if not entry and outcome == SUCCESS then ledger.loss = "a decision's total is missing" end
+  if not entry and outcome == FAILURE then ledger.loss = ledger.loss or loss_in(cohort) end
+  local stored = entry or (outcome == FAILURE and PLAIN_ZERO or NOTHING)
   decisions[stamp] = {
     held = held, cohort = cohort, key = key, stored = stored, stored_outcome = outcome, outcome = outcome,
     total = string.sub(stored, 1, 10), credit = string.sub(stored, 11, 20), events = string.byte(stored, 21),
@@ -69,7 +79,7 @@ function ledger.cancel(decision)
 end
 
 function ledger.write()
-  local written = {}
+  local new_entries = {}
   for stamp, each in pairs(decisions) do
     if each.outcome ~= each.stored_outcome then
       local lane, offset = cohorts.lane_key(each.cohort, ticket.lane(each.held)), 4 * ticket.number(each.held)
@@ -80,11 +90,13 @@ function ledger.write()
     end
     local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
     if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then
-      redis.call('HSET', each.key, stamp, entry)
-      written[each.key] = each.cohort
+      numbers.tally(new_entries, each.cohort, redis.call('HSET', each.key, stamp, entry))
     end
   end
-  for key, cohort in pairs(written) do experiment.expire(key, cohorts.closing_time(cohort) + 1000) end
+  for cohort, count in pairs(new_entries) do
+    if count > 0 then redis.call('HINCRBY', cohorts.key(cohort), 'totals', digits(count)) end -- so a loss shows
+    experiment.expire(totals_key(cohort), cohorts.closing_time(cohort) + 1000)
+  end
 end
 
 return ledger

@@ -75,6 +75,7 @@ function moments.add(drawn)
     end
   end
   for field, terms in pairs(added) do add(field, terms) end
+  if next(added) then experiment.set('moments_position', experiment.state.verdict_position) end -- so a loss shows
 end
 
 -- Lists of each arm's sums, which add up to those of the decisions that have settled.

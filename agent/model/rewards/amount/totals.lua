@@ -50,4 +50,16 @@ function totals.by_arm()
   return rows
 end
 
+-- Whether just those rows have money that counts which have successes.
+function totals.fit(packed, packed_counts)
+  local counts = require('counts')
+  for row = 0, math.max(counts.rows(packed_counts), math.ceil(#packed / (8 * WIDTH))) - 1 do
+    local first = 8 * (row * WIDTH + COUNTED)
+    local limbs = string.sub(packed, first + 1, first + 16)
+    local has_money = limbs ~= string.rep('\0', #limbs)
+    if has_money ~= (counts.at(packed_counts, row, counts.SUCCESSES) > 0) then return false end
+  end
+  return true
+end
+
 return totals

@@ -37,6 +37,12 @@ local function log_has_no_gap(under, issued, sealed)
   return start >= 0 and ends[#ends] == sealed
 end
 
+-- What the reward model needs and has lost, or nil. A staged restore has a state of its own, so this
+-- cannot ask `rewards`.
+function audit.loss(under, state)
+  if state.reward_type == 'amount' then return require('rewards/amount/losses').any(under, state) end
+end
+
 -- What is wrong with the keys `under` a base, which have this state, or nil.
 function audit.flaw(under, state)
   local issued = tonumber(state.issued)
@@ -45,6 +51,7 @@ function audit.flaw(under, state)
   if require('keys').format_needed(under) > tonumber(state.format) then
     return 'it has a key that its format does not'
   end
+  return audit.loss(under, state)
 end
 
 return audit

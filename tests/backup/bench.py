@@ -66,10 +66,11 @@ def trade(rig, start):
         rig.observe(made[2], 250, event_id="order")
         rig.observe(made[2], -200, event_id="return", refund_of="order")
         rig.observe(made[6], -5, event_id="early return")
-    if start == 0:
-        rig.update("shop", arms=["c"])  # which ends a stage of the verdict
     if start == 10:
         rig.choose("shop", unit=11, eligible=["b" if made[1]["arm"] == "a" else "a"])
+    if start == 20:  # the first ten have settled, and a new arm ends their stage of the verdict
+        rig.update("shop", arms=["c"])
+        rig.observe_many(rig.choose_many(4, "shop"), 120.5)
     return made
 
 

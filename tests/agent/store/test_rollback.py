@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.rig import NAME, refusal
+from tests.agent.shop import by_id, by_unit, money, open_shop, tell
 
 
 @pytest.mark.parametrize("settings", [{}, {"seed": 1}], ids=str)
@@ -31,6 +32,25 @@ def test_a_lost_reward_can_be_sent_again(rig):
     rig.restore(backup)
     assert rig.observe_many([decision, decision]) == ["recorded", "duplicate"]
     assert rig.totals() == {"decisions": 1, "successes": 1}
+
+
+def test_lost_orders_and_refunds_can_be_sent_again(redis_rig):
+    rig = redis_rig
+    open_shop(rig, arms=["a"])
+    decision = rig.choose(unit="u")
+    kept = by_unit(19.99, "kept")
+    tell(rig, kept)
+    backup = rig.dump()
+    order, refund = by_id(decision, 0.3, "lost"), by_unit(-0.1, "refund", refund_of="lost")
+    of_a_lost_decision = by_id(rig.choose(), 7, "order")
+    assert tell(rig, order, refund, of_a_lost_decision) == ["recorded"] * 3
+    rig.restore(backup)
+    rig.choose()
+    assert money(rig) == [19.99]
+    assert tell(rig, refund, of_a_lost_decision) == ["unknown_decision"] * 2
+    assert tell(rig, kept, order, refund, order) == ["duplicate", *["recorded"] * 2, "duplicate"]
+    assert money(rig) == [20.19]
+    assert rig.totals() == {"decisions": 2, "successes": 1, "pending": 1}
 
 
 def test_a_worker_forgets_settings_that_were_lost(rig):

@@ -3,13 +3,15 @@
 import { $, write } from "./dom.js";
 import { wouldHelp } from "./exploration.js";
 import { showFirstCalls } from "./first-calls.js";
-import { belief, change, count, duration, plural, quoted, rate, setting } from "./format.js";
+import { belief, change, duration, quoted, setting } from "./format.js";
 import { health } from "./health.js";
+import { measureOf } from "./measure.js";
 import { hasEvidence, hasSuccess, ranked } from "./ranking.js";
 import { activeArms, rewards, total } from "./state.js";
 import { failuresMissing, faults, ratesDisagree, showWarnings } from "./warnings.js";
 
 const ANSWERS = { winner: "Yes, there is a winner", equivalent: "Yes, it is a tie" };
+const SEE_VERDICT = ["See the verdict", "P(best) pools unlike periods here.", "warn"];
 const LONG_FIGURE = 20;
 
 export function showAnswers(state, oldRewards) {
@@ -29,12 +31,13 @@ export function showAnswers(state, oldRewards) {
   $("#charts").hidden = !used && !state.arms.some(hasEvidence);
   $("#waiting").hidden = rewards(state) > 0;
   write($("#waiting h2"), used ? "Now send the first reward" : "Send the first decision");
-  showFirstCalls($("#next-calls"), state.name);
+  showFirstCalls($("#next-calls"), state);
 }
 
 function settings(state) {
   return [
     `Policy ${state.policy.name}`,
+    ...measureOf(state).settings(),
     state.feedback === "successes_only" && "successes only",
     `window of ${duration(state.window_seconds)}`,
     state.min_share && `minimum share ${setting(state.min_share)}`,
@@ -51,7 +54,7 @@ function showVerdict(state) {
     state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
   write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? "Not yet");
   const withheld = answer && failuresMissing(state);
-  write($("#sentence"), withheld ? "No verdict can be trusted while failures go unreported." : state.verdict.message);
+  write($("#sentence"), withheld ? measureOf(state).unreported.verdict : state.verdict.message);
   $("#doubt").hidden = !answer || !broken || withheld;
   $("#caveat").hidden = Boolean(answer) || !tempting;
   $("#verdict").dataset.tone = answer ? (broken ? "warn" : "good") : "";
@@ -68,50 +71,49 @@ function showTile(id, [figure, detail, tone = ""]) {
 /** The two tiles about the leader, where naming one would mislead. */
 function whyNoLeader(state) {
   const active = activeArms(state);
+  const { noun, unreported, periodWeighted } = measureOf(state);
   if (!active.length) return { leader: ["None", "Every arm is paused."], sure: ["Nothing to compare", "Resume an arm."] };
-  if (failuresMissing(state)) {
-    return {
-      leader: ["Cannot tell", "With failures unreported, every arm looks perfect."],
-      sure: ["Not at all", "Rates mean nothing until failures are counted.", "warn"],
-    };
-  }
+  if (failuresMissing(state)) return { leader: ["Cannot tell", unreported.leader], sure: ["Not at all", unreported.sure, "warn"] };
   if (state.verdict.status === "equivalent") {
-    return { leader: ["None: a tie", `Their rates are within ${setting(state.margin)} of each other.`], sure: byVerdict(state) };
+    return { leader: ["None: a tie", `Their ${noun}s are within ${setting(state.margin)} of each other.`], sure: byVerdict(state) };
   }
-  if (state.verdict.status === "winner" || active.some(hasSuccess)) return null;
+  if (state.verdict.status === "winner") return null;
+  if (ratesDisagree(state) && !periodWeighted) {
+    return { leader: ["Cannot tell", `The ${noun}s pool unlike periods. See the warning below.`], sure: SEE_VERDICT };
+  }
+  if (active.some(hasSuccess)) return null;
   return { leader: ["None yet", "No active arm has had a success."], sure: ["No evidence", "Nothing tells the arms apart so far."] };
 }
 
 function leader(state, arm) {
-  if (ratesDisagree(state)) return [arm.name, `Period-weighted rate ${rate(arm.period_weighted_rate)}.`];
-  const { mean, low, high } = arm.belief;
-  return [arm.name, `Its rate is about ${rate(mean)}, likely between ${rate(low)} and ${rate(high)}.`];
+  const { noun, format, describe, periodWeighted } = measureOf(state);
+  if (!ratesDisagree(state)) return [arm.name, describe(arm)];
+  if (!periodWeighted) return [arm.name, `The verdict names it. The ${noun}s below pool unlike periods.`];
+  return [arm.name, `Period-weighted ${noun} ${format(periodWeighted(arm))}.`];
 }
 
 const byVerdict = (state, more = "") => [`${setting(state.confidence)} confidence`, `That is the verdict's.${more}`];
 
 function sureness(state, arm) {
   const rivals = activeArms(state).length - 1;
-  const { probability_best: best, expected_loss: expected } = arm.belief;
+  const best = arm.belief.probability_best;
   if (!rivals) return ["Nothing to compare", "It is the only active arm."];
-  if (ratesDisagree(state)) return ["See the verdict", "P(best) pools unlike periods here.", "warn"];
+  if (ratesDisagree(state)) return SEE_VERDICT;
   if (state.verdict.status === "winner" && best < state.confidence) {
     return byVerdict(state, " P(best) is lower, as it also weighs priors, imported counts and the age of the evidence.");
   }
   if (best < 0.5 / (rivals + 1)) return ["Not at all", `Its P(best) is ${belief(best)}: a little-tried arm could be better.`];
-  const lost = expected * 10000;
-  const loss = lost < 1 ? "under\u00a01\u00a0success" : plural(lost, "success", "successes");
-  return [`${belief(best)} to be best`, `Expected loss if you pick it now: ${loss} in 10,000 decisions.`];
+  return [`${belief(best)} to be best`, `Expected loss if you pick it now: ${measureOf(state).loss(arm)}.`];
 }
 
-function earnings({ lift, holdout }) {
+function earnings(state) {
+  const { lift, holdout } = state;
   if (!lift && !holdout) return ["Not measured", "Set a holdout under Exploration to compare with an even split."];
   if (lift?.relative == null) return ["Too early", "The holdout needs more successes."];
-  const { relative, low, high, extra_successes: extra } = lift;
+  const { relative, low, high } = lift;
   const parts = ["Against an even split"];
   if (low !== null && high !== null) parts.push(`likely ${change(low)} to ${change(high)}`);
-  const gain = extra === null ? "" : ` About ${count(Math.abs(extra))} ${extra < 0 ? "fewer" : "extra"} successes.`;
   const tone = low > 0 ? "good" : high < 0 ? "warn" : "";
   const word = tone ? "lift" : "so far";
-  return [`${change(relative)} ${word}`, `${parts.join(", ")}.${gain}`, tone];
+  return [`${change(relative)} ${word}`, `${parts.join(", ")}.${measureOf(state).gain(lift)}`, tone];
 }

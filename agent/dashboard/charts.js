@@ -1,15 +1,15 @@
 // The three charts and their legend.
 
-import { betaOf, curve, zoom } from "./density.js";
+import { curve, zoom } from "./density.js";
 import { $, element, reconcile, write } from "./dom.js";
-import { plural, rate } from "./format.js";
+import { percentTick, plural, rate } from "./format.js";
 import { shortLabels } from "./labels.js";
+import { measureOf } from "./measure.js";
 import { colour, faded, layer, line, plot, swatch } from "./plot.js";
-import { rates, shares, steadyRange } from "./series.js";
+import { estimates, shares, steadyRange } from "./series.js";
 import { moment, TIME_AXIS } from "./time-axis.js";
 
-const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 6 });
-const PERCENT = { callback: (value) => percent.format(value) };
+const PERCENT = { callback: percentTick };
 const TIP_LETTERS = 48;
 const IDLE_MS = 60000;
 
@@ -34,30 +34,37 @@ async function show(node, datasets, options, whenEmpty) {
   plot(node, datasets, options);
 }
 
+function caption(node, text, label) {
+  write($("figcaption", node.parentNode), text);
+  node.ariaLabel = label;
+}
+
 /** Makes the lines of a tip, which has no room for long names. The legend has them whole. */
-function reader(colours) {
+function reader(colours, format) {
   const names = [...colours.keys()];
   const labels = shortLabels(names, TIP_LETTERS);
-  return ({ label, borderColor }, value) => swatch("div", borderColor, labels[names.indexOf(label)], rate(value));
+  return ({ label, borderColor }, value) => swatch("div", borderColor, labels[names.indexOf(label)], format(value));
 }
 
 export function showDensities(state, colours) {
   const arms = state.arms.filter(({ name }) => colours.has(name));
-  const reading = reader(colours);
-  const [min, max] = zoom(arms.map((arm) => arm.belief));
-  const curves = arms.map((arm) => {
+  const { noun, most, format, tick, beta, isEstimated } = measureOf(state);
+  caption($("#densities"), `Where each true ${noun} lies`, `Posterior density of each arm's ${noun}`);
+  const reading = reader(colours, format);
+  const [min, max] = zoom(arms.map((arm) => arm.belief), most);
+  const curves = (isEstimated() ? arms : []).map((arm) => {
     const ink = colour(colours.get(arm.name));
-    const { x, y } = curve(betaOf(arm), [min, max]);
+    const { x, y } = curve(beta(arm), [min, max], most);
     return line(x, y, ink, {
       label: arm.name, borderDash: arm.active ? [] : [3, 3], fill: "origin", backgroundColor: faded(ink, 0.13),
       cubicInterpolationMode: "monotone", // or Chart.js merges points within a pixel, which leaves kinks
     });
   });
   show($("#densities"), curves, {
-    scales: { x: { min, max, ticks: PERCENT }, y: { display: false, min: 0, bounds: "data", grace: "4%" } },
+    scales: { x: { min, max, ticks: { callback: tick } }, y: { display: false, min: 0, bounds: "data", grace: "4%" } },
     hover: "xy",
     describe: (points) => points.map(({ dataset, raw }) => reading(dataset, raw.x)),
-  });
+  }, "No success yet");
 
   const others = state.arms.length - arms.length;
   const entries = [...colours, ...(others ? [[`${plural(others, "other arm")}, not charted`, "--others"]] : [])];
@@ -67,8 +74,8 @@ export function showDensities(state, colours) {
 export function showHistory(state, points, colours, whenEmpty = "Not enough history yet") {
   const names = [...colours.keys()].filter((name) => points.at(-1)?.arms.some((arm) => arm.name === name));
   const ink = (name) => colour(colours.get(name));
-  const reading = reader(colours);
-  const overTime = (node, datasets, y) => show(node, datasets, {
+  const { noun, most, format, tick, estimate, isEstimated } = measureOf(state);
+  const overTime = (node, datasets, y, reading) => show(node, datasets, {
     scales: { x: TIME_AXIS, y },
     hover: "x",
     describe: (near) => [moment(near[0].raw.x), ...near.map(({ dataset, raw }) => reading(dataset, raw.y))],
@@ -83,10 +90,11 @@ export function showHistory(state, points, colours, whenEmpty = "Not enough hist
   // Among many arms the leaders may hold only a sliver of the traffic, which then sets the scale.
   const whole = split.reduce((sum, { y }) => sum + y.at(-1), 0) > 0.8;
   const height = whole ? { max: 1, ticks: { ...PERCENT, stepSize: 0.25 } } : { ticks: PERCENT };
-  overTime($("#shares"), areas, { stacked: true, min: 0, ...height });
+  overTime($("#shares"), areas, { stacked: true, min: 0, ...height }, reader(colours, rate));
 
-  const means = rates(points, names);
-  const [min, max] = means.length ? steadyRange(means) : [0, 1];
+  caption($("#rates"), `Estimated ${noun}`, `Estimated ${noun} over time`);
+  const means = isEstimated() ? estimates(points, names, estimate) : [];
+  const [min, max] = means.length ? steadyRange(means, most) : [0, most];
   const lines = means.map(({ name, x, y }) => line(x, y, ink(name), { label: name }));
-  overTime($("#rates"), lines, { min, max, ticks: PERCENT });
+  overTime($("#rates"), lines, { min, max, ticks: { callback: tick } }, reader(colours, format));
 }

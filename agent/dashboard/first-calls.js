@@ -2,15 +2,18 @@
 
 import { storedKey } from "./api.js";
 import { element, reconcile } from "./dom.js";
+import { measureOf } from "./measure.js";
 
+/** For the experiment whose state is `existing`, or else for a new one. */
 export function showFirstCalls(list, existing) {
-  const experiment = existing ?? "headline";
+  const experiment = existing?.name ?? "headline";
+  const [report, fields] = measureOf(existing ?? {}).firstReward();
   const steps = [
     ["Create it.", "experiments", { name: experiment, arms: ["short", "long"] }],
     ["Ask which arm to show.", "choose", { experiment, unit: "visitor-1" }],
-    ["Report how it did: 1 for a success, 0 for a failure.", "observe", { experiment, unit: "visitor-1", reward: 1 }],
+    [report, "observe", { experiment, unit: "visitor-1", ...fields }],
   ].slice(existing ? 1 : 0);
-  reconcile(list, steps, command, (step) => element("li", {}, step[0], element("pre", {}, command(step))));
+  reconcile(list, steps, (step) => step[0] + command(step), (step) => element("li", {}, step[0], element("pre", {}, command(step))));
 }
 
 function command([, path, body]) {

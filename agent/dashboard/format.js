@@ -5,6 +5,7 @@ const threeDigits = new Intl.NumberFormat("en", { style: "percent", maximumSigni
 const aligned = new Intl.NumberFormat("en", {
   style: "percent", minimumSignificantDigits: 3, maximumSignificantDigits: 3,
 });
+const sixDigits = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 6 });
 const signed = new Intl.NumberFormat("en", {
   style: "percent", maximumFractionDigits: 1, signDisplay: "exceptZero",
 });
@@ -12,6 +13,7 @@ const signed = new Intl.NumberFormat("en", {
 export const count = (n) => Math.round(n).toLocaleString("en");
 export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)}\u00a0${Math.round(n) === 1 ? noun : nouns}`;
 export const setting = (share) => threeDigits.format(share);
+export const percentTick = (share) => sixDigits.format(share);
 export const change = (ratio) => signed.format(ratio).replace("-", "−");
 
 /** The isolates keep a right-to-left name from reordering the sentence around it. */

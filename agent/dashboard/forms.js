@@ -5,21 +5,25 @@ import { makeChange } from "./changes.js";
 import { $, toast, write } from "./dom.js";
 import { suggestion } from "./exploration.js";
 import { quoted } from "./format.js";
+import { rewardSettings, showRewardFields } from "./reward-fields.js";
 
 const SHARES = ["min_share", "holdout"];
 
 /** `page` has the open experiment's `name()` and `state()`, and `change`, `open` and `unlock` to act on it. */
 export function installForms(page) {
-  dialog("create", async ({ policy }) => {
-    if (policy.length) return;
+  dialog("create", async (fields) => {
+    fields.reward.onchange = () => showRewardFields(fields);
+    showRewardFields(fields);
+    if (fields.policy.length) return;
     const { policies } = await call("GET", "policies");
     const ready = policies.filter(({ parameters }) => !parameters.required.length);
-    policy.replaceChildren(...ready.map((one) => new Option(one.name, one.name, one.default, one.default)));
+    fields.policy.replaceChildren(...ready.map((one) => new Option(one.name, one.name, one.default, one.default)));
   }, async (fields, onDoubt) => {
     const name = fields.experiment.value.trim();
     const body = {
       name,
       arms: fields.arms.value.split("\n").map((line) => line.trim()).filter(Boolean),
+      ...rewardSettings(fields),
       feedback: fields.feedback.value,
       window_seconds: Number(fields.window.value),
       policy: fields.policy.value || undefined,

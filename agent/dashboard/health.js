@@ -2,6 +2,7 @@
 
 import { call, pathOf } from "./api.js";
 import { count, plural } from "./format.js";
+import { measureOf } from "./measure.js";
 import { spans } from "./series.js";
 import { activeArms, rewards, total } from "./state.js";
 import { faults } from "./warnings.js";
@@ -41,9 +42,7 @@ export function health(state, oldRewards) {
 const noun = (state) => (state.feedback === "explicit" ? ["reward"] : ["success", "successes"]);
 
 function lacking(state) {
-  const successes = total(state, "successes");
-  const others = total(state, "failures") + (state.feedback === "explicit" ? 0 : total(state, "pending"));
-  if (!successes) return "No success has been reported.";
+  if (!total(state, "successes")) return "No success has been reported.";
   if (rewards(state) < ENOUGH) return `It takes ${plural(ENOUGH, ...noun(state))}.`;
-  return others ? null : "Every reward so far is a success.";
+  return measureOf(state).suspicion();
 }

@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { count, plural } from "./format.js";
+import { measureOf } from "./measure.js";
 import { total } from "./state.js";
 
 const LISTED = 100;
@@ -17,10 +18,15 @@ export const isPartial = () => !whole;
 export const isDamaged = ({ code }) => code === "experiment_damaged";
 export const query = () => $("#search").value.trim().toLowerCase();
 
+function entryOf(experiment, decisions) {
+  const parts = [plural(experiment.arms.length, "arm"), plural(decisions, "decision"), ...measureOf(experiment).summary()];
+  return { name: experiment.name, summary: parts.join(" · ") };
+}
+
 /** A page of the list. Its `entries` include those that cannot be read, which have a `code`. */
 async function readPage(parameters) {
   const page = await call("GET", `experiments?${new URLSearchParams(parameters)}`);
-  const readable = page.experiments.map(({ name, arms, decisions }) => ({ name, arms: arms.length, decisions }));
+  const readable = page.experiments.map((one) => entryOf(one, one.decisions));
   // While agents are upgraded one by one, an older one may answer, with no `unreadable`.
   return { entries: [...readable, ...(page.unreadable ?? [])], next: page.next_cursor };
 }
@@ -54,7 +60,7 @@ export function listFailed(error) {
 
 /** Marks the open experiment, whose figures are newer than the list's. */
 export function markOpen(state, unreadable) {
-  open = state ? { name: state.name, arms: state.arms.length, decisions: total(state, "decisions") } : unreadable;
+  open = state ? entryOf(state, total(state, "decisions")) : unreadable;
   // So that its count does not step back when another experiment is opened.
   if (known.has(open?.name)) known.set(open.name, open);
   showList();
@@ -84,9 +90,9 @@ function createEntry({ name }) {
   return element("li", {}, element("a", { href: `#${name}` }, ...parts));
 }
 
-function updateEntry(entry, { name, arms, decisions, code }) {
+function updateEntry(entry, { name, summary, code }) {
   const fault = isDamaged({ code }) ? "Damaged" : "Cannot be read";
-  write($("span", entry), code ? fault : `${plural(arms, "arm")} · ${plural(decisions, "decision")}`);
+  write($("span", entry), code ? fault : summary);
   $("span", entry).classList.toggle("fault", Boolean(code));
   $("a", entry).ariaCurrent = name === open?.name ? "page" : null;
 }

@@ -50,22 +50,22 @@ export function shares(points, names, state) {
   });
 }
 
-/** Each arm's posterior mean, from its first reward on. */
-export function rates(points, names) {
+/** Each arm's `estimate`, from its first reward on. */
+export function estimates(points, names, estimate) {
   return names.map((name) => {
     const informed = points.filter((point) => {
       const arm = armAt(point, name);
       return arm && arm.successes + arm.failures > 0;
     });
     const x = informed.map((point) => Date.parse(point.time));
-    return { name, x, y: informed.map((point) => armAt(point, name).posterior.mean) };
+    return { name, x, y: informed.map((point) => estimate(armAt(point, name))) };
   }).filter(({ x }) => x.length > 1);
 }
 
 /** A range that leaves out the wild first estimates, which would flatten all the later ones. */
-export function steadyRange(lines) {
+export function steadyRange(lines, most) {
   const values = lines.flatMap(({ y }) => y.slice(Math.floor(y.length / 5)));
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const room = Math.max(0.25 * (high - low), 0.05 * high);
-  return [Math.max(0, low - room), Math.min(1, high + room)];
+  return [Math.max(0, low - room), Math.min(most, high + room)];
 }

@@ -2,28 +2,19 @@
 
 import { isReadOnly } from "./access.js";
 import { $, element, reconcile, write } from "./dom.js";
-import { belief, chance, count, NONE, plural, rate } from "./format.js";
+import { count, plural } from "./format.js";
+import { measureOf } from "./measure.js";
 import { CHARTED, hasSuccess, ranked } from "./ranking.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
-const COLUMNS = [
-  ["Decisions", (arm) => count(arm.decisions)],
-  ["Successes", (arm) => count(arm.successes)],
-  ["Failures", (arm) => count(arm.failures)],
-  ["Pending", (arm) => count(arm.pending)],
-  ["Rate", (arm) => rate(arm.rate)],
-  ["Period-weighted", (arm) => rate(arm.period_weighted_rate)],
-  ["95% interval", (arm) => `${rate(arm.belief.low)} – ${rate(arm.belief.high)}`],
-  ["P(best)", (arm, compared) => (compared && arm.active ? belief(arm.belief.probability_best) : NONE), "best"],
-  ["Share", (arm) => chance(arm.share)],
-];
 
 export class Table {
   #limit = FIRST_ROWS;
   #order = [];
+  #columns = [];
   #state;
   #colours;
   #steer;
@@ -47,6 +38,10 @@ export class Table {
 
   show(state, colours) {
     [this.#state, this.#colours] = [state, colours];
+    const { columns, note } = measureOf(state);
+    this.#columns = columns();
+    write($("#note"), note());
+    fitCells($("#headings"), this.#columns, ({ heading, title = "" }) => element("th", { title }, heading));
     // A row must not move from under the pointer or the keyboard.
     const inUse = $("#rows").matches(":hover, :has(:focus-visible)");
     if (!inUse || this.#order.length !== state.arms.length) {
@@ -78,7 +73,8 @@ export class Table {
     write($(".badge", row), [won && "Winner", pinned && "Pinned", !active && "Paused"].filter(Boolean).join(", "));
     $("details", row).hidden = arm.payload === null;
     write($(".payload", row), arm.payloadText);
-    COLUMNS.forEach(([, text], k) => write(row.cells[k + 1], text(arm, compared)));
+    fitCells(row, this.#columns, createCell);
+    this.#columns.forEach(({ text }, k) => write(row.cells[k + 1], text(arm, compared)));
     const [pause, pin] = row.querySelectorAll("button");
     const offer = (button, verb, allowed) => {
       write(button, verb);
@@ -91,19 +87,28 @@ export class Table {
   }
 }
 
+/** Gives `row` a cell for each column. The first and last cells stay, since they may have the focus. */
+function fitCells(row, columns, create) {
+  const layout = columns.map(({ heading }) => heading).join();
+  if (row.layout === layout) return;
+  row.layout = layout;
+  for (const cell of [...row.cells].slice(1, -1)) cell.remove();
+  row.cells[0].after(...columns.map(create));
+}
+
+function createCell({ heading, className = "" }) {
+  const cell = element("td", { className });
+  cell.dataset.label = heading;
+  return cell;
+}
+
 function createRow(name) {
   const label = element("div", {},
     element("i", { className: "dot" }),
     element("span", {}, element("bdi", { className: "arm-name" }, name), " ", element("span", { className: "badge" })));
-  const cells = COLUMNS.map(([heading, , className = ""]) => {
-    const cell = element("td", { className });
-    cell.dataset.label = heading;
-    return cell;
-  });
   const buttons = ["Stop or restart its traffic", "Serve this arm alone, or stop doing so"]
     .map((title) => element("button", { className: "quiet", title }));
   return element("tr", {},
     element("th", { scope: "row" }, label, element("details", {}, element("summary", { className: "payload" }))),
-    ...cells,
     element("td", {}, ...buttons));
 }

@@ -4,6 +4,7 @@ import { $, element, reconcile, write } from "./dom.js";
 
 const FAULTS = {
   no_failures: "No failures reported.",
+  unreported_zeros: "No zeros reported.",
   all_successes: "Nearly everything succeeds.",
   no_rewards: "No rewards reported.",
   rewards_stopped: "Rewards have stopped.",
@@ -17,6 +18,7 @@ const FAULTS = {
 };
 const TITLES = {
   ...FAULTS,
+  often_capped: "Many amounts pass the cap.",
   not_durable: "Nothing is saved.",
   rates_disagree: "The pooled rates mislead.",
   no_key_behind_proxy: "Anyone may be able to change this.",
@@ -26,7 +28,7 @@ const TITLES = {
 const warns = (state, ...codes) => state.warnings.some(({ code }) => codes.includes(code));
 
 export const ratesDisagree = (state) => warns(state, "rates_disagree");
-export const failuresMissing = (state) => warns(state, "no_failures", "all_successes");
+export const failuresMissing = (state) => warns(state, "no_failures", "all_successes", "unreported_zeros");
 
 /** The titles of the warnings which say that the integration is broken. */
 export const faults = (state) => state.warnings.map(({ code }) => FAULTS[code]).filter(Boolean);

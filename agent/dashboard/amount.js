@@ -31,7 +31,7 @@ export function amountMeasure(state) {
   let digits;
   const format = (value) => amount(value, digits ??= digitsFor(state.arms.map((arm) => arm.belief)));
   // Until some amount is above 0, a belief is only a guess from the cap.
-  const isEstimated = () => total(state, "successes") > 0;
+  const isEstimated = (point = state) => total(point, "successes") > 0;
   // Scores that are never 0 have no conversion to speak of.
   const hasZeros = () => state.arms.some((arm) => (arm.rate ?? 1) < NEARLY_ALWAYS);
 

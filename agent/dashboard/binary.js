@@ -43,7 +43,7 @@ export const binaryMeasure = (state) => ({
   format: rate,
   tick: percentTick,
 
-  // The table, and a note below it. Until `isEstimated`, the beliefs are not worth showing.
+  // The table, and a note below it. Until `isEstimated`, now or at a point of the history, the beliefs are not worth showing.
   columns: () => COLUMNS,
   note: () => "",
   isEstimated: () => true,

@@ -93,7 +93,7 @@ export function showHistory(state, points, colours, whenEmpty = "Not enough hist
   overTime($("#shares"), areas, { stacked: true, min: 0, ...height }, reader(colours, rate));
 
   caption($("#rates"), `Estimated ${noun}`, `Estimated ${noun} over time`);
-  const means = isEstimated() ? estimates(points, names, estimate) : [];
+  const means = estimates(points.filter((point) => isEstimated(point)), names, estimate);
   const [min, max] = means.length ? steadyRange(means, most) : [0, most];
   const lines = means.map(({ name, x, y }) => line(x, y, ink(name), { label: name }));
   overTime($("#rates"), lines, { min, max, ticks: { callback: tick } }, reader(colours, format));

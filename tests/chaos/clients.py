@@ -7,18 +7,11 @@ import random
 import threading
 import time
 from collections import Counter
+from decimal import Decimal
 
+from tests.chaos import experiments
 from tests.chaos.ledger import Decision, inconsistencies
 
-RATES = {"a": 0.2, "b": 0.3, "c": 0.35}
-# With units a retried choose is never in doubt, so those experiments' decisions must match exactly.
-# A seed sends every choose through compare-and-set.
-EXPERIMENTS = {
-    "ids": {"policy": "thompson", "min_share": 0.1},
-    "ids-clicks": {"feedback": "successes_only", "holdout": 0.2, "half_life_seconds": 60},
-    "units": {"min_share": 0.1},
-    "units-seeded": {"policy": "thompson", "min_share": 0.1, "seed": 1},
-}
 RETRIED = ("store_unavailable", "overloaded")
 PROMISED_SECONDS = 2.0
 GIVE_UP_SECONDS = 60
@@ -63,16 +56,18 @@ class Client:
         """One round: choose, report most outcomes, and say some things twice."""
         rng = self.random
         count = rng.randint((self.size + 1) // 2, self.size)
-        names = rng.choices(list(EXPERIMENTS), weights=(6, 2, 1, 1), k=count)
+        names = rng.choices(list(experiments.EXPERIMENTS), experiments.WEIGHTS, k=count)
         decisions = self._choose([(name, self._unit(name)) for name in names])
         self._choose_again([each for each in decisions if each.unit and rng.random() < 0.1])
-        reported = [each for each in decisions if rng.random() < 0.98]
-        twice = [each for each in reported if rng.random() < 0.02]
-        self._observe(reported + twice)
+        reported = [each for made in decisions for each in made.reports if rng.random() < 0.98]
+        rng.shuffle(reported)
+        unplaced = self._observe(reported + self._resends(reported, 0.02))
         if rng.random() < 0.3:
             self.hang_up()  # so that the duplicates may reach another worker
-        self._observe([each for each in reported if rng.random() < 0.05])
-        self.kept += [each for each in decisions if not each.settled or rng.random() < self.keep]
+        self._observe(unplaced + self._resends(reported, 0.05))
+        for each in decisions:
+            if rng.random() < self.keep or not all(report.acknowledged for report in each.reports):
+                self.kept.append(each)
         if rng.random() < 0.05:
             status, state = self.request("GET", f"/experiments/{names[0]}")
             for problem in inconsistencies(state) if status == 200 else ():
@@ -80,7 +75,8 @@ class Client:
 
     def audit(self):
         """Once the faults are over: settle what is open, and resend rewards from long before."""
-        for decision in self._observe(self.kept, by_unit=0, size=1000):
+        reports = [report for each in self.kept for report in each.reports]
+        for decision in {each.decision for each in self._observe(reports, by_unit=0, size=1000)}:
             self.ledger.forget(decision)
         self.hang_up()
 
@@ -108,7 +104,7 @@ class Client:
         except (OSError, http.client.HTTPException):
             status, text = None, "null"
             self.hang_up()
-        seconds, answer = time.monotonic() - began, json.loads(text)
+        seconds, answer = time.monotonic() - began, json.loads(text, parse_float=Decimal)
         self.answers.note(seconds, status, answer)
         return status, answer
 
@@ -123,6 +119,12 @@ class Client:
             time.sleep(0.1)
         return reply
 
+    def _resends(self, reports, share):
+        """Orders and refunds are few, so more of them are sent again."""
+        return [
+            each for each in reports if self.random.random() < (0.2 if each.event_id else share)
+        ]
+
     def _unit(self, experiment):
         return f"{self.name}-{next(self._visitors)}" if experiment.startswith("units") else None
 
@@ -136,9 +138,8 @@ class Client:
         return decisions
 
     def _accept(self, name, unit, answer):
-        draw = self.random.random()
-        reward = None if draw > 0.99 else int(draw < RATES[answer["arm"]])
-        decision = Decision(name, unit, answer["decision_id"], answer["arm"], reward)
+        decision = Decision(name, unit, answer["decision_id"], answer["arm"])
+        decision.reports = experiments.reports(decision, self.random)
         self.ledger.chose(decision)
         return decision
 
@@ -156,27 +157,28 @@ class Client:
         items = [{"experiment": name, "unit": unit} for name, unit in visitors]
         return self._insist("/choose", items, self.size)
 
-    def _observe(self, decisions, by_unit=0.7, size=None):
-        """Report each outcome, and return the decisions that the agent does not know."""
-        items, unknown = [], []
-        for each in decisions:
-            item = {"cancel": True} if each.reward is None else {"reward": each.reward}
-            if each.unit and self.random.random() < by_unit:
-                items.append(item | {"experiment": each.experiment, "unit": each.unit})
-            else:
-                items.append(item | {"decision_id": each.id})
-        answers = self._insist("/observe", items, size or self.size)
-        for decision, answer in zip(decisions, answers, strict=True):
-            code = answer.get("error", {}).get("code")
+    def _observe(self, reports, by_unit=0.7, size=None):
+        """Send each report, and return those that the agent could not place."""
+        items = [_body(each, self.random.random() < by_unit) for each in reports]
+        # A refund by unit must wait for its sale, which may be further on in this very list.
+        early = {each for each in reports if each.sale and not each.sale.acknowledged}
+        answers, unknown = self._insist("/observe", items, size or self.size), []
+        for report, item, answer in zip(reports, items, answers, strict=True):
+            decision, code = report.decision, answer.get("error", {}).get("code")
+            if report.event_id:
+                kind = "refund" if report.sale else "order"
+                route = "by unit" if "unit" in item else "by id"
+                self.ledger.event(kind, route, code or answer["status"])
             if code == "unknown_decision":
-                self.ledger.setback("an acknowledged decision was unknown")
-                unknown.append(decision)
+                if not (report in early and "unit" in item):
+                    self.ledger.setback("an acknowledged decision or sale was unknown")
+                unknown.append(report)
             elif code:
                 self.ledger.error(f"an observe got {code}")
             elif (answer["experiment"], answer["arm"]) != (decision.experiment, decision.arm):
                 self.ledger.error("a reward went to another arm")
-            elif not decision.settled:
-                self.ledger.observed(decision)  # `duplicate` too: an attempt in doubt had landed
+            elif not report.acknowledged:
+                self.ledger.observed(report)  # `duplicate` too: an attempt in doubt had landed
             elif answer["status"] != "duplicate":
                 self.ledger.setback("an acknowledged reward was recorded again")
         return unknown
@@ -209,3 +211,13 @@ class Client:
             return [self.request("POST", path, items[0])[1]]
         status, answer = self.request("POST", f"{path}/batch", {"requests": items})
         return answer["results"] if status == 200 else [answer] * len(items)
+
+
+def _body(report, by_unit):
+    decision = report.decision
+    item = {"cancel": True} if report.reward is None else {"reward": float(report.reward)}
+    if report.event_id:
+        item |= {"event_id": report.event_id, "refund_of": report.sale and report.sale.event_id}
+    if by_unit and decision.unit:
+        return item | {"experiment": decision.experiment, "unit": decision.unit}
+    return item | {"decision_id": decision.id}

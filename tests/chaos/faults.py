@@ -52,7 +52,7 @@ def freeze_redis(stage):
 def drop_replies(stage):
     """Redis's replies: one, which the worker makes good, and more than it will resend for."""
     dropped = 0
-    for script in (SCRIPTS["choose"], SCRIPTS["observe"]):
+    for script in (SCRIPTS["choose"], SCRIPTS["observe"], SCRIPTS["observe_amounts"]):
         for times in (1, 3 * len(PAUSES)):
             dropped += _drop(stage, stage.store_proxy, script.plain.sha, b"\r\nok\r\n", times)
     return f"{dropped} replies to applied writes were dropped"

@@ -2,20 +2,43 @@
 
 import threading
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 
-COLUMNS = {1: "successes", 0: "failures", None: "cancelled"}
+COLUMNS = ("decisions", "successes", "failures", "cancelled")
+CAP = 100
 PARTS = ("successes", "failures", "cancelled", "expired", "pending")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
+class Report:
+    """What one observe says."""
+
+    decision: "Decision"
+    reward: int | Decimal | None  # None cancels
+    event_id: str | None = None
+    sale: "Report | None" = None  # of a refund
+    acknowledged: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class Decision:
     experiment: str
     unit: str | None
     id: str
     arm: str
-    reward: int | None  # None cancels it
-    settled: bool = False
+    reports: list[Report] = field(default_factory=list)
+
+    def tally(self):
+        """What its acknowledged reports add to its arm."""
+        rewards = [each.reward for each in self.reports if each.acknowledged]
+        if not rewards:
+            return {}
+        if rewards == [None]:
+            return {"cancelled": 1}
+        total = sum(rewards)
+        money = {"total": total, "counted": min(max(total, 0), CAP), "capped": int(total > CAP)}
+        return {"successes" if total > 0 else "failures": 1, "rewards": len(rewards), **money}
 
 
 class Ledger:
@@ -25,6 +48,7 @@ class Ledger:
         self.counts = Counter()  # by experiment, arm and column
         self.in_doubt = Counter()  # by experiment: chooses that got no answer, and had no unit
         self.rewards = 0
+        self.events = Counter()  # how those of amounts were sent and answered
         self.forgotten = 0
         self.setbacks = Counter()  # answers that only a store which lost writes may give
         self.errors = Counter()  # answers that are wrong whatever the store did
@@ -38,18 +62,22 @@ class Ledger:
         with self._lock:
             self.in_doubt[experiment] += 1
 
-    def observed(self, decision):
+    def observed(self, report):
         with self._lock:
-            decision.settled = True
-            self._count_outcome(decision, 1)
+            self._count_outcome(report.decision, -1)
+            report.acknowledged = True
+            self._count_outcome(report.decision, 1)
 
     def forget(self, decision):
         """Strike out a decision that the store does not know, so that the rest must still match."""
         with self._lock:
             self.forgotten += 1
             self.counts[decision.experiment, decision.arm, "decisions"] -= 1
-            if decision.settled:
-                self._count_outcome(decision, -1)
+            self._count_outcome(decision, -1)
+
+    def event(self, *kind):
+        with self._lock:
+            self.events[kind] += 1
 
     def setback(self, what):
         with self._lock:
@@ -60,8 +88,10 @@ class Ledger:
             self.errors[what] += 1
 
     def _count_outcome(self, decision, step):
-        self.counts[decision.experiment, decision.arm, COLUMNS[decision.reward]] += step
-        self.rewards += step * (decision.reward is not None)
+        tally = decision.tally()
+        self.rewards += step * tally.pop("rewards", 0)
+        for column, value in tally.items():
+            self.counts[decision.experiment, decision.arm, column] += step * value
 
     def check(self, states, lossy=False):
         """Every way in which the experiments' final `states` break a promise."""
@@ -74,13 +104,16 @@ class Ledger:
     def _differences(self, state):
         name, problems, extra = state["name"], [], 0
         for arm in state["arms"]:
-            for column in ("decisions", *COLUMNS.values()):
-                counted, told = arm[column], self.counts[name, arm["name"], column]
+            figures = {column: arm[column] for column in COLUMNS}
+            if state["reward_type"] == "amount":
+                figures |= {each: arm["amount"][each] for each in ("total", "counted", "capped")}
+            for column, counted in figures.items():
+                told = self.counts[name, arm["name"], column]
                 if column == "decisions" and counted > told:
                     extra += counted - told
                 elif counted != told:
                     problems.append(
-                        f"{name}/{arm['name']}: {counted} {column} counted, {told} acknowledged"
+                        f"{name}/{arm['name']}: {column} is {counted}, and {told} was acknowledged"
                     )
         if extra > self.in_doubt[name]:
             problems.append(

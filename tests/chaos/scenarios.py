@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
+from itertools import product
 
 from tests.chaos import faults
 from tests.chaos.clients import Answers
@@ -22,6 +23,11 @@ SCENARIOS = {
     "cluster": Scenario("cluster", (*faults.ANYWHERE, faults.fail_over, faults.move_slot)),
     "lossy": Scenario("sentinel", (faults.fail_over_and_lose,), lossy=True),
 }
+# A run proves nothing about amounts unless their events were resent, reordered and refunded.
+EVENTS = [
+    *product(["order", "refund"], ["by id", "by unit"], ["recorded", "duplicate"]),
+    ("refund", "by unit", "unknown_decision"),  # it came before its sale
+]
 
 
 @dataclass
@@ -35,6 +41,7 @@ class Outcome:
         ledger, answers = self.ledger, self.answers
         return (
             f"{ledger.rewards:,} rewards in {self.seconds:.0f} s; "
+            f"{ledger.events.total():,} orders and refunds sent; "
             f"{ledger.forgotten:,} decisions lost; {answers.requests:,} requests, "
             f"{answers.refused():,} refused, {answers.broken:,} cut off; "
             f"slowest {answers.slowest:.2f} s, {answers.late} late"
@@ -63,5 +70,6 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
     outcome.problems += stage.ledger.check(states, scenario.lossy)
     if scenario.lossy and not stage.ledger.forgotten:
         outcome.problems.append("the failover that was meant to lose writes lost none")
+    outcome.problems += [f"never seen: {kind}" for kind in EVENTS if not stage.ledger.events[kind]]
     outcome.seconds = time.monotonic() - began
     return outcome

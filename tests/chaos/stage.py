@@ -8,7 +8,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from agent.store.store import Store
-from tests.chaos.clients import EXPERIMENTS, RATES, Answers, Client
+from tests.chaos.clients import Answers, Client
+from tests.chaos.experiments import EXPERIMENTS, RATES
 from tests.chaos.ledger import Ledger
 from tests.clusters import ClusterStore, SentinelStore
 from tests.processes import AgentProcess, RedisProcess, wait_until

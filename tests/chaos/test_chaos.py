@@ -1,5 +1,6 @@
 """The short run. It reports how long answers took; only `make chaos` holds them to the limit."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import agent
 from tests.chaos import faults
+from tests.chaos.experiments import AMOUNTS
 from tests.chaos.scenarios import SCENARIOS, Scenario, run
 
 # Each fault once, on the simplest store that can have it.
@@ -32,12 +34,17 @@ def test_the_counts_match_the_ledger(name):
     assert outcome.problems == []
 
 
-def test_the_check_fails_without_the_duplicate_guard(tmp_path):
+def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     copy = shutil.copytree(Path(agent.__file__).parent, tmp_path / "agent")
     script, guard = copy / "store/lua/observe.lua", "if found[i] == OPEN then"
     assert script.read_text().count(guard) == 1
     # It still answers `duplicate`, so only the counts can give it away.
     script.write_text(script.read_text().replace(guard, "if true then"))
+    # Likewise for amounts: a resent event is added again, and answered as before.
+    script, guard = copy / "store/lua/observe_amounts.lua", "  if seen then\n"
+    assert script.read_text().count(guard) == 1
+    added = "ledger.add(ledger.decision(sub(seen, 12)), amount)\n"
+    script.write_text(script.read_text().replace(guard, guard + added))
     # The agent would itself refuse such counts as damaged, before the check could read them.
     counts = copy / "model/counts.py"
     unchecked = "checked_counts = lambda _, packed, arms, issued: table(packed, arms, 5)"
@@ -46,5 +53,6 @@ def test_the_check_fails_without_the_duplicate_guard(tmp_path):
     env = {"PYTHONPATH": str(tmp_path)}
     outcome = run(Scenario("server", ()), seed=1, rewards=2000, batch=50, env=env)
 
-    for column in ("successes", "failures"):
-        assert any(f"{column} counted" in problem for problem in outcome.problems)
+    wrong = set(re.findall(r"^(\S+)/\w: (\w+) is ", "\n".join(outcome.problems), re.MULTILINE))
+    assert wrong >= {("ids", "successes"), ("ids", "failures")}
+    assert wrong >= {(name, "total") for name in AMOUNTS}

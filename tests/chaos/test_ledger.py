@@ -1,24 +1,32 @@
+from decimal import Decimal
+
 import pytest
 
-from tests.chaos.ledger import Decision, Ledger
+from tests.chaos.ledger import Decision, Ledger, Report
 
 
 @pytest.fixture
 def ledger():
     """A success, a failure and an open decision, and one choose in doubt."""
     ledger = Ledger()
-    decisions = [Decision("e", None, "id", "a", reward) for reward in (1, 0, 1)]
-    for decision in decisions:
-        ledger.chose(decision)
-    for decision in decisions[:2]:
-        ledger.observed(decision)
+    for rewards in ([1], [0], []):
+        tell(ledger, rewards)
     ledger.doubt("e")
     return ledger
 
 
-def states(**changes):
+def tell(ledger, rewards):
+    decision = Decision("e", None, "id", "a")
+    decision.reports = [Report(decision, reward) for reward in rewards]
+    ledger.chose(decision)
+    for report in decision.reports:
+        ledger.observed(report)
+
+
+def states(reward_type="binary", **changes):
     arm = {"decisions": 3, "successes": 1, "failures": 1, "pending": 1, "cancelled": 0}
-    return [{"name": "e", "arms": [{"name": "a", "expired": 0} | arm | changes]}]
+    arms = [{"name": "a", "expired": 0} | arm | changes]
+    return [{"name": "e", "reward_type": reward_type, "arms": arms}]
 
 
 def test_a_choose_in_doubt_may_have_counted_or_not(ledger):
@@ -30,10 +38,10 @@ def test_a_choose_in_doubt_may_have_counted_or_not(ledger):
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"successes": 0, "pending": 2}, "0 successes counted, 1 acknowledged"),
-        ({"failures": 2, "pending": 0}, "2 failures counted, 1 acknowledged"),
-        ({"cancelled": 1, "pending": 0}, "1 cancelled counted, 0 acknowledged"),
-        ({"decisions": 2, "pending": 0}, "2 decisions counted, 3 acknowledged"),
+        ({"successes": 0, "pending": 2}, "successes is 0, and 1 was"),
+        ({"failures": 2, "pending": 0}, "failures is 2, and 1 was"),
+        ({"cancelled": 1, "pending": 0}, "cancelled is 1, and 0 was"),
+        ({"decisions": 2, "pending": 0}, "decisions is 2, and 3 was"),
         ({"decisions": 5, "pending": 3}, "2 decisions unacknowledged, 1 in doubt"),
         ({"pending": 2}, "do not add up"),
         ({"successes": 3, "pending": -1}, "do not add up"),
@@ -41,6 +49,18 @@ def test_a_choose_in_doubt_may_have_counted_or_not(ledger):
 )
 def test_each_wrong_count_is_found(ledger, changes, problem, lossy):
     assert problem in ledger.check(states(**changes), lossy)[0]
+
+
+@pytest.mark.parametrize("figure", ["total", "counted", "capped"])
+def test_money_must_match_to_the_last_digit(figure):
+    ledger = Ledger()
+    for rewards in (["-0.1", "100.3"], ["19.99", "-19.99", "-5"], []):
+        tell(ledger, map(Decimal, rewards))
+    money = {"total": Decimal("95.2"), "counted": 100, "capped": 1}
+    assert ledger.check(states("amount", amount=money)) == []
+    money[figure] += Decimal("1e-12")
+    (problem,) = ledger.check(states("amount", amount=money))
+    assert f"{figure} is" in problem
 
 
 def test_only_a_lossy_store_may_forget(ledger):

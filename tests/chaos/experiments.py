@@ -1,0 +1,51 @@
+"""The experiments of a run, and what their visitors do."""
+
+import itertools
+from decimal import Decimal
+
+from agent.store.keys import state_key
+from tests.chaos.ledger import CAP, Report
+
+RATES = {"a": 0.2, "b": 0.3, "c": 0.35}
+# With units a retried choose is never in doubt, so those experiments' decisions must match exactly.
+# A seed sends every choose through compare-and-set.
+BINARY = {
+    "ids": {"policy": "thompson", "min_share": 0.1},
+    "ids-clicks": {"feedback": "successes_only", "holdout": 0.2, "half_life_seconds": 60},
+    "units": {"min_share": 0.1},
+    "units-seeded": {"policy": "thompson", "min_share": 0.1, "seed": 1},
+}
+
+
+def _twin(name):
+    """A name in the same slot, so that on a cluster too each fault meets both kinds of reward."""
+    names = (f"{name}-amounts-{number}" for number in itertools.count())
+    return next(each for each in names if _shard(each) == _shard(name))
+
+
+def _shard(name):
+    return state_key("", name).split(":")[1]
+
+
+_MONEY = {"reward_type": "amount", "reward_cap": CAP, "settle_seconds": 5}
+AMOUNTS = {_twin(name): settings | _MONEY for name, settings in BINARY.items()}
+EXPERIMENTS = BINARY | AMOUNTS
+WEIGHTS = (12, 4, 2, 2, 2, 1, 2, 1)
+
+
+def reports(decision, rng):
+    """All that there is to tell about a decision."""
+    draw = rng.random()
+    converts = draw < RATES[decision.arm]
+    if draw > 0.99:
+        return [Report(decision, None)]
+    if not converts or decision.experiment in BINARY:
+        return [Report(decision, int(converts))]
+    events = []
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        cents, name = rng.randint(1, 120 * CAP), f"{rng.getrandbits(64):x}"
+        events.append(sale := Report(decision, Decimal(cents) / 100, name))
+        if rng.random() < 0.4:
+            back = rng.choice([cents, rng.randint(1, cents)])
+            events.append(Report(decision, Decimal(-back) / 100, f"{name}-refund", sale))
+    return events

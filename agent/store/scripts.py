@@ -20,19 +20,21 @@ WRITES = frozenset(
     {"choose", "observe", "observe_amounts", "recall", "save", "delete", "publish", "probe"}
 )
 
+_USUALLY_LOADED = 16  # modules, for which the table starts with room
 _REQUIRED = re.compile(r"require\('([\w/]+)'\)")
-# A module's entry is the function that makes it, and afterwards what that returned.
-_REQUIRE = """local modules
-local function require(name)
-  local module = modules[name]
-  if type(module) == 'function' then
-    module = module()
-    modules[name] = module
+# One function holds all the modules, since Lua would make a closure for each on every call.
+_REQUIRE = """local loaded, require = { %s }
+local function make(name)
+%s
+end
+function require(name)
+  local module = loaded[name]
+  if not module then
+    module = make(name)
+    loaded[name] = module
   end
   return module
 end
-modules = {
-%s}
 """
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
@@ -61,8 +63,9 @@ class Scripts(dict[str, Script]):
             if (name := wanted.pop()) not in modules:
                 modules[name] = self._clock if name == "clock" else _module(name)
                 wanted += _REQUIRED.findall(modules[name])
-        entries = (f"['{name}'] = function()\n{text}\nend,\n" for name, text in modules.items())
-        return _REQUIRE % "".join(entries) + main
+        names = "".join(f"['{name}'] = nil, " for name in list(modules)[:_USUALLY_LOADED])
+        bodies = (f"if name == '{name}' then\n{text}\nend\n" for name, text in modules.items())
+        return _REQUIRE % (names, "".join(bodies)) + main
 
     def __missing__(self, name: str) -> Script:
         text = self.assemble(_file("agent.store", f"lua/{name}.lua"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.arrays import Floats
+from policies.arrays import Floats, total
 from policies.evidence.pooling import CAUTION
 
 # Variances are over the square of a mean sale, so that they mean the same at any price.
@@ -56,12 +56,6 @@ def shrunk_sales(sales: Floats, counted: Floats, squares: Floats) -> Sales:
     >>> shrunk_sales(sales, counted, np.array([0.06, 0.02])).mean.round(3).tolist()
     [0.054, 0.01]
     """
-    wide = sales.ndim > 1
-
-    def total(values: Floats) -> Floats:
-        summed: Floats = values.sum(axis=-1, keepdims=wide)
-        return summed
-
     # Rounding can leave a sum over its number of sales, or squares under the least possible.
     sales = np.maximum(sales + _TRACE**2, counted)
     own = counted / sales

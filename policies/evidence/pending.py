@@ -18,7 +18,7 @@ from functools import cached_property
 
 import numpy as np
 
-from policies.arrays import Bools, Floats
+from policies.arrays import Bools, Floats, total
 from policies.evidence.counts import Evidence
 
 TRUSTED = 10.0  # answered decisions that each arm starts with, so that the very first ones count
@@ -40,11 +40,10 @@ class Backlog:
     @cached_property
     def share(self) -> Floats:
         """Of decisions that are answered, as a rule."""
-        wide = self.shown.ndim > 1
         # The arms with the most answers say what is usual, so a new arm's backlog hardly does.
         say = self.answered + 1.0
-        answered = (say * (self.answered + TRUSTED)).sum(axis=-1, keepdims=wide)
-        share: Floats = answered / (say * (self.shown + TRUSTED)).sum(axis=-1, keepdims=wide)
+        answered = total(say * (self.answered + TRUSTED))
+        share: Floats = answered / total(say * (self.shown + TRUSTED))
         return share
 
     def awaited(self) -> Floats:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from policies.arrays import Floats
+from policies.arrays import Floats, total
 
 if TYPE_CHECKING:
     from policies.evidence.counts import Evidence
@@ -46,9 +46,8 @@ def expected(
 
     At the mean itself, an arm that leads on its prior alone would keep all the traffic.
     """
-    wide, size, trials = alpha.ndim > 1, alpha + beta, evidence.trials
-    successes = evidence.successes.sum(axis=-1, keepdims=wide)
-    overall = (successes + 0.5) / (trials.sum(axis=-1, keepdims=wide) + 1.0)
+    size, trials = alpha + beta, evidence.trials
+    overall = (total(evidence.successes) + 0.5) / (total(trials) + 1.0)
     # A prior learned from one or two arms leans towards 50%, far above a low rate.
     sober = np.minimum(alpha, evidence.successes + overall * np.maximum(size - trials, 0.0))
     wins = np.where(evidence.has_prior, alpha, sober)
@@ -58,13 +57,6 @@ def expected(
 
 
 def _pool(won: Floats, lost: Floats, members: int | Floats) -> tuple[Floats, Floats]:
-    # One experiment's totals stay scalars, which cost numpy a tenth as much as tiny arrays.
-    wide = won.ndim > 1
-
-    def total(values: Floats) -> Floats:
-        summed: Floats = values.sum(axis=-1, keepdims=wide)
-        return summed
-
     trials = won + lost
     wins, losses = total(won) + ANCHOR, total(lost) + ANCHOR
     half = HALF_VOTE * (wins + losses) * (1 / wins + 1 / losses)

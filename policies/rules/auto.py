@@ -2,7 +2,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from policies.arrays import Floats
+from policies.arrays import Floats, highest, lowest, total
 from policies.base import Policy
 from policies.beta.belief import BetaBelief
 from policies.evidence.counts import Evidence
@@ -41,12 +41,11 @@ class Auto(Policy):
 
     def probabilities(self, evidence: Evidence) -> Floats:
         alpha, beta, worth = evidence.outlook()
-        wide = alpha.ndim > 1
         size = alpha + beta
         # Both outcomes' rates are kept, as 1 − mean would round to 0 for a near-perfect arm.
         mean, rest = alpha / size, beta / size
-        x = alpha * np.log(mean / mean.max(axis=-1, keepdims=wide))
-        x += beta * np.log(rest / rest.min(axis=-1, keepdims=wide))
+        x = alpha * np.log(mean / highest(mean))
+        x += beta * np.log(rest / lowest(rest))
         x = np.maximum(x, 0.0)
         haste = (1.0 + RELEASE * x) / (1.0 + ONSET * x)
         # The floor spares numpy its slow path for underflow. No draw can tell it from 0.
@@ -54,4 +53,4 @@ class Auto(Policy):
         if worth is not None:
             # An arm of rare, large sales is slow to learn about, so its doubt is dear to remove.
             weight /= worth**3
-        return np.asarray(weight / weight.sum(axis=-1, keepdims=wide))
+        return np.asarray(weight / total(weight))

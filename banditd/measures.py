@@ -72,7 +72,7 @@ class Amounts(Successes):
         return columns | ({"prior of conversion": _prior} if any_prior else {})
 
     def _per_success(self, arm: Document) -> str:
-        return self._sum(arm["amount"]["counted"] / arm["successes"]) if arm["successes"] else "-"
+        return _ratio(arm["amount"]["counted"], arm["successes"])
 
     def _sum(self, value: float) -> str:
         return format(value, self._sum_format)

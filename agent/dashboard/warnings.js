@@ -5,6 +5,7 @@ import { $, element, reconcile, write } from "./dom.js";
 const FAULTS = {
   no_failures: "No failures reported.",
   unreported_zeros: "No zeros reported.",
+  negative_totals: "Amounts are negative.",
   all_successes: "Nearly everything succeeds.",
   no_rewards: "No rewards reported.",
   rewards_stopped: "Rewards have stopped.",
@@ -19,6 +20,7 @@ const FAULTS = {
 const TITLES = {
   ...FAULTS,
   often_capped: "Many amounts pass the cap.",
+  amounts_need_key: "Amounts need a key.",
   not_durable: "Nothing is saved.",
   rates_disagree: "The pooled rates mislead.",
   no_key_behind_proxy: "Anyone may be able to change this.",

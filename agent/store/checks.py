@@ -105,7 +105,7 @@ def event(arms: int, field: bytes, value: bytes) -> bool:
 
 
 def amount_event(arms: int, field: bytes, value: bytes) -> bool:
-    what, ticket = value[:-TICKET_SIZE], value[-TICKET_SIZE:]
+    what, ticket = value[: -TICKET_SIZE - 1], value[-TICKET_SIZE - 1 : -1]
     shaped = what == b"x" + bytes(PACKED_SIZE) or (what[:1] == b"+" and _amounts(what[1:], 1))
     return shaped and len(field) in (22, 24) and _ticket(arms, ticket)
 

@@ -19,6 +19,7 @@ LENT_SALES = 60.0  # what the scatter of all the arms' sales is worth, in an arm
 LEAST_SCATTER = 0.2  # of an arm's first sale, so that a few equal sales prove little
 HIDDEN_TAIL = 4.0  # how much that scatter is widened for large sales that have yet to come
 SPENT = 3.0  # sales that do not count in a scatter: more than 1 stands in for Student's tails
+MOST_SPENT = 8.0  # beyond each arm's first, in all the arms together
 _TRACE = 1e-12  # of a sale of half the cap, which is all that is known until there is a real one
 
 
@@ -69,7 +70,9 @@ def shrunk_sales(sales: Floats, counted: Floats, squares: Floats) -> Sales:
 
     deviations = np.maximum(squares - counted * own, 0.0)
     freedom = np.maximum(sales - SPENT, 0.0)
-    everyone = total(freedom) + 1.0
+    # Many arms with two or three sales each show the scatter too, or it would be far overstated.
+    scattered = total(np.maximum(sales - 1.0, 0.0)) - MOST_SPENT
+    everyone = np.maximum(total(freedom), scattered) + 1.0
     usual = (total(deviations / square) + room) / everyone
     # Most samples of a long tail miss its end, and the more so the wider and fewer they are.
     usual = usual * (1.0 + HIDDEN_TAIL * usual / everyone**0.5)

@@ -38,6 +38,14 @@ def terms(weight: Floats, amount: Floats) -> Floats:
     return np.stack([weight, paid, weight**2, weight * paid, paid**2, paid**3], axis=-1)
 
 
+def without_refunded(sums: Floats, refunded: Floats) -> Floats:
+    """With so much of each arm's Σwx gone from the earlier stages, as whole sales like the rest."""
+    paid = sums[:-1, :, 1].sum(axis=0)
+    left = np.clip(1 - refunded / np.maximum(paid, _TINY), 0, 1)
+    has_amount = terms(np.ones(()), np.zeros(())) == 0
+    return np.concatenate([sums[:-1] * np.where(has_amount, left[:, None], 1), sums[-1:]])
+
+
 def judge(
     sums: Floats, active: Bools, confidence: float, margin: float, *, zeros_reported: bool
 ) -> tuple[Ints, Ints]:

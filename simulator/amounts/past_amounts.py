@@ -79,6 +79,8 @@ def read_amounts(
 
 
 def _amount_position(sheet: Sheet) -> int:
+    if all(name in sheet for name in ("propensity", "reward", "total")):  # an agent's own log
+        return sheet.position("reward")
     if (found := _find(sheet, AMOUNT_NAMES, "amount", "--reward-column")) is not None:
         return found
     if all(parse_amount(cell) for cell in sheet.header):

@@ -49,7 +49,7 @@ def test_a_log_is_valued_in_money(run, document):
     assert found["arms"]["a"]["snips"]["value"] == pytest.approx(1_250 / 3.25)
     assert found["weighted"]["ips"]["high"] == found["amounts"]["cap"] == 1_000
     assert {"negative_amounts", "heavy_tail"} <= codes(found)
-    assert "up to 1,000, the largest in the log" in run("evaluate", log).stdout
+    assert "up to 1,000, the largest in the rows used" in run("evaluate", log).stdout
 
     capped = document("evaluate", log, "--reward-cap 100")
     assert capped["logged_rate"] == pytest.approx(40)

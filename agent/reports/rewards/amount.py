@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,19 +14,19 @@ from agent.model.settings import Settings
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.beliefs import means
+from agent.reports.rewards.amount_warnings import amount_warnings
 from agent.reports.rewards.base import Fields
 from agent.reports.timeline import Timeline
 from agent.reports.traffic import Traffic
 from agent.schemas.state import Group, Lift
 from policies.amounts.evidence import AmountEvidence
 from policies.amounts.lift import Moments, lift
-from policies.amounts.verdict import judge
+from policies.amounts.verdict import judge, without_refunded
 from policies.analysis.lift import lift as conversion_lift
+from policies.analysis.verdict import NO_ARM, Status
 from policies.arrays import Bools, Floats, Ints
 
-OFTEN_CAPPED = 0.02  # of the successes
 NEARLY_ALL = 0.9  # of the decisions: with fewer answered, those missing may be the zeros
-SUSPICIOUS_SALES, LEAST_WAIT_SECONDS, SILENT_FOR_EACH = 20, 60, 2
 
 
 class AmountReports:
@@ -82,26 +83,39 @@ class AmountReports:
         decisions, successes, failures, _, cancelled = view.counts.sum(axis=0).tolist()
         answered = successes + failures >= NEARLY_ALL * (decisions - cancelled)
         zeros_reported = settings.feedback == "explicit" and answered
-        return judge(
-            sums, active, settings.confidence, settings.margin, zeros_reported=zeros_reported
+        test = partial(
+            judge,
+            active=active,
+            confidence=settings.confidence,
+            margin=settings.margin,
+            zeros_reported=zeros_reported,
         )
+        found, missed = test(sums), np.array([each.missed for each in _totals(view)]) / PARTS
+        if missed.any() and test(without_refunded(sums, missed)) != found:
+            return np.array(Status.RUNNING), np.array(NO_ARM)
+        return found
 
     def caveat(self, view: View, *, is_reached: bool) -> str:
-        settle = view.experiment.settings.settle_seconds
-        late = sum(each.late_refunds for each in _totals(view))
+        settle, by_arm = view.experiment.settings.settle_seconds, _totals(view)
+        late, caveats = sum(each.late_refunds for each in by_arm), []
         if late and not settle:
-            return (
+            caveats.append(
                 "There are refunds, and those still to come can overturn a verdict: an experiment "
                 "with settle_seconds waits for them."
             )
-        if late:
-            return (
+        elif late:
+            caveats.append(
                 f"{late:,} {'refund' if late == 1 else 'refunds'} came later than the "
-                f"{settle:,} s of settle_seconds, and more such can overturn a verdict."
+                f"{_duration(settle)} of settle_seconds, and more such can overturn a verdict."
             )
-        if settle and not is_reached:
-            return f"It counts a decision only once that is {settle:,} s old."
-        return ""
+        elif settle and not is_reached:
+            caveats.append(f"It counts a decision only after {_duration(settle)}.")
+        if not is_reached and any(each.missed for each in by_arm):
+            caveats.append(
+                "Sales from before the last change of the arms or the pin have been refunded, "
+                "and a verdict must hold both with them and without."
+            )
+        return " ".join(caveats)
 
     def lift(
         self, experiment: Experiment, statistics: Statistics, policy: Group, holdout: Group
@@ -129,28 +143,13 @@ class AmountReports:
     def warnings(
         self, view: View, timeline: Timeline, traffic: Traffic
     ) -> Iterator[tuple[str, str]]:
-        settings, by_arm = view.experiment.settings, _totals(view)
-        _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
-        if (capped := sum(each.capped for each in by_arm)) > OFTEN_CAPPED * successes:
-            message = (
-                f"{capped:,} of {successes:,} successes passed the cap of "
-                f"{settings.reward_cap:,.15g} and count as the cap, so an arm with larger amounts "
-                "looks worse than it is. If that matters, create an experiment with a higher "
-                "reward_cap."
-            )
-            yield "often_capped", message
-        # Scores that are never 0 are fine, as long as decisions do get them.
-        no_zeros = failures <= sum(each.refunds for each in by_arm)
-        if settings.feedback == "explicit" and successes >= SUSPICIOUS_SALES and no_zeros:
-            silent = timeline.shown_before(LEAST_WAIT_SECONDS) - successes - failures
-            if silent > SILENT_FOR_EACH * successes:
-                message = (
-                    f"{successes:,} decisions have an amount, {silent:,} have none, and no 0 was "
-                    "reported. Only the former count, so arms are compared by their mean sale and "
-                    "not by revenue per visitor. If silence means 0, report it, or use the "
-                    "feedback successes_only."
-                )
-                yield "unreported_zeros", message
+        return amount_warnings(view, timeline, _totals(view))
+
+
+def _duration(seconds: int) -> str:
+    units = (86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
+    size, unit = next(each for each in units if seconds % each[0] == 0)
+    return f"{seconds // size:,} {unit}{'' if seconds == size else 's'}"
 
 
 def _steps(settings: Settings) -> Steps:

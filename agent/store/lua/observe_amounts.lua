@@ -26,7 +26,7 @@ if claims ~= '' and not units.claims_hold(claims) then return view.stale() end
 
 local new_events, late, ambiguous = {}, 0, 0
 
--- What is kept of an event: its kind, its amount and its decision's ticket.
+-- What is kept of an event: its kind, its amount, its decision's ticket, and its reach as in the ledger.
 local function known(field) return new_events[field] or events.find({ field }) end
 
 -- A resend with no id may be of an event that one of the unit's earlier decisions has.
@@ -41,7 +41,7 @@ local function earlier_with(amount, unit, latest)
   end
 end
 
-local function settle(decision, kind, amount, is_named, occurred)
+local function settle(decision, kind, amount, is_named, occurred, sales_reach)
   local outcome = decision.outcome
   if outcome == ticket.NEVER_ISSUED then return UNKNOWN end
   if outcome == ticket.CLOSED then return CLOSED end
@@ -56,9 +56,9 @@ local function settle(decision, kind, amount, is_named, occurred)
   end
   if decision.events >= MOST_EVENTS then return FULL end
   if not is_named then decision.unnamed = amount end
-  local each = ledger.add(decision, amount)
-  each.occurred, each.is_refund = occurred, money.steps(amount) < 0
-  return RECORDED
+  local each, reach = ledger.add(decision, amount, sales_reach)
+  each.occurred = occurred
+  return RECORDED, nil, reach
 end
 
 local function answer(report)
@@ -70,13 +70,14 @@ local function answer(report)
   local seen = event ~= NOBODY and known(owner .. event)
   if seen then
     local was_cancel, is_same = sub(seen, 1, 1) == CANCEL, sub(seen, 2, 11) == amount
-    return sub(seen, 12), is_same and DUPLICATE or was_cancel and WAS_CANCELLED or OTHER_AMOUNT, sub(seen, 2, 11)
+    return sub(seen, 12, 41), is_same and DUPLICATE or was_cancel and WAS_CANCELLED or OTHER_AMOUNT, sub(seen, 2, 11)
   end
   if kind == QUESTION then return held, UNKNOWN end
+  local sales_reach
   if sale ~= NOBODY then
     local sold = known(owner .. sale)
     if sold and sub(sold, 1, 1) == AMOUNT and money.steps(sub(sold, 2, 11)) >= 0 then
-      held = sub(sold, 12)
+      held, sales_reach = sub(sold, 12, 41), string.byte(sold, 42)
     elseif by_unit then
       return held, NO_SALE
     end
@@ -85,8 +86,10 @@ local function answer(report)
   elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
     held = earlier_with(amount, unit, held) or held
   end
-  local status, first = settle(ledger.decision(held), kind, amount, event ~= NOBODY, occurred)
-  if event ~= NOBODY and status <= DUPLICATE then new_events[owner .. event] = kind .. amount .. held end
+  local status, first, reach = settle(ledger.decision(held), kind, amount, event ~= NOBODY, occurred, sales_reach)
+  if event ~= NOBODY and status <= DUPLICATE then
+    new_events[owner .. event] = kind .. amount .. held .. string.char(reach or 0)
+  end
   return held, status, first
 end
 

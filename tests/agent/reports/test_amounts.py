@@ -90,7 +90,7 @@ def test_the_verdict_waits_for_refunds_if_it_is_told_to(rig):
     open_shop(rig, 100, policy="random", settle_seconds=7 * DAY, window_seconds=30 * DAY)
     sold = sell(rig, 1000, {"a": (0.3, 40), "b": (0.3, 80)})
     rig.advance(6.9 * DAY)
-    assert "604,800 s old" in rig.state()["verdict"]["message"]
+    assert "after 7 days" in rig.state()["verdict"]["message"]
     assert not stage(rig).any()
     tell(rig, *(by_id(each, -80, "refund") for each in sold if each["arm"] == "b"))
     rig.advance(0.5 * DAY)
@@ -128,6 +128,40 @@ def test_a_moved_units_orders_are_credited_to_its_draw(rig):
     tell(rig, by_unit(50, "second"), by_unit(-20, "refund", refund_of="second"))
     assert dict(zip("ab", money(rig), strict=True)) == {drawn: 10, other: 30}
     assert dict(zip("ab", stage(rig)[:, 1], strict=True)) == {drawn: pytest.approx(0.4), other: 0}
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_refund_reaches_its_sales_draw_after_the_unit_has_come_back(rig, named):
+    open_shop(rig, 100, policy="random", holdout=1, sticky_seconds=60)
+    first = rig.choose(unit="u")
+    rig.choose(unit="moved", eligible=["ab".replace(rig.choose(unit="moved")["arm"], "")])
+    tell(rig, by_unit(80, "sale"))
+    rig.advance(100)
+    rig.choose(unit="u")  # which leaves its first draw out from now on
+    tell(rig, by_id(first, 15, "too late"), by_unit(-15, "its refund", refund_of="too late"))
+    tell(rig, by_id(first, -50, "refund", refund_of="sale" if named else None))
+    assert stage(rig)[:, 1].sum() == pytest.approx(0.3)
+    assert rig.state()["lift"]["holdout"]["counted"] == 30
+
+
+def test_a_verdict_does_not_rest_on_sales_that_were_refunded_after_a_pin(rig):
+    open_shop(rig, 100, policy="random")
+    sold = [each for each in sell(rig, 1000, OFFERS) if each["arm"] == "b"]
+    rig.update(pinned="b")
+    tell(rig, *(by_id(each, -60, "refund") for each in sold[:3]))
+    assert rig.state()["verdict"]["arm"] == "b"
+    tell(rig, *(by_id(each, -60, "refund") for each in sold[3:]))
+    verdict = rig.state()["verdict"]
+    assert (verdict["status"], verdict["arm"]) == ("running", None)
+    assert "have been refunded" in verdict["message"]
+
+
+def test_costs_sent_as_negative_rewards_and_a_public_observe_are_flagged(rig):
+    open_shop(rig, 100)
+    sell(rig, 100, {"a": (1, -5), "b": (1, -50)})
+    assert codes(rig) == {"negative_totals"}
+    rig.update(public_observe=True)
+    assert codes(rig) == {"negative_totals", "amounts_need_key"}
 
 
 def test_the_lift_is_in_money(rig):
@@ -229,6 +263,7 @@ def test_sales_with_no_zeros_are_flagged_and_scores_are_not(rig, rate, zeros, ex
     open_shop(rig, 1)
     for seed in range(2):
         sell(rig, 1000, {"a": (rate, 0.8), "b": (rate, 0.7)}, seed, zeros)
+    rig.observe(rig.choose(), 0)
     rig.advance(90)
     assert codes(rig) == expected
 
@@ -276,3 +311,17 @@ def test_a_young_arm_is_not_misjudged_for_what_has_yet_to_come(rig, later, event
     rig.advance(600)
     rig.choose_many(300, eligible=["b"])
     assert means(rig) == pytest.approx([eventual] * 2, rel=0.05)
+
+
+@pytest.mark.parametrize("later", [-40, 40])
+def test_one_old_decisions_refund_or_order_does_not_speak_for_all(rig, later):
+    open_shop(rig, 100, policy="random", feedback="successes_only", window_seconds=30 * DAY)
+    old = rig.choose_many(20)[0]
+    rig.observe(old, 40)
+    rig.advance(7 * DAY)
+    for day in range(3):
+        sell(rig, 1000, {"a": (0.1, 40), "b": (0.1, 40)}, day, zeros=False)
+        rig.advance(DAY)
+    before = means(rig)
+    rig.observe(old, later, event_id="later")
+    assert means(rig) == pytest.approx(before, rel=0.1)

@@ -9,7 +9,8 @@ from agent.schemas.settings import Settings
 from agent.store import formats
 from agent.store.keys import KEYS, STATE_FIELDS
 
-PAGE = (Path(__file__).parents[3] / "docs" / "storage.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
+PAGE = (DOCS / "storage.md").read_text()
 LOCAL_FIELDS = {"revision", "lease", "lease_until"}  # which no backup holds
 
 
@@ -35,3 +36,11 @@ def test_the_manual_and_the_tables_have_every_field_that_a_script_uses():
     assert described == declared
     lua = "".join(path.read_text() for path in files("agent").rglob("*.lua"))
     assert set(re.findall(r"\bstate\.([a-z_]+)", lua)) <= declared
+
+
+def test_the_manuals_limited_user_may_run_every_command_of_every_script():
+    allowed = set(re.findall(r"\+([a-z]+)", (DOCS / "stores.md").read_text()))
+    lua = "".join(path.read_text() for path in files("agent").rglob("*.lua"))
+    used = set(re.findall(r"(?:call|lenient|in_parts|write)\('([A-Z]+)'", lua))
+    assert len(used) > 20
+    assert {command.lower() for command in used} <= allowed

@@ -140,3 +140,11 @@ def test_rounded_and_extreme_sums_give_a_proper_belief():
         assert np.isfinite(shapes).all()
         assert np.min(shapes) > 0.1
     assert np.allclose(AUTO.probabilities(evidence).sum(axis=-1), 1)
+
+
+def test_many_arms_with_a_few_sales_each_do_not_overstate_the_scatter():
+    sales = np.append(np.full(200, 3.0), 5.0)
+    amounts = np.random.default_rng(0).gamma(4, 0.025, (201, 5)) * (np.arange(5) < sales[:, None])
+    conversions = Evidence.from_counts(sales, 60 - sales)
+    believed = AmountEvidence.of(conversions, amounts.sum(axis=1), (amounts**2).sum(axis=1)).sales
+    assert 1 / 4 < np.median(believed.scatter / believed.mean**2) < 1  # it is 1/4, with caution

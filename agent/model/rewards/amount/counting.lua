@@ -44,6 +44,18 @@ local function fade(changes)
   fading.add(faded)
 end
 
+-- An earlier stage's sums are in the record, out of reach. So its refunds are kept beside them.
+local function missed_refunds(drawn)
+  local missed, in_stage = {}, require('restarts').counts('verdict')
+  for _, each in ipairs(drawn) do
+    if not in_stage(each) and each.time + (state.settle or 0) <= tonumber(state.verdict_since) then
+      local refunded = money.parts(each.before) - money.parts(each.after)
+      if refunded > 0 then tally(missed, each.arm, refunded * ticket.weight(each.report)) end
+    end
+  end
+  return missed
+end
+
 function counting.count(changes, drawn)
   local added = {}
   for _, each in ipairs(changes) do
@@ -55,6 +67,7 @@ function counting.count(changes, drawn)
   if state.successes_only then time_delays(changes) end
   if state.half_life then fade(changes) end
   moments.add(drawn)
+  totals.add_missed(missed_refunds(drawn))
   if state.lift_holdout then
     require('lift').settled(drawn)
     totals.add('lift_amounts', drawn, require('lift').rows())

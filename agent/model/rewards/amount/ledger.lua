@@ -52,26 +52,35 @@ local function change(list, decision, was, outcome, before, after)
   return each
 end
 
--- The decisions whose draws this one's events are credited to: itself, and those its unit was moved from.
+-- The decisions whose draws this one's events are credited to: itself, and those its unit was moved
+-- from. Only so many of them, from the first on, take new sales.
 local function draws(decision)
-  return experiment.state.next_free and require('owners').draws(decision.held) or { decision.held }
+  if not experiment.state.next_free then return { decision.held }, 1 end
+  return require('owners').draws(decision.held)
 end
 
-function ledger.add(decision, amount)
+-- A refund goes as far as its sale did, if that `reach` is known, and otherwise to every draw with a
+-- credit. The results are the change, and this event's own reach.
+function ledger.add(decision, amount, reach)
   local before, after = decision.total, money.sum(decision.total, amount)
   local each = change(ledger.changes, decision, decision.outcome, outcome_of(after), before, after)
   decision.total, decision.outcome, decision.events = after, each.outcome, decision.events + 1
-  for _, held in ipairs(draws(decision)) do
+  each.is_refund = money.steps(amount) < 0
+  local chain, open = draws(decision)
+  for i, held in ipairs(chain) do
     local draw = ledger.decision(held)
-    local was, credit = draw.is_credited and outcome_of(draw.credit) or OPEN, money.sum(draw.credit, amount)
-    change(ledger.drawn, draw, was, outcome_of(credit), draw.credit, credit)
-    draw.credit, draw.is_credited = credit, true
+    local is_reached = i <= (reach or open) or (each.is_refund and not reach and draw.is_credited)
+    if is_reached and (draw.is_credited or draw.outcome ~= CANCELLED) then
+      local was, credit = draw.is_credited and outcome_of(draw.credit) or OPEN, money.sum(draw.credit, amount)
+      change(ledger.drawn, draw, was, outcome_of(credit), draw.credit, credit)
+      draw.credit, draw.is_credited = credit, true
+    end
   end
-  return each
+  return each, open
 end
 
 function ledger.cancel(decision)
-  if not decision.is_credited and draws(decision)[1] then
+  if not decision.is_credited and select(2, draws(decision)) > 0 then
     change(ledger.drawn, decision, OPEN, CANCELLED, ZERO, ZERO)
   end
   decision.outcome = CANCELLED

@@ -8,7 +8,7 @@ local now = require('clock').now
 
 local losses = {}
 
-local function has(key) return redis.call('EXISTS', key) == 1 end
+local function has(key) return redis.call('TYPE', key).ok ~= 'none' end
 local function packed(key) return redis.call('GET', key) or '' end
 local function missing(suffix) return "its key '" .. suffix .. "' is missing" end
 
@@ -28,7 +28,7 @@ local function of_events(under, state)
   local latest = math.floor(now / (state.window + state.span))
   for stretch = latest - 1, latest do
     local suffix = 'events:' .. digits(stretch)
-    local is_listed = redis.call('ZSCORE', under .. 'events', digits(stretch))
+    local is_listed = redis.call('ZRANGEBYSCORE', under .. 'events', digits(stretch), digits(stretch))[1]
     if has(under .. suffix) == not is_listed then return missing(is_listed and suffix or 'events') end
   end
 end

@@ -8,7 +8,7 @@ local numbers = require('numbers')
 local ticket = require('ticket')
 
 local tally = numbers.tally
-local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, WIDTH = 0, 2, 4, 6, 7, 8, 11
+local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, MISSED, WIDTH = 0, 2, 4, 6, 7, 8, 11, 12
 local FORMER = { [ticket.SUCCESS] = 9, [ticket.FAILURE] = 10 }
 local totals = {}
 
@@ -37,6 +37,12 @@ function totals.add(suffix, changes, row_of)
     end
   end
   commands.add(experiment.base .. suffix, added)
+end
+
+function totals.add_missed(by_arm)
+  local added = {}
+  for arm, parts in pairs(by_arm) do added[arm * WIDTH + MISSED] = math.ceil(parts) end
+  commands.add(experiment.base .. 'amounts', added)
 end
 
 -- For each arm, what counts and its squares.

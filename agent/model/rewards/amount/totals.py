@@ -8,7 +8,7 @@ from agent.model.counts import table
 from agent.model.rewards.amount.steps import LIMB
 from policies.arrays import Floats
 
-WIDTH = 11  # a high and a low limb for each of the first three, and then the others
+WIDTH = 12  # a high and a low limb for each of the first three, and then the others
 PARTS = 10**7  # of the cap, in which an amount is measured for its square
 
 
@@ -21,6 +21,7 @@ class Totals(NamedTuple):
     late_refunds: int  # those that came once the verdict had counted their decision
     former_successes: int  # times that a success became a failure
     former_failures: int  # and the reverse
+    missed: int  # refunded from the verdict's earlier stages: weighted, in parts of the cap
 
 
 def read_totals(packed: bytes, rows: int) -> list[Totals]:

@@ -96,18 +96,16 @@ function owners.as_drawn(settled)
   return drawn
 end
 
--- Likewise where every event counts: the tickets of the draws that an event of this decision is for.
+-- Likewise where every event counts: the tickets of this decision and of the open ones that its unit
+-- was moved from, and how many of those come before the first that is left out.
 function owners.draws(held)
-  local draws, found = {}, entry(held)
-  for _ = 0, MOST_MOVES do
-    local outcome = cohorts.outcome(held)
-    if is_out(found) or outcome == ticket.CLOSED then break end
-    if outcome ~= ticket.CANCELLED then draws[#draws + 1] = held end
-    held = moved_from(found)
-    if held == '' then break end
-    found = entry(held)
+  local draws, before_out = {}, nil
+  while held ~= '' and #draws <= MOST_MOVES and cohorts.outcome(held) ~= ticket.CLOSED do
+    local found = entry(held)
+    if is_out(found) then before_out = before_out or #draws end
+    draws[#draws + 1], held = held, moved_from(found)
   end
-  return draws
+  return draws, before_out or #draws
 end
 
 return owners

@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,8 +42,11 @@ class Bench:
         self.post("/experiments", {"name": name, "arms": names, "log_size": 0} | settings)
 
     def choose(self, requests: list[dict[str, str]]) -> None:
+        self.send("/choose/batch", requests)
+
+    def send(self, path: str, requests: Sequence[object]) -> None:
         for first in range(0, len(requests), BATCH):
-            answer = self.post("/choose/batch", {"requests": requests[first : first + BATCH]})
+            answer = self.post(path, {"requests": requests[first : first + BATCH]})
             for result in answer["results"]:
                 if "error" in result:
                     raise RuntimeError(result["error"]["message"])
@@ -88,15 +91,29 @@ def running() -> Iterator[Bench]:
                 agent.terminate()
 
 
-def per_decision(bench: Bench, name: str, count: int, units: bool = False, log: int = 0) -> float:
+def per_decision(
+    bench: Bench, name: str, count: int, units: bool = False, **settings: object
+) -> float:
     """Bytes for each of `count` open decisions, spread evenly over a window's cohorts."""
-    bench.create(name, log_size=log)
+    bench.create(name, 2, **settings)
     before = bench.used()
     for cohort in range(COHORTS):
         bench.move_clock(cohort * WINDOW_MS // COHORTS)
         numbers = range(cohort, count, COHORTS)
         bench.choose([{"experiment": name} | ({"unit": str(n)} if units else {}) for n in numbers])
     return (bench.used() - before) / count
+
+
+def per_amount(bench: Bench, count: int) -> tuple[float, float]:
+    """Bytes for a decision with a unit and no amount, and then for an order of each."""
+    name = "amounts"
+    silent = per_decision(bench, name, count, units=True, reward_type="amount", reward_cap=500)
+    before = bench.used()
+    orders = [
+        {"experiment": name, "unit": str(n), "reward": 19.99, "event_id": n} for n in range(count)
+    ]
+    bench.send("/observe/batch", orders)
+    return silent, (bench.used() - before) / count
 
 
 def per_idle_experiment(bench: Bench, arms: int, count: int = 500) -> float:
@@ -135,8 +152,13 @@ def main() -> None:
         bare = per_decision(bench, "bare", count)
         report("unit, of 100,000", per_decision(bench, "units", count, units=True) - bare, 100)
         report(
-            "logged decision, of 100,000", per_decision(bench, "log", count, log=count) - bare, 60
+            "logged decision, of 100,000",
+            per_decision(bench, "log", count, log_size=count) - bare,
+            60,
         )
+        silent, order = per_amount(bench, count)
+        report("unit with no amount, of 100,000", silent - bare, 100)
+        report("decision's first order, of 100,000", order)
         for kind, measure in ("idle", per_idle_experiment), ("busy", per_busy_experiment):
             two, twelve = measure(bench, 2), measure(bench, 12)
             report(f"{kind} experiment of 2 arms", two)

@@ -21,7 +21,7 @@ from benchmarks.serving.turns import Load, miscounts
 from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
-YARDSTICKS = ("baseline", "ceiling")  # how the names of the loads that are not banditd's start
+UNRELEASED = ("baseline", "ceiling", "amounts")  # how the loads that the release lacks are named
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -60,6 +60,10 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         fill_cohorts(agent, "silent1")
         return Load(agent, "silent")
 
+    def amounts() -> Load:
+        create(server(banditd, ""), "amounts", reward_type="amount", reward_cap=500)
+        return Load(server(banditd, ""), "amounts")
+
     def pending(decisions: int) -> Load:
         agent = made(banditd, f"{decisions} pending", "pending")
         leave_pending(agent, "pending1", decisions)
@@ -79,6 +83,7 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         "with onlookers": watched,
         "100 arms": wide,
         "successes_only": silent,
+        "amounts": amounts,
         "baseline, one connection": partial(baseline, connections=1),
         "one connection": partial(auto, connections=1),
         "baseline, 1,000 experiments": partial(spread, "baseline", 1000),
@@ -115,7 +120,7 @@ def main() -> int:
     with ExitStack() as stack:
         known = catalogue(stack)
         if options.released:
-            known = {name: load for name, load in known.items() if not name.startswith(YARDSTICKS)}
+            known = {name: load for name, load in known.items() if not name.startswith(UNRELEASED)}
         if unknown := set(options.only or ()) - set(known):
             parser.error(f"no load is called {unknown.pop()!r}; they are: {'; '.join(known)}")
         names = list(dict.fromkeys(options.only or known))

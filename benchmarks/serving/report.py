@@ -31,6 +31,7 @@ TARGETS = [
     Target("batches of 1,000", "baseline", "rate", least=25),
     Target("100 arms", "auto", "rate", least=0.5),
     Target("successes_only", "auto", "rate", least=0.5),
+    Target("amounts", "auto", "rate", least=0.5),
     Target("10 million pending", "1 million pending", "rate", least=0.9),
     Target("10,000 experiments", "1,000 experiments", "rate", least=0.9),
     Target("with onlookers", "auto", "p99", most=2),

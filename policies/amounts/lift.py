@@ -69,7 +69,8 @@ def _sale(group: Moments, unseen: float, confidence: float) -> Estimate:
 
 def _gamma(sales: float, counted: float, squares: float) -> tuple[float, float]:
     """The shape and scale that match the mean sale's mean and variance."""
-    spread = max(sales * squares / counted**2 - 1, 0)  # a sale's variance over its squared mean
+    # A sale's variance over its squared mean. It is greatest where one sale is all of the sum.
+    spread = max(sales * min(squares / counted**2, 1) - 1, 0)
     shape = sales**2 / (sales * spread + _PRIOR_SALES)
     return shape, counted / sales / shape
 

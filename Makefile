@@ -9,6 +9,8 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-version 3.11 \
 	--no-header --no-annotate --quiet
+# A file's tests stay in one process, which starts their agent and browser once.
+IN_TWO := -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: serve demo replay test lowest chaos upgrade bench lint pins
 
@@ -20,7 +22,7 @@ serve demo replay:
 
 test: $(TOOLS)
 	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest $(IN_TWO) $(ARGS)
 
 # Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.
 lowest: $(TOOLS)
@@ -29,7 +31,7 @@ lowest: $(TOOLS)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--requirement pyproject.toml --editable . \
 		$$(grep -E '^(httpx|hypothesis|pytest|pytest-xdist)==' requirements-dev.txt)
-	$(LOWEST)/bin/pytest -n 2 @tests/install/lowest.txt $(ARGS)
+	$(LOWEST)/bin/pytest $(IN_TWO) @tests/install/lowest.txt $(ARGS)
 
 chaos: $(TOOLS)
 	@scripts/install redis pgrep

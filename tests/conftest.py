@@ -1,8 +1,29 @@
+import gc
 import os
 
 import pytest
 
 from tests.processes import AgentProcess, RedisProcess
+
+LONGEST = ("upgrade", "install")  # folders whose tests take up to a minute each
+
+
+def pytest_addoption(parser):
+    meaning = "run all of the agent's tests on every back end, and not a share of them"
+    parser.addoption("--every-store", action="store_true", help=meaning)
+
+
+def pytest_collection_modifyitems(items):
+    """The short tests come last, so that neither process is left to wait for the other."""
+    items.sort(
+        key=lambda item: (item.path.parent.name not in LONGEST, "policies" in item.path.parts)
+    )
+
+
+def pytest_collection_finish():
+    # The collector would otherwise walk every module and test again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_configure():

@@ -133,7 +133,9 @@ def print_report(report: "Report") -> None:
         + f". They earned {figure(report.logged_rate, 5)} a decision."
     )
     if amounts := report.amounts:
-        whence = "" if amounts.cap_given else ", the largest in the rows used; --reward-cap sets another"
+        whence = (
+            "" if amounts.cap_given else ", the largest in the rows used; --reward-cap sets another"
+        )
         output.print(f"Rewards are amounts, and count from 0 up to {figure(amounts.cap)}{whence}.")
     output.print()
     targets = {"even split": report.even, "given weights": report.weighted}

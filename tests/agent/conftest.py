@@ -12,19 +12,24 @@ BACKENDS = {
     "sentinel": lambda request: request.getfixturevalue("sentinel_backend"),
     "cluster": lambda request: request.getfixturevalue("cluster_backend"),
 }
-SHARES = {"sentinel": 0, "cluster": 1}
-ONE_IN = 12
+# For the back ends other than Redis: one test in so many runs there, and which one.
+SHARES = {"fakeredis": (3, 2), "sentinel": (12, 0), "cluster": (12, 1)}
 CALM_MS = 30_000  # a busy machine must not set off a failover in a store that tests share
 
 
-def pytest_collection_modifyitems(items):
-    """Sentinel and Cluster get the store's tests, bar the long model, and a share of the rest."""
+def pytest_collection_modifyitems(config, items):
+    """Every back end gets the store's tests, bar the longest, and a share of the rest."""
 
     def wanted(item):
         backend = item.callspec.params.get("rig") if hasattr(item, "callspec") else None
-        if backend not in SHARES or item.path.parent.name == "store":
-            return backend not in SHARES or item.path.name != "test_model.py"
-        return zlib.crc32(item.name.replace(backend, "").encode()) % ONE_IN == SHARES[backend]
+        if backend not in SHARES or config.getoption("--every-store"):
+            return True
+        if item.path.name == "test_model.py":
+            return backend == "fakeredis"
+        if item.path.parent.name == "store" and item.path.name != "test_damage.py":
+            return True
+        one_in, which = SHARES[backend]
+        return zlib.crc32(item.name.replace(backend, "").encode()) % one_in == which
 
     items[:] = filter(wanted, items)
 

@@ -1,0 +1,1 @@
+"""Choosing by context: a regression of each arm's reward on the features."""

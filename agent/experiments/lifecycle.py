@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from agent.model.context.declaration import extended
 from agent.model.errors import ApiError
 from agent.model.record import Record
 from agent.model.settings import SETTINGS, Arm, Settings
@@ -52,7 +53,7 @@ async def delete(store: Store, name: str) -> None:
 
 
 def _patched(settings: Settings, patch: Strict) -> Settings:
-    """Null restores a default, and arms are added or updated by name."""
+    """Null restores a default, arms are added or updated by name, and features are added."""
     given: dict[str, Any] = {field: getattr(patch, field) for field in patch.model_fields_set}
     arms = {arm.name: arm for arm in settings.arms}
     for arm in given.pop("arms", None) or []:
@@ -60,8 +61,10 @@ def _patched(settings: Settings, patch: Strict) -> Settings:
     values: dict[str, Any] = {
         field: DEFAULTS.get(field) if value is None else value for field, value in given.items()
     }
-    changed = replace(settings, arms=list(arms.values()), **values)
     try:
+        if "context" in values:
+            values["context"] = extended(settings.context, values["context"])
+        changed = replace(settings, arms=list(arms.values()), **values)
         if len(arms) > MAX_ARMS:
             raise ValueError(f"arms: at most {MAX_ARMS} fit, and that would make {len(arms)}")
         changed.check()

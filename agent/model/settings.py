@@ -7,6 +7,8 @@ it imports nothing that is slow.
 from dataclasses import MISSING, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from agent.model.context import declaration
+
 if TYPE_CHECKING:
     from policies.base import Policy
 
@@ -87,6 +89,9 @@ class Settings:
         le=MAX_WINDOW_SECONDS,
         phrase="settled after {:,} s",
     )
+    context: dict[str, Any] | None = setting(
+        None, "The features that a choose may describe its visitor by.", since=2
+    )
     seed: int | None = setting(
         None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64, phrase="seed {}"
     )
@@ -150,6 +155,8 @@ class Settings:
             self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
+        if self.context is not None:
+            self._check_context(self.context)
         if self.reward_type == "amount":
             self._check_amounts()
         elif self.reward_cap or self.settle_seconds:
@@ -157,6 +164,25 @@ class Settings:
             raise ValueError(
                 f"{name}: it is for the reward_type 'amount'; set that, or leave it out"
             )
+
+    def _check_context(self, features: dict[str, Any]) -> None:
+        try:
+            declaration.declared(features)
+        except ValueError as error:
+            raise ValueError(f"context: {error}") from None
+        if not features:
+            raise ValueError("context: declare at least one feature, or leave it out")
+        if len(self.arms) > declaration.MOST_ARMS:
+            raise ValueError(
+                f"arms: with context at most {declaration.MOST_ARMS} fit, not {len(self.arms)}"
+            )
+        if self.policy.name not in declaration.POLICIES:
+            raise ValueError(
+                f"policy: {self.policy.name} cannot use a context; use auto, thompson or random"
+            )
+        for name in ("prior", "imported"):
+            if any(getattr(arm, name) for arm in self.arms):
+                raise ValueError(f"{name}: it says nothing of any one context; leave it out")
 
     def _check_amounts(self) -> None:
         if self.reward_cap is None:

@@ -14,6 +14,7 @@ from pydantic import (
 
 from agent.model import settings as model
 from agent.schemas.arm import Arm, named
+from agent.schemas.context import Features
 from agent.schemas.fields import ExperimentName, Strict
 from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, AnyPolicy, parse_policy
@@ -41,8 +42,12 @@ class _Structured(Strict):
     policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
 
 
+_STRUCTURES = {"context": Features | None}
 _DECLARED: dict[str, Any] = {
-    each.name: (each.type, Field(each.default, description=each.meaning, **each.limits))
+    each.name: (
+        _STRUCTURES.get(each.name, each.type),
+        Field(each.default, description=each.meaning, **each.limits),
+    )
     for each in model.SETTINGS
 }
 if TYPE_CHECKING:

@@ -109,4 +109,5 @@ def test_the_types_name_what_the_agent_answers(client, shop):
         (models.ExperimentSummary, client.list_experiments(shop)[0]),
         (models.LogRow, client.read_log(shop).rows[0]),
     ]:
-        assert model.__annotations__.keys() == answer.keys()
+        only_with_context = {models.Experiment: {"features"}, models.LogRow: {"context"}}
+        assert model.__annotations__.keys() - only_with_context.get(model, set()) == answer.keys()

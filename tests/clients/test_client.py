@@ -4,9 +4,13 @@ import asyncio
 import json
 import pickle
 import threading
+from datetime import UTC, datetime
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
+from uuid import UUID
 
+import numpy as np
 import pytest
 
 import banditd_client
@@ -188,3 +192,58 @@ def test_a_batch_falls_back_by_item_and_whole(server, client):
     assert [each.fallback for each in client.choose_batch(items)] == [True] * 3
     with pytest.raises(NoAnswer):
         client.choose_batch([*items, Choose("e")])
+
+
+class NAType:
+    """As pandas's, it is neither equal nor unequal to anything."""
+
+    def __bool__(self):
+        raise TypeError("ambiguous")
+
+
+def test_a_context_is_sent_as_plain_json(server, client):
+    cases = [
+        *[(each, each) for each in ["DE", "", "nan", 0, 2**70, False, 42.5, 1e300, None]],
+        (np.str_("DE"), "DE"),
+        (np.True_, True),
+        (np.uint8(3), 3),
+        (np.float32(0.1), 0.1),
+        (Decimal("19.99"), 19.99),
+        (np.float64(3.0), 3),
+        (np.array(7), 7),
+        (UUID(int=1), "00000000-0000-0000-0000-000000000001"),
+        *[(each, None) for each in [float("nan"), np.float32("nan"), Decimal("NaN"), NAType()]],
+        (float("-inf"), "-inf"),
+        ((0.5, 2), [0.5, 2]),
+        (np.array([0.5, -1], dtype=np.float16), [0.5, -1.0]),
+        (list(np.float32([0.5, 0.25])), [0.5, 0.25]),
+        (np.array([0.5, np.nan, np.inf]), [0.5, None, "inf"]),
+    ]
+    given, sent = ({f"f{n}": case[side] for n, case in enumerate(cases)} for side in (0, 1))
+    server.script = [(200, DECISION), (200, {"results": [DECISION]}), (200, {"arms": []})]
+    client.choose("e", context=given)
+    client.choose_batch([Choose("e", context=MappingProxyType(given))])
+    client.explain("e", given)
+    single, batch, explained = (body for _, body, _ in server.seen)
+    for body in (single, batch["requests"][0], explained):
+        assert json.dumps(body["context"]) == json.dumps(sent)  # to Python, 1 == 1.0 == True
+
+
+def test_without_a_context_the_request_suits_an_older_agent(server, client):
+    server.script = [(200, DECISION)]
+    client.choose("e")
+    assert server.seen[0][1] == {"experiment": "e"}
+
+
+def test_an_unusable_context_is_named_and_falls_back_only_on_any_error(server, client):
+    times = [datetime.now(UTC), np.datetime64(1, "ns"), np.timedelta64(1, "s")]
+    for value in [*times, b"DE", {1}, [object()]]:
+        with pytest.raises(TypeError, match=r"context\.when must be a string, a number"):
+            client.choose("e", context={"when": value}, fallback="control")
+    with pytest.raises(TypeError, match=r"context must be a dict .* not ndarray"):
+        client.choose("e", context=np.zeros(3))
+    server.script = [(200, {"results": [DECISION]}), HANG_UP]
+    lenient = Choose("e", context={"x": object()}, fallback="control", fallback_on="any_error")
+    answers = client.choose_batch([lenient, Choose("e", context={"x": 1})])
+    assert [each.arm for each in answers] == ["control", "a"]
+    assert client.choose("e", context={"x": np.zeros(2)}, fallback="control").fallback

@@ -28,11 +28,13 @@ from banditd_client.models import (
     Decision,
     Experiment,
     ExperimentSummary,
+    ExplainedArm,
     HistoryPoint,
     LogPage,
     LogRow,
     Observation,
     Observe,
+    Segment,
 )
 
 __all__ = [
@@ -49,6 +51,7 @@ __all__ = [
     "ExperimentDamaged",
     "ExperimentExists",
     "ExperimentSummary",
+    "ExplainedArm",
     "Forbidden",
     "HistoryPoint",
     "InvalidRequest",
@@ -60,6 +63,7 @@ __all__ = [
     "Observe",
     "Overloaded",
     "ProblemTooLarge",
+    "Segment",
     "StoreUnavailable",
     "TooLarge",
     "Unauthorized",

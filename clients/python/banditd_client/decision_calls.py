@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, SupportsFloat
 
 from banditd_client import fallbacks
+from banditd_client.contexts import Context, spelled_context
 from banditd_client.core import Call, Settled, listed_arms, refusal
 from banditd_client.errors import ApiError, is_outage
 from banditd_client.fields import Id, spelled_amount, spelled_id, spelled_time
@@ -27,12 +28,15 @@ def choose(
     *,
     unit: Id | None = None,
     eligible: Collection[str] | None = None,
+    context: Context | None = None,
     fallback: str | None = None,
     fallback_payload: Any = None,
     fallback_on: FallbackOn = "outage",
     timeout: float | None = None,
 ) -> Call[Decision] | Settled[Decision]:
     """Ask which arm to serve, among `eligible` if given. A `unit` keeps its decision.
+
+    `context` has the values of the experiment's features. `None` or NaN is a missing one.
 
     With `fallback`, an outage gives that arm within the deadline. A mistake still raises,
     unless `fallback_on` is "any_error". Either way the cause of a fallback is logged.
@@ -41,6 +45,7 @@ def choose(
         experiment,
         unit=unit,
         eligible=eligible,
+        context=context,
         fallback=fallback,
         fallback_payload=fallback_payload,
         fallback_on=fallback_on,
@@ -197,7 +202,15 @@ def _prepared(request: Choose) -> dict[str, Any] | Decision:
     try:
         unit = spelled_id("unit", request.unit)
         eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
-        fields = _given({"experiment": request.experiment, "unit": unit, "eligible": eligible})
+        context = spelled_context(request.context)
+        fields = _given(
+            {
+                "experiment": request.experiment,
+                "unit": unit,
+                "eligible": eligible,
+                "context": context,
+            }
+        )
         if request.fallback_on == "any_error":  # what is not JSON would fail the rest of a batch
             json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
     except Exception as error:

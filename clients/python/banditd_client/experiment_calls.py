@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from banditd_client.contexts import Context, spelled_context
 from banditd_client.core import Call, Response, listed_arms, refusal
 from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
 from banditd_client.fields import spelled_amount
 from banditd_client.models import (
     Experiment,
     ExperimentSummary,
+    ExplainedArm,
     HistoryPoint,
     LogPage,
+    Segment,
 )
 
 
@@ -70,6 +73,27 @@ def get_history(
     query = urlencode([("arm", arm) for arm in listed_arms("arms", arms)], errors="replace")
     path = f"{_path(name)}/history?{query}".removesuffix("?")
     return Call("GET", path, lambda answer: answer["points"], repeatable=True, timeout=timeout)
+
+
+def explain(
+    name: str,
+    context: Context,
+    *,
+    eligible: Iterable[str] | None = None,
+    timeout: float | None = None,
+) -> Call[list[ExplainedArm]]:
+    """Each arm's share and belief for this context. It makes no decision."""
+    body: dict[str, Any] = {"context": spelled_context(context)}
+    if eligible is not None:
+        body["eligible"] = listed_arms("eligible", eligible)
+    path = f"{_path(name)}/explain"
+    return Call("POST", path, lambda answer: answer["arms"], body, repeatable=True, timeout=timeout)
+
+
+def get_segments(name: str, by: str, *, timeout: float | None = None) -> Call[list[Segment]]:
+    """Each arm's counts for each value of the feature `by`, or for each range of a number."""
+    path = f"{_path(name)}/segments?{urlencode({'by': by}, errors='replace')}"
+    return Call("GET", path, lambda answer: answer["segments"], repeatable=True, timeout=timeout)
 
 
 def read_log(

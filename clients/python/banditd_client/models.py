@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import Any, Literal, NotRequired, SupportsFloat, TypedDict
 
+from banditd_client.contexts import Context
 from banditd_client.fields import Id
 
 FallbackOn = Literal["outage", "any_error"]
@@ -41,6 +42,7 @@ class Choose:
     _: KW_ONLY
     unit: Id | None = None
     eligible: Collection[str] | None = None
+    context: Context | None = None
     fallback: str | None = None
     fallback_payload: Any = None
     fallback_on: FallbackOn = "outage"
@@ -140,6 +142,36 @@ class Lift(TypedDict):
     extra_amount: NotRequired[float]
 
 
+class Feature(TypedDict):
+    name: str
+    type: str
+    importance: float  # the share of recent decisions whose best arm would change without it
+    gain: float  # the reward per decision that knowing it is worth
+
+
+class ExplainedArm(TypedDict):
+    name: str
+    share: float
+    belief: Belief
+
+
+class SegmentArm(TypedDict):
+    name: str
+    decisions: int
+    successes: int
+    failures: int
+    counted: NotRequired[float]
+
+
+class Segment(TypedDict):
+    value: str | int | bool | None  # a category, a range in words, or None where it was missing
+    other: NotRequired[bool]  # the rare categories, together
+    low: NotRequired[float | None]  # of a number's range
+    high: NotRequired[float | None]
+    decisions: int
+    arms: list[SegmentArm]
+
+
 class ExperimentSummary(TypedDict):
     name: str
     created_at: str
@@ -172,6 +204,8 @@ class Experiment(TypedDict):
     history_size: int
     public_observe: bool
     delete_after_idle_seconds: float | None
+    context: dict[str, Any] | None
+    features: NotRequired[list[Feature]]  # only with context
     arms: list[Arm]
     verdict: Verdict
     lift: Lift | None
@@ -194,6 +228,7 @@ class LogRow(TypedDict):
     holdout: bool
     restricted: bool
     total: NotRequired[float | None]  # with no cap, where `reward` is what counts
+    context: NotRequired[dict[str, Any]]  # less the features that were missing
 
 
 @dataclass(frozen=True, kw_only=True)

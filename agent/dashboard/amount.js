@@ -3,7 +3,7 @@
 import { amount, digitsFor, plainAmount, sum } from "./amount-format.js";
 import { best, SHARE, tally } from "./columns.js";
 import { fittedBeta } from "./density.js";
-import { count, duration, NONE, rate } from "./format.js";
+import { count, duration, NONE, plural, rate } from "./format.js";
 import { total } from "./state.js";
 
 const NEARLY_ALWAYS = 0.99;
@@ -11,6 +11,12 @@ const NEGLIGIBLE = 1e-4; // of the leader's average
 const EXAMPLE = 19.99;
 
 const perSuccess = (arm) => (arm.successes ? arm.amount.counted / arm.successes : null);
+
+/** A `difference` in an `average`. */
+function perDecision(difference, average) {
+  const least = 10 ** Math.ceil(Math.log10(NEGLIGIBLE * average));
+  return `${difference < least ? `under\u00a0${plainAmount(least)}` : amount(difference)} per decision`;
+}
 
 const CONVERSION = [
   { heading: "Conversion", title: "The share of its settled decisions with a total above 0", text: (arm) => rate(arm.rate) },
@@ -34,6 +40,12 @@ export function amountMeasure(state) {
   const isEstimated = (point = state) => total(point, "successes") > 0;
   // Scores that are never 0 have no conversion to speak of.
   const hasZeros = () => state.arms.some((arm) => (arm.rate ?? 1) < NEARLY_ALWAYS);
+  const tallies = () => [
+    ...TOTALS,
+    tally("Decisions", "decisions"),
+    ...(hasZeros() ? [tally("Successes", "successes")] : []),
+    tally("Pending", "pending"),
+  ];
 
   return {
     noun: "average",
@@ -57,10 +69,7 @@ export function amountMeasure(state) {
         },
         best("average"),
         ...(hasZeros() ? CONVERSION : []),
-        ...TOTALS,
-        tally("Decisions", "decisions"),
-        ...(hasZeros() ? [tally("Successes", "successes")] : []),
-        tally("Pending", "pending"),
+        ...tallies(),
         SHARE,
       ];
     },
@@ -70,6 +79,10 @@ export function amountMeasure(state) {
       `A decision counts for 0 to ${plainAmount(cap)}; only “total” has no such limits.`,
     ].filter(Boolean).join(" "),
     isEstimated,
+
+    tallies,
+    results: ({ counted }, trials) => `Average ${amount(counted / trials)}: ${sum(counted)}\u00a0from\u00a0${plural(trials, "decision")}`,
+    worth: (gain) => (gain > 0 ? perDecision(gain, Math.max(gain, ...state.arms.map((arm) => arm.belief.mean))) : "nothing"),
 
     beta: (arm) => fittedBeta(arm.belief, cap),
     estimate: (arm) => arm.belief.mean,
@@ -93,10 +106,7 @@ export function amountMeasure(state) {
         arm.amount.total < arm.amount.counted && "A decision under 0 counts as 0, so its total is lower.",
       ].filter(Boolean).join(" ");
     },
-    loss({ belief: { expected_loss: lost, mean } }) {
-      const least = 10 ** Math.ceil(Math.log10(NEGLIGIBLE * mean));
-      return `${lost < least ? `under\u00a0${plainAmount(least)}` : amount(lost)} per decision`;
-    },
+    loss: ({ belief }) => perDecision(belief.expected_loss, belief.mean),
     gain: ({ policy, holdout, extra_amount: extra }) =>
       ` It averaged ${format(policy.mean)} per decision against ${format(holdout.mean)}: ` +
       `about ${amount(Math.abs(extra))} ${extra < 0 ? "less" : "more"} in all.`,

@@ -52,7 +52,7 @@ function showVerdict(state) {
   const compared = !whyNoLeader(state);
   const tempting = compared && activeArms(state).length > 1 &&
     state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
-  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? "Not yet");
+  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? measureOf(state).unranked?.answer ?? "Not yet");
   const withheld = answer && failuresMissing(state);
   write($("#sentence"), withheld ? measureOf(state).unreported.verdict : state.verdict.message);
   $("#doubt").hidden = !answer || !broken || withheld;
@@ -71,8 +71,9 @@ function showTile(id, [figure, detail, tone = ""]) {
 /** The two tiles about the leader, where naming one would mislead. */
 function whyNoLeader(state) {
   const active = activeArms(state);
-  const { noun, unreported, periodWeighted } = measureOf(state);
+  const { noun, unreported, periodWeighted, unranked } = measureOf(state);
   if (!active.length) return { leader: ["None", "Every arm is paused."], sure: ["Nothing to compare", "Resume an arm."] };
+  if (unranked) return { leader: unranked.leader, sure: ["", ""] };
   if (failuresMissing(state)) return { leader: ["Cannot tell", unreported.leader], sure: ["Not at all", unreported.sure, "warn"] };
   if (state.verdict.status === "equivalent") {
     return { leader: ["None: a tie", `Their ${noun}s are within ${setting(state.margin)} of each other.`], sure: byVerdict(state) };

@@ -6,11 +6,14 @@ import { count, percentTick, plural, rate } from "./format.js";
 import { total } from "./state.js";
 
 const Z = 1.96;
-const COLUMNS = [
+const TALLIES = [
   tally("Decisions", "decisions"),
   tally("Successes", "successes"),
   tally("Failures", "failures"),
   tally("Pending", "pending"),
+];
+const COLUMNS = [
+  ...TALLIES,
   { heading: "Rate", title: "Successes over all settled trials", text: (arm) => rate(arm.rate) },
   {
     heading: "Period-weighted",
@@ -27,6 +30,11 @@ const COLUMNS = [
 ];
 
 const hasLearnedPrior = (arm) => Math.abs(arm.belief.high / arm.posterior.high - 1) > 1e-9;
+
+function inTenThousand(perDecision) {
+  const successes = perDecision * 10000;
+  return `${successes < 1 ? "under\u00a01\u00a0success" : plural(successes, "success", "successes")} in 10,000 decisions`;
+}
 
 /** Wilson's lower bound. Unlike the posterior's, it owes nothing to a prior far above the rates. */
 function provenRate({ successes, failures, imported }) {
@@ -48,6 +56,11 @@ export const binaryMeasure = (state) => ({
   note: () => "",
   isEstimated: () => true,
 
+  // With context: the columns that only count, an arm's results in a segment, and a feature's gain.
+  tallies: () => TALLIES,
+  results: ({ successes }, trials) => `Rate ${rate(successes / trials)}: ${count(successes)}\u00a0of\u00a0${count(trials)}`,
+  worth: (gain) => (gain > 0 ? inTenThousand(gain) : "nothing"),
+
   // For the charts: an arm's belief as a Beta on 0 to 1, and the value of an arm of the history.
   beta: (arm) => (hasLearnedPrior(arm) ? fittedBeta(arm.belief, 1) : arm.posterior),
   estimate: (arm) => arm.posterior.mean,
@@ -66,10 +79,7 @@ export const binaryMeasure = (state) => ({
 
   // The answers: about the leader, its expected loss, and the lift.
   describe: ({ belief: { mean, low, high } }) => `Its rate is about ${rate(mean)}, likely between ${rate(low)} and ${rate(high)}.`,
-  loss({ belief }) {
-    const lost = belief.expected_loss * 10000;
-    return `${lost < 1 ? "under\u00a01\u00a0success" : plural(lost, "success", "successes")} in 10,000 decisions`;
-  },
+  loss: ({ belief }) => inTenThousand(belief.expected_loss),
   gain: ({ extra_successes: extra }) =>
     (extra === null ? "" : ` About ${count(Math.abs(extra))} ${extra < 0 ? "fewer" : "extra"} successes.`),
 

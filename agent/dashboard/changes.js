@@ -32,7 +32,9 @@ async function turnsOut(name, isMade) {
 }
 
 /** Whether `state` has all that `patch` sets. */
-export function holds(state, { arms = [], ...settings }) {
+export function holds(state, { arms = [], context = {}, ...settings }) {
   const has = (target, fields) => target && Object.entries(fields).every(([field, value]) => target[field] === value);
-  return has(state, settings) && arms.every((arm) => has(state.arms.find(({ name }) => name === arm.name), arm));
+  const declares = ([name, kind]) => JSON.stringify(state.context?.[name]) === JSON.stringify(kind);
+  return has(state, settings) && Object.entries(context).every(declares) &&
+    arms.every((arm) => has(state.arms.find(({ name }) => name === arm.name), arm));
 }

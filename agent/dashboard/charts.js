@@ -48,8 +48,8 @@ function reader(colours, format) {
 
 export function showDensities(state, colours) {
   const arms = state.arms.filter(({ name }) => colours.has(name));
-  const { noun, most, format, tick, beta, isEstimated } = measureOf(state);
-  caption($("#densities"), `Where each true ${noun} lies`, `Posterior density of each arm's ${noun}`);
+  const { noun, most, format, tick, beta, isEstimated, densityCaption } = measureOf(state);
+  caption($("#densities"), densityCaption, `Posterior density of each arm's ${noun}`);
   const reading = reader(colours, format);
   const [min, max] = zoom(arms.map((arm) => arm.belief), most);
   const curves = (isEstimated() ? arms : []).map((arm) => {
@@ -92,6 +92,7 @@ export function showHistory(state, points, colours, whenEmpty = "Not enough hist
   const height = whole ? { max: 1, ticks: { ...PERCENT, stepSize: 0.25 } } : { ticks: PERCENT };
   overTime($("#shares"), areas, { stacked: true, min: 0, ...height }, reader(colours, rate));
 
+  if (!estimate) return;
   caption($("#rates"), `Estimated ${noun}`, `Estimated ${noun} over time`);
   const means = estimates(points.filter((point) => isEstimated(point)), names, estimate);
   const [min, max] = means.length ? steadyRange(means, most) : [0, most];

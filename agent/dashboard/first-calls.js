@@ -7,10 +7,11 @@ import { measureOf } from "./measure.js";
 /** For the experiment whose state is `existing`, or else for a new one. */
 export function showFirstCalls(list, existing) {
   const experiment = existing?.name ?? "headline";
-  const [report, fields] = measureOf(existing ?? {}).firstReward();
+  const { firstChoice, firstReward } = measureOf(existing ?? {});
+  const [[ask, known], [report, fields]] = [firstChoice(), firstReward()];
   const steps = [
     ["Create it.", "experiments", { name: experiment, arms: ["short", "long"] }],
-    ["Ask which arm to show.", "choose", { experiment, unit: "visitor-1" }],
+    [ask, "choose", { experiment, unit: "visitor-1", ...known }],
     [report, "observe", { experiment, unit: "visitor-1", ...fields }],
   ].slice(existing ? 1 : 0);
   reconcile(list, steps, (step) => step[0] + command(step), (step) => element("li", {}, step[0], element("pre", {}, command(step))));
@@ -18,5 +19,6 @@ export function showFirstCalls(list, existing) {
 
 function command([, path, body]) {
   const key = storedKey() ? ' -H "X-API-Key: $BANDITD_ADMIN_KEY"' : "";
-  return `curl ${new URL(path, location.href)}${key} \\\n  -d '${JSON.stringify(body)}'`;
+  const json = JSON.stringify(body).replaceAll("'", "\\u0027"); // one in a feature's name would end the shell's quotes
+  return `curl ${new URL(path, location.href)}${key} \\\n  -d '${json}'`;
 }

@@ -4,7 +4,8 @@ import { call, pathOf, request, storeKey } from "./api.js";
 import { makeChange } from "./changes.js";
 import { $, toast, write } from "./dom.js";
 import { suggestion } from "./exploration.js";
-import { quoted } from "./format.js";
+import { declaredFeatures, startFeatureFields } from "./feature-fields.js";
+import { plural, quoted } from "./format.js";
 import { rewardSettings, showRewardFields } from "./reward-fields.js";
 
 const SHARES = ["min_share", "holdout"];
@@ -14,6 +15,7 @@ export function installForms(page) {
   dialog("create", async (fields) => {
     fields.reward.onchange = () => showRewardFields(fields);
     showRewardFields(fields);
+    startFeatureFields($("#create"));
     if (fields.policy.length) return;
     const { policies } = await call("GET", "policies");
     const ready = policies.filter(({ parameters }) => !parameters.required.length);
@@ -27,6 +29,7 @@ export function installForms(page) {
       feedback: fields.feedback.value,
       window_seconds: Number(fields.window.value),
       policy: fields.policy.value || undefined,
+      context: declaredFeatures($("#create")),
     };
     const isMade = (state) => state?.arms.map((arm) => arm.name).join("\n") === body.arms.join("\n");
     await makeChange({ method: "POST", path: "experiments", body, name, isMade }, onDoubt);
@@ -46,6 +49,13 @@ export function installForms(page) {
     // Sent as typed, since JavaScript would round a long integer.
     await page.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}}]}`);
     toast(`Added ${quoted(name)}.`);
+  });
+
+  dialog("declare", () => startFeatureFields($("#declare"), 1), async (_, onDoubt) => {
+    const context = declaredFeatures($("#declare"), Object.keys(page.state().context));
+    if (!context) return;
+    await page.change({ context }, onDoubt, { context: { ...page.state().context, ...context } });
+    toast(`Added ${plural(Object.keys(context).length, "feature")}.`);
   });
 
   let opened; // the state that the form started from
@@ -102,7 +112,7 @@ function dialog(id, prepare, submit) {
       }
     };
   }
-  $("[type=button]", box).onclick = () => box.close();
+  $("footer [type=button]", box).onclick = () => box.close();
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (busy) return;

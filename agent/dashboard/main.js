@@ -6,6 +6,7 @@ import { call, pathOf } from "./api.js";
 import { holds, makeChange } from "./changes.js";
 import { showDensities, showHistory } from "./charts.js";
 import { cleared, failed, heard, isFailing } from "./connection.js";
+import { resetContext, showContext } from "./context.js";
 import { $, write } from "./dom.js";
 import { downloadLog } from "./download.js";
 import { showFirstCalls } from "./first-calls.js";
@@ -107,6 +108,7 @@ function show(next) {
   if (fresh) {
     [colours, points, oldRewards] = [new Map(), [], null];
     table.reset();
+    resetContext();
     write($("#log-gap"), "");
   }
   state = next;
@@ -114,6 +116,7 @@ function show(next) {
   reveal("experiment");
   showAnswers(state, oldRewards);
   table.show(state, colours);
+  showContext(state, colours);
   showDensities(state, colours);
   if (fresh) showHistory(state, points, colours, "Loading…");
   if (fresh || recovered || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
@@ -166,7 +169,10 @@ function reveal(section, unreadable) {
 function showOnly(section, unreadable) {
   for (const id of SECTIONS) $(`#${id}`).hidden = id !== section;
   // These act on a state.
-  if (!state) for (const id of ["add", "explore", "last-arm"]) $(`#${id}`).close();
+  if (!state) {
+    for (const id of ["add", "declare", "explore", "last-arm"]) $(`#${id}`).close();
+    resetContext();
+  }
   document.title = state ? `${state.name} · banditd` : "banditd";
   markOpen(state, unreadable);
 }

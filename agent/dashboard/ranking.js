@@ -14,11 +14,13 @@ export function ranked(state) {
   // When the base rate has moved, the posterior pools unlike periods and can mislead.
   const byPeriod = ratesDisagree(state) && measure.periodWeighted;
   const merit = byPeriod ? (arm) => byPeriod(arm) ?? -1 : measure.merit(state.arms.length > CHARTED);
-  const tried = (arm) => (byPeriod ? 0 : hasSuccess(arm) + hasEvidence(arm));
+  const tried = (arm) => (byPeriod || measure.unranked ? 0 : hasSuccess(arm) + hasEvidence(arm));
   const named = (arm) => arm.name === state.verdict.arm;
   return state.arms.toSorted((a, b) => named(b) - named(a) || b.active - a.active ||
     tried(b) - tried(a) || merit(b) - merit(a) || b.belief.mean - a.belief.mean);
 }
+
+export const inkOf = (colours, name) => `var(${colours.get(name) ?? "--others"})`;
 
 /** The names of the arms to chart, each with the CSS variable of its colour. */
 export function assignColours(state, before) {

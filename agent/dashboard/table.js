@@ -4,7 +4,7 @@ import { isReadOnly } from "./access.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { count, plural } from "./format.js";
 import { measureOf } from "./measure.js";
-import { CHARTED, hasSuccess, ranked } from "./ranking.js";
+import { CHARTED, hasSuccess, inkOf, ranked } from "./ranking.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
@@ -60,7 +60,7 @@ export class Table {
     reconcile($("#rows"), shown, (name) => name, createRow, (row, name) => this.#update(row, arms.get(name), compared));
     $("#filter").hidden = $("#arms footer").hidden = arms.size <= FIRST_ROWS;
     $("#more").hidden = shown.length === matches.length;
-    const summary = `${count(shown.length)} of ${plural(matches.length, "arm")}, best first`;
+    const summary = `${count(shown.length)} of ${plural(matches.length, "arm")}, ${measureOf(this.#state).order}`;
     write($("#shown"), matches.length ? summary : "No arm matches.");
   }
 
@@ -69,7 +69,7 @@ export class Table {
     const pinned = this.#state.pinned === name;
     const won = this.#state.verdict.status === "winner" && this.#state.verdict.arm === name && !failuresMissing(this.#state);
     row.classList.toggle("paused", !active);
-    row.style.setProperty("--colour", `var(${this.#colours.get(name) ?? "--others"})`);
+    row.style.setProperty("--colour", inkOf(this.#colours, name));
     write($(".badge", row), [won && "Winner", pinned && "Pinned", !active && "Paused"].filter(Boolean).join(", "));
     $("details", row).hidden = arm.payload === null;
     write($(".payload", row), arm.payloadText);

@@ -15,12 +15,15 @@ const FAULTS = {
   unmatched_observes: "Rewards match no decision.",
   dominant_unit: "One unit makes most calls.",
   nothing_served: "No arm can be served.",
+  contexts_lost: "Some contexts were lost.",
   store_evicted: "Redis has dropped data.",
 };
 const TITLES = {
   ...FAULTS,
   often_capped: "Many amounts pass the cap.",
   amounts_need_key: "Amounts need a key.",
+  many_categories: "A category has too many values.",
+  model_behind: "The model is behind.",
   not_durable: "Nothing is saved.",
   rates_disagree: "The pooled rates mislead.",
   no_key_behind_proxy: "Anyone may be able to change this.",

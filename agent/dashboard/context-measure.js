@@ -22,7 +22,7 @@ export function withContext(measure, state) {
     // In place of the answers that look for a winner.
     unranked: {
       answer: "Keep it running",
-      leader: ["No one arm", "An arm is chosen for each visitor. See below who gets which."],
+      leader: ["No one arm", "The best arm can differ by visitor. See below who gets which."],
     },
 
     columns: () => [

@@ -16,7 +16,7 @@ const FOLD = { first: CHARTED, noun: "arm" };
 const FIELDS = {
   category: { properties: () => ({ dir: "auto", autocapitalize: "off" }), read: (text) => text },
   number: { properties: () => ({ type: "number", step: "any" }), read: Number },
-  vector: { properties: ({ size }) => ({ placeholder: `${plural(size, "number")}, with commas` }), read: readVector },
+  vector: { properties: ({ size }) => ({ placeholder: plural(size, "number") }), read: readVector },
 };
 
 let state;

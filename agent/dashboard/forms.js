@@ -54,7 +54,7 @@ export function installForms(page) {
   dialog("declare", () => startFeatureFields($("#declare"), 1), async (_, onDoubt) => {
     const context = declaredFeatures($("#declare"), Object.keys(page.state().context));
     if (!context) return;
-    await page.change({ context }, onDoubt, { context: { ...page.state().context, ...context } });
+    await page.change({ context }, onDoubt);
     toast(`Added ${plural(Object.keys(context).length, "feature")}.`);
   });
 

@@ -9,6 +9,11 @@ const WORDINGS = [
   [/^min_share: (\d+) active arms/, (arms) =>
     `With ${arms} active arms, the minimum share can be at most ${Math.floor(1e5 / arms) / 1e3}%. Lower it, or pause an arm.`],
   [/^arms: ('.*') is listed/, (name) => `The arm ${name} is listed more than once.`],
+  [/^arms: with context at most (\d+)/, (most) => `An experiment with features can have at most ${most} arms.`],
+  [/^policy: (\S+) cannot use a context/, (name) => `The policy ${name} cannot use features. Choose auto, thompson or random.`],
+  [/^context: at most (\d+) columns/, (most) =>
+    `The features' sizes can add up to at most ${most}, where a category or a number counts 1. Use shorter vectors.`],
+  [/^context: (a feature's name.*|at most.*)/, (rule) => `${rule[0].toUpperCase()}${rule.slice(1)}.`],
   [/^arms: .*at least 1/, () => "Name at least one arm."],
   [/^arms: .*at most (\d+)/, (most) => `An experiment can have at most ${most} arms.`],
   [/^arms\.\d+\.name: .*at least 1/, () => "An arm needs a name."],

@@ -4,6 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.dashboard.steps import watched_page
 from tests.processes import AgentProcess
 
 PATIENCE_MS = 30_000
@@ -36,11 +37,5 @@ def api(agent):
 
 @pytest.fixture
 def page(browser, api):
-    """Fails its test on a console error, unless it holds one of the texts in `page.expected`."""
-    page = browser.new_page(base_url=str(api.base_url), viewport={"width": 1440, "height": 900})
-    page.expected, errors = [], []
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    yield page
-    page.close()
-    assert [error for error in errors if not any(text in error for text in page.expected)] == []
+    with watched_page(browser, str(api.base_url)) as page:
+        yield page

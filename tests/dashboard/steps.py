@@ -1,7 +1,22 @@
 """What the tests of the page do again and again."""
 
+from contextlib import contextmanager
+
 REFRESH = "document.dispatchEvent(new Event('visibilitychange'))"
 PHONE = {"width": 390, "height": 800}
+
+
+@contextmanager
+def watched_page(browser, url):
+    """Fails on a console error, unless it holds one of the texts in `page.expected`."""
+    page = browser.new_page(base_url=url, viewport={"width": 1440, "height": 900})
+    page.expected, errors = [], []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    yield page
+    page.close()
+    unexpected = [error for error in errors if not any(text in error for text in page.expected)]
+    assert not unexpected, unexpected
 
 
 def create(api, name="test", arms=("a", "b"), **settings):

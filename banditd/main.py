@@ -1,6 +1,7 @@
 """The `banditd` command. A command's module imports what is slow only once the command runs."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -57,6 +58,8 @@ def root(
 
 
 def main() -> None:
+    # Before numpy loads. Its idle threads spin, which would take the cores from Redis and workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # an arm's name may not fit the locale
     app(prog_name="banditd")

@@ -80,7 +80,7 @@ class Run:
         found = warnings(
             view,
             Timeline(view, statistics),
-            recent=statistics.recent,
+            statistics,
             reversed_arms=None,
             standing={},
         )

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies import warm_start
+from policies.arrays import Floats, Ints
 from policies.base import Policy
 from policies.evidence.counts import Evidence
 from policies.randomness import Rng
@@ -50,11 +51,15 @@ class Steering:
         if warming:
             return Propensities(arms, chances.tolist(), 0.0, warming=True, reads_issued=True)
         if not self.leaves_policy_alone:
-            floored = self.min_share + max(0.0, 1 - len(arms) * self.min_share) * chances
-            chances = self.holdout / len(arms) + (1 - self.holdout) * floored
+            chances = self.steered(chances, len(arms))
         return Propensities(
             arms, chances.tolist(), self.holdout, False, self.policy.reads_issued(evidence)
         )
+
+    def steered(self, chances: Floats, arms: int | Ints) -> Floats:
+        """`arms` is how many may be served."""
+        floored = self.min_share + np.maximum(0.0, 1 - arms * self.min_share) * chances
+        return np.asarray(self.holdout / arms + (1 - self.holdout) * floored)
 
     def draw(self, evidence: Evidence, propensities: Propensities, rng: Rng) -> int:
         """A position among the arms, drawn the policy's own way. Needs `leaves_policy_alone`."""

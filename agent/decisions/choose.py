@@ -6,13 +6,16 @@ import time
 from collections.abc import Mapping, Sequence
 
 from agent.decisions import pacing
+from agent.decisions.context import ContextDraft, fit_for
 from agent.decisions.draft import Draft, Repeat
 from agent.decisions.lane import Lane
 from agent.decisions.units import Dominance, Holding, recall
+from agent.learning.followers import Followers
 from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.ticket import STAMP, Pick, issued_at, pick_of
+from agent.model.view import View
 from agent.schemas.decisions import Choose, Decision
 from agent.store.experiment import ExperimentStore, Issue
 
@@ -21,8 +24,8 @@ DEAR_TO_REDRAW = 10_000  # arms weighed for a group: far more work than a call t
 
 
 class Chooser:
-    def __init__(self, stored: ExperimentStore) -> None:
-        self._stored = stored
+    def __init__(self, stored: ExperimentStore, followers: Followers) -> None:
+        self._stored, self._followers = stored, followers
         self._lane = Lane(cohort=-1)
         self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
@@ -40,16 +43,23 @@ class Chooser:
             if units:
                 view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
                 fresh, dominant = True, 0
-            experiment, settings = view.experiment, view.experiment.settings
-            rounds = pacing.rounds(settings, requests)
-            if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:
+            experiment = view.experiment
+            if experiment.features:
+                draft = await self._draft_by_context(view, requests, holdings, deadline)
+            else:
+                settings = experiment.settings
+                rounds = pacing.rounds(settings, requests)
+                if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:
+                    view = None
+                    continue
+                draft = Draft(view, requests, holdings, stored.now())
+                if pacing.is_small(settings, rounds):
+                    draft.finish()
+                else:
+                    await pacing.in_slices(draft, settings, rounds, deadline, stored.link.patience)
+            if draft is None:
                 view = None
                 continue
-            draft = Draft(view, requests, holdings, stored.now())
-            if pacing.is_small(settings, rounds):
-                draft.finish()
-            else:
-                await pacing.in_slices(draft, settings, rounds, deadline, stored.link.patience)
             if not draft.sampler.picks:
                 if fresh:
                     return _answers(experiment, draft, [])
@@ -66,7 +76,8 @@ class Chooser:
                 b"".join(draft.claims),
                 view.reading.spare_buckets,
             )
-            status, stamp, view = await stored.choose(view, issue)
+            contexts = (b"\n".join(draft.contexts), int(draft.is_behind)) if draft.contexts else ()
+            status, stamp, view = await stored.choose(view, issue, *contexts)
             if status == b"ok":
                 return _answers(experiment, draft, _issued(experiment, draft, bodies, stamp))
             if status == b"stale":
@@ -75,6 +86,21 @@ class Chooser:
                 self._lane = Lane(self._lane.cohort)
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
+
+    async def _draft_by_context(
+        self, view: View, requests: list[Choose], holdings: Mapping[str, Holding], deadline: float
+    ) -> Draft | None:
+        """None if the view's settings have turned out to be old."""
+        stored = self._stored
+        if not (found := await fit_for(self._followers.of(stored.name), view, deadline)):
+            return None
+        draft = ContextDraft(view, requests, holdings, stored.now(), *found)
+        if draft.is_small:
+            draft.finish()
+        else:
+            settings = view.experiment.settings
+            await pacing.in_slices(draft, settings, len(requests), deadline, stored.link.patience)
+        return draft
 
     def _number(self, experiment: Experiment, picks: list[Pick]) -> list[bytes]:
         cohort = self._stored.now() // experiment.span_ms

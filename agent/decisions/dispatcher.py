@@ -9,6 +9,7 @@ from typing import TypeVar
 from agent.decisions.choose import Chooser
 from agent.decisions.group_commit import MOST_WAITING, GroupCommit
 from agent.decisions.observe import observe, unknown
+from agent.learning.followers import Followers
 from agent.model.capacity import Capacity
 from agent.model.decision_id import experiment_of
 from agent.model.errors import ApiError
@@ -24,17 +25,22 @@ class Queues:
     """Where one experiment's requests wait in this worker."""
 
     def __init__(
-        self, stored: ExperimentStore, room: Capacity, on_idle: Callable[[], None]
+        self,
+        stored: ExperimentStore,
+        followers: Followers,
+        room: Capacity,
+        on_idle: Callable[[], None],
     ) -> None:
         self.stored = stored
-        self.chooses = GroupCommit(Chooser(stored).choose, stored.link, room, on_idle)
-        self.observes = GroupCommit(partial(observe, stored), stored.link, room, on_idle)
+        self.chooses = GroupCommit(Chooser(stored, followers).choose, stored.link, room, on_idle)
+        self.observes = GroupCommit(partial(observe, stored, followers), stored.link, room, on_idle)
 
 
 class Dispatcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.queues: dict[str, Queues] = {}
+        self.followers = Followers(store)
         self.room = Capacity(MOST_WAITING)
 
     def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
@@ -67,7 +73,9 @@ class Dispatcher:
             if len(self.queues) >= MOST_REMEMBERED:
                 del self.queues[next(iter(self.queues))]
             on_idle = partial(self._forget_if_unknown, name)
-            queues = self.queues[name] = Queues(self._store.experiment(name), self.room, on_idle)
+            queues = self.queues[name] = Queues(
+                self._store.experiment(name), self.followers, self.room, on_idle
+            )
         return queues
 
     def _forget_if_unknown(self, name: str) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agent.decisions.sampler import Sampler
 from agent.decisions.units import Holding
+from agent.model.context.features import refuse_any
 from agent.model.errors import ApiError
 from agent.model.ticket import Outcome, arm_of, issued_at
 from agent.model.view import View
@@ -29,6 +30,8 @@ class Draft:
         self.answers: list[int | Repeat | ApiError] = []  # a number is an index into the picks
         self.claims: list[bytes] = []
         self.units: dict[int, bytes] = {}  # the digest of each pick that has one
+        self.contexts: list[bytes] = []  # in an experiment with context, each pick's
+        self.is_behind = False  # they were drawn from a model that was too old
         self._experiment = experiment = view.experiment
         self._requests, self._holdings = requests, holdings
         self._kept: dict[str | None, tuple[int, Repeat]] = {}  # a unit's arm, and its decision
@@ -43,7 +46,8 @@ class Draft:
 
     def finish(self) -> None:
         served, requests = self._experiment.served, self._requests
-        if served and not self._holdings and not any(each.eligible for each in requests):
+        is_plain = not (self._holdings or any(each.eligible or each.context for each in requests))
+        if served and is_plain:
             self.sampler.draw(served, len(requests))
             self.answers += range(len(requests))
         else:
@@ -61,13 +65,21 @@ class Draft:
         self.answers += [refusal] * (len(self._requests) - len(self.answers))
 
     def _answer(self, request: Choose) -> int | Repeat | ApiError:
+        if request.context and not request.lenient:
+            return refuse_any(request.context)
+        return self._decide(request)
+
+    def _draw(self, arms: tuple[int, ...]) -> None:
+        self.sampler.draw(arms)
+
+    def _decide(self, request: Choose) -> int | Repeat | ApiError:
         arms, unit = self._experiment.servable(request.eligible), request.unit
         if isinstance(arms, ApiError):
             return arms
         if unit in self._kept and self._kept[unit][0] in arms:
             return self._kept[unit][1]
         index = len(self.sampler.picks)
-        self.sampler.draw(arms)
+        self._draw(arms)
         if unit is not None:
             holding = self._holdings[unit]
             self._kept[unit] = self.sampler.picks[index].arm, Repeat(index, holding.digest)

@@ -5,23 +5,26 @@ from collections.abc import Mapping, Sequence
 from agent.decisions.matching import needs_key, no_such_decision
 from agent.decisions.rewards import MATCHERS
 from agent.decisions.units import Holding, recall
+from agent.learning.followers import Followers
 from agent.model.errors import ApiError
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore
 
 
 async def observe(
-    stored: ExperimentStore, requests: list[Observe], _seconds: float
+    stored: ExperimentStore, followers: Followers, requests: list[Observe], _seconds: float
 ) -> Sequence[Observation | ApiError]:
     try:
-        return await _settle(stored, requests)
+        return await _settle(stored, followers, requests)
     except ApiError as error:
         if error.code != "unknown_experiment":
             raise
         return [error if each.unit and not each.keyless else unknown(each) for each in requests]
 
 
-async def _settle(stored: ExperimentStore, requests: list[Observe]) -> list[Observation | ApiError]:
+async def _settle(
+    stored: ExperimentStore, followers: Followers, requests: list[Observe]
+) -> list[Observation | ApiError]:
     units = [request.unit for request in requests if request.unit is not None]
     holdings: Mapping[str, Holding] = {}
     view = stored.view or await stored.read()
@@ -35,6 +38,8 @@ async def _settle(stored: ExperimentStore, requests: list[Observe]) -> list[Obse
         # Even with nothing to settle: only the store knows if the refusals used old settings.
         status, result, view = await matcher.commit(stored, view, claims)
         if status == b"ok":
+            if experiment.features:
+                followers.of(stored.name).nudge()
             return matcher.answers(requests, matches, result)
 
 

@@ -2,6 +2,8 @@
 
 import random
 import struct
+from bisect import bisect
+from itertools import accumulate
 
 import numpy as np
 
@@ -52,6 +54,22 @@ class Sampler:
                 count -= min(room, count)
             else:
                 self._count_picks()
+
+    def is_warming(self, arms: tuple[int, ...]) -> bool:
+        """Whether any of these arms has yet to be issued."""
+        unissued = {arm for arm in arms if not self._view.evidence.issued[arm]}
+        return bool(unissued and unissued - {pick.arm for pick in self.picks})
+
+    def draw_by(self, propensities: list[float], arms: tuple[int, ...]) -> None:
+        """One draw among `arms`, by propensities for all the arms that the view did not give."""
+        experiment, generator = self._view.experiment, self._generator
+        cumulative = list(accumulate(propensities))
+        arm = bisect(cumulative, generator.random() * cumulative[-1])
+        flags = RESTRICTED if experiment.restricts(arms) else 0
+        if holdout := experiment.steering.holdout:
+            is_holdout = generator.random() * propensities[arm] < holdout / len(arms)
+            flags |= COMPARED | HOLDOUT * is_holdout
+        self.picks.append(Pick(arm, flags, 0.0, min(propensities[arm], 1.0)))
 
     def _count_picks(self) -> None:
         arms = [pick.arm for pick in self.picks[self._counted :]]

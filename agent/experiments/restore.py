@@ -5,17 +5,19 @@ A flaw is a `ValueError`. publish.lua checks that the keys agree with each other
 
 from asyncio import to_thread
 from dataclasses import asdict
+from functools import partial
 from itertools import pairwise
 
 from pydantic import ValidationError
 
+from agent.model.context.features import Features
 from agent.model.errors import invalid_request
 from agent.model.record import Record
 from agent.schemas.backup import Head, Piece
 from agent.schemas.settings import Settings
-from agent.store import formats
+from agent.store import context_checks, formats
 from agent.store.checks import LIMIT, real, whole
-from agent.store.keys import STATE_FIELDS, Key, key_with
+from agent.store.keys import STATE_FIELDS, Check, Key, key_with
 from agent.store.redis.pipe import Argument
 from agent.store.transfer import Part, Shape, Stage, unsound
 
@@ -81,17 +83,30 @@ def _checked_record(name: str, text: bytes) -> Record:
 
 def _checked_key(piece: Piece, shape: Shape) -> Key:
     key, items = key_with(piece.key), piece.items
-    if key is None or key.check is None:
+    if key is None or not (key.check or key.with_context):
         raise ValueError(f"banditd has no key {piece.key!r}")
-    check = key.check.get(shape.reward_type) if isinstance(key.check, dict) else key.check
+    check = _check(key, shape)
     if check is None:
-        raise ValueError(f"the reward_type {shape.reward_type} has no key {piece.key!r}")
+        kind = (
+            f"the reward_type {shape.reward_type}" if key.check else "an experiment with no context"
+        )
+        raise ValueError(f"{kind} has no key {piece.key!r}")
     width = 2 if key.type in ("hash", "zset") else 1
     shaped = len(items) == 1 if key.type == "string" else len(items) % width == 0
     starts = range(0, len(items), width)
-    if not (shaped and all(check(shape.arms, *items[at : at + width]) for at in starts)):
+    if not (shaped and all(check(*items[at : at + width]) for at in starts)):
         raise ValueError(f"{piece.key} holds something that banditd never stores")
     return key
+
+
+def _check(key: Key, shape: Shape) -> Check | None:
+    if shape.features and key.with_context:
+        features = Features.of_types(shape.features)
+        return partial(
+            key.with_context, context_checks.Shape(shape.arms, shape.reward_type, features)
+        )
+    check = key.check.get(shape.reward_type) if isinstance(key.check, dict) else key.check
+    return check and partial(check, shape.arms)
 
 
 def _changes(state: dict[str, bytes]) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import ipaddress
+import re
 from collections.abc import Mapping, Sequence
 from enum import Flag, auto
 from functools import lru_cache
@@ -16,6 +17,7 @@ Headers = list[tuple[bytes, bytes]]
 PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs", docs.SCHEMA})
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
 APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
+_EXPLAIN = re.compile("/experiments/[^/]+/explain")
 EXPOSED = ", ".join(["Retry-After", *log.HEADERS]).lower().encode()
 PREFLIGHT: Headers = [
     (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
@@ -39,7 +41,8 @@ def role_needed(method: str, path: str) -> Role:
     if method in ("GET", "HEAD"):
         public = path in PUBLIC_PATHS or path.startswith(dashboard.PREFIX)
         return Role.ANYONE if public else Role.READ
-    return Role.READ if path == "/plan" else Role.ADMIN
+    only_asks = path == "/plan" or (method == "POST" and _EXPLAIN.fullmatch(path))
+    return Role.READ if only_asks else Role.ADMIN
 
 
 def no_valid_key() -> ApiError:

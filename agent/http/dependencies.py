@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import APIKeyHeader, HTTPBearer
 
+from agent.learning.followers import Followers
 from agent.model.settings import NAME_PATTERN
 from agent.store.store import Store
 
@@ -18,12 +19,18 @@ async def _store(request: Request) -> Store:
     return store
 
 
+async def _followers(request: Request) -> Followers:
+    followers: Followers = request.app.state.followers
+    return followers
+
+
 async def standing_warnings(request: Request) -> dict[str, str]:
     sources: list[WarningSource] = request.app.state.warning_sources
     return {code: text for source in sources for code, text in (await source()).items()}
 
 
 TheStore = Annotated[Store, Depends(_store)]
+TheFollowers = Annotated[Followers, Depends(_followers)]
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]
 
 # These only put the keys in the OpenAPI schema, so that /docs can send one. `Access` checks them.

@@ -5,12 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from agent.experiments import lifecycle
-from agent.http.dependencies import KEYED, Name, TheStore, standing_warnings
+from agent.http.dependencies import KEYED, Name, TheFollowers, TheStore, standing_warnings
+from agent.model.context.fit import shape_of
 from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.reports import history, listing
+from agent.reports import context, history, listing
 from agent.reports.background import in_background
 from agent.reports.state import state
+from agent.schemas.explanations import Explain, Explanation, Segments
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import History, Listing, State
 from agent.store.store import Store
@@ -50,6 +52,22 @@ async def experiment_history(
     return Response(content, media_type="application/json")
 
 
+@router.post("/{name}/explain")
+async def explain(
+    name: Name, question: Explain, store: TheStore, followers: TheFollowers
+) -> Explanation:
+    """Each arm's share and belief for one context. It makes no decision."""
+    return await context.explain(store.experiment(name), followers, question)
+
+
+@router.get("/{name}/segments")
+async def segments(
+    name: Name, by: Annotated[str, Query(max_length=64)], store: TheStore, followers: TheFollowers
+) -> Segments:
+    """Each arm's counts by the values of one feature."""
+    return await context.segments(store.experiment(name), followers, by)
+
+
 @router.patch("/{name}")
 async def update_experiment(name: Name, patch: Patch, store: TheStore, request: Request) -> State:
     """Change the fields given and keep all counts. Arms are added or updated by name."""
@@ -57,8 +75,9 @@ async def update_experiment(name: Name, patch: Patch, store: TheStore, request: 
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_experiment(name: Name, store: TheStore) -> None:
+async def delete_experiment(name: Name, store: TheStore, followers: TheFollowers) -> None:
     await lifecycle.delete(store, name)
+    followers.forget(name)
 
 
 async def _inspect(store: Store, name: str) -> tuple[View, Statistics]:
@@ -67,4 +86,11 @@ async def _inspect(store: Store, name: str) -> tuple[View, Statistics]:
 
 
 async def _state(request: Request, view: View, statistics: Statistics) -> State:
-    return await in_background(state, view, statistics, await standing_warnings(request))
+    model, app, name = None, request.app.state, view.experiment.name
+    while view.experiment.features:
+        fit = await app.followers.of(name).caught_up()
+        view, statistics = await _inspect(app.store, name)  # learning may have raised a warning
+        if fit.shape == shape_of(view.experiment):
+            model = fit.model
+            break
+    return await in_background(state, view, statistics, await standing_warnings(request), model)

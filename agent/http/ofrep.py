@@ -10,14 +10,16 @@ from agent.decisions.dispatcher import Dispatcher
 from agent.http.body import parse_json
 from agent.http.dependencies import KEYED, Name
 from agent.model.errors import ApiError, unknown_experiment
-from agent.schemas.decisions import Choose
+from agent.schemas.decisions import LenientChoose
 
 PREFIX = "/ofrep/"
 FLAGS = "/ofrep/v1/evaluate/flags/"
 
 
 class Context(BaseModel):
-    targetingKey: str = Field(description="The unit. The rest of the context is ignored.")
+    targetingKey: str = Field(
+        description="The unit. Of the other attributes, only the features count."
+    )
 
 
 class EvaluationRequest(BaseModel):
@@ -57,8 +59,9 @@ async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) 
     if method != "POST":
         raise ApiError("method_not_allowed", f"this route takes no {method}; use POST")
     name = path.removeprefix(FLAGS)
+    context = _context(body)
     try:
-        request = Choose(experiment=name, unit=_targeting_key(body))
+        request = LenientChoose(experiment=name, unit=context["targetingKey"], context=context)
     except ValidationError as error:
         if error.errors()[0]["loc"][0] == "experiment":
             raise unknown_experiment(name[:80]) from None
@@ -67,6 +70,8 @@ async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) 
         ) from None
     (decision,) = await dispatcher.choose([request])
     if isinstance(decision, ApiError):
+        if decision.code == "invalid_request":
+            raise _BadRequest("INVALID_CONTEXT", str(decision))
         raise decision
     return {
         "key": name,
@@ -88,7 +93,7 @@ def failure(path: str, error: ApiError) -> tuple[int, EvaluationFailure]:
     return status, {"key": key, "errorCode": code, "errorDetails": str(error)}
 
 
-def _targeting_key(body: bytes) -> Any:
+def _context(body: bytes) -> dict[str, Any]:
     try:
         document = parse_json(body)
     except ApiError as error:
@@ -98,11 +103,10 @@ def _targeting_key(body: bytes) -> Any:
     context = document.get("context", {})
     if not isinstance(context, dict):
         raise _BadRequest("INVALID_CONTEXT", "context: must be a JSON object")
-    key = context.get("targetingKey")
-    if key in (None, ""):
+    if context.get("targetingKey") in (None, ""):
         # Code evaluates a flag wherever it needs it. With no unit, each would be a new decision.
         raise _BadRequest("TARGETING_KEY_MISSING", "context.targetingKey: send the visitor's id")
-    return key
+    return context
 
 
 # `Front` serves the route. This gives it its place in the OpenAPI schema.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from agent.model.context.features import Features
 from agent.model.errors import ApiError
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
@@ -27,6 +28,7 @@ class Experiment:
             self.steering = replace(
                 self.steering, min_share=settings.min_share, holdout=settings.holdout
             )
+        self.features = Features(settings.context) if settings.context else None
         self.rewards = REWARD_MODELS[settings.reward_type](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
 

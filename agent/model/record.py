@@ -23,6 +23,7 @@ class Record:
     # The half-lives gone by at each arm's import, if any.
     imported_levels: Mapping[str, float] = field(default_factory=dict)
     segmented_log: bool = False
+    faded_before: float = 0.0  # with context, the half-lives gone by under one that was cleared
     # The verdict's earlier stages, and every arm that was in one. An older agent's change of
     # settings drops both, and the verdict then rests on the present stage alone.
     stages: tuple[Stage, ...] = ()
@@ -52,7 +53,16 @@ class Record:
         segmented = self.segmented_log
         if settings.log_size != self.settings.log_size:
             segmented = settings.log_size > LONGEST_PLAIN_LOG
-        return replace(self, settings=settings, imported_levels=levels, segmented_log=segmented)
+        faded = self.faded_before
+        if level and settings.context and not settings.half_life_seconds:
+            faded += level
+        return replace(
+            self,
+            settings=settings,
+            imported_levels=levels,
+            segmented_log=segmented,
+            faded_before=faded,
+        )
 
     def after(self, stage: Stage) -> Self:
         """With one more of the verdict's stages behind it."""

@@ -89,7 +89,7 @@ class Settings:
         le=MAX_WINDOW_SECONDS,
         phrase="settled after {:,} s",
     )
-    context: dict[str, Any] | None = setting(
+    context: dict[str, Any] | None = setting(  # noqa: RUF009
         None, "The features that a choose may describe its visitor by.", since=2
     )
     seed: int | None = setting(

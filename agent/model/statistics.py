@@ -20,10 +20,11 @@ class Statistics:
     recent: Recent
     times: Ints  # [P], in milliseconds
     history: Ints  # [P, K, COUNTS]: the counts just before each of those times
+    crowded: list[str]  # the categories with more values than there is room for
 
     @classmethod
     def parse(cls, result: list[Any], experiment: Experiment) -> Self:
-        stage_name, own, lift, recent, by_time = result
+        stage_name, own, lift, recent, by_time, crowded = result
         arms, kept = len(experiment.arms), experiment.rewards.kept(own)
         points = dict(sorted(zip(map(int, by_time[::2]), by_time[1::2], strict=True)))
         history = np.array([table(counts, arms, len(COUNTS)) for counts in points.values()])
@@ -31,4 +32,5 @@ class Statistics:
         if not is_possible(groups):
             raise ValueError("the lift's counts do not add up")
         times = np.array(list(points))
-        return cls(stage_name.decode(), kept, groups, Recent.parse(recent), times, history)
+        names = [list(experiment.settings.context or ())[int(index)] for index in crowded.split()]
+        return cls(stage_name.decode(), kept, groups, Recent.parse(recent), times, history, names)

@@ -36,12 +36,13 @@ def create_app(
     """`shared` is a directory that all of this agent's workers are given."""
     config, meter = config or Config(), meter or Meter()
     store = store or Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
-    health = StoreHealth(store.link)
+    health, dispatcher = StoreHealth(store.link), Dispatcher(store)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with meter.publishing(), health.watching():
             yield
+        await dispatcher.followers.finish()
         await store.link.close()
 
     api = FastAPI(
@@ -57,7 +58,7 @@ def create_app(
         },
     )
     api.state.store, api.state.meter, api.state.planner = store, meter, Planner()
-    api.state.health = health
+    api.state.health, api.state.followers = health, dispatcher.followers
     api.state.warning_sources = [health.warnings]
     proxy_signs = ProxySigns(shared)
     api.state.warning_sources.append(proxy_signs.warnings)
@@ -80,4 +81,4 @@ def create_app(
         proxy_signs=proxy_signs,
     )
     api.include_router(role_router(access))
-    return Front(access, Dispatcher(store), api, meter)
+    return Front(access, dispatcher, api, meter)

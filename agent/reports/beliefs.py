@@ -31,6 +31,14 @@ def beliefs(view: View) -> list[Belief]:
     ]
 
 
+def shares(view: View, arms: tuple[int, ...]) -> Floats:
+    """Each arm's propensity in the next decision among these."""
+    share = np.zeros(len(view.experiment.arms))
+    if arms:
+        share[list(arms)] = view.propensities(arms).values
+    return share
+
+
 def means(experiment: Experiment, evidence: Evidence) -> Floats:
     """Only the beliefs' means, for evidence of any shape."""
     policy, active = experiment.settings.policy, list(experiment.active)

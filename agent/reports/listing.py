@@ -76,6 +76,7 @@ def _summary(record: Record, counts: Ints, totals: bytes) -> bytes:
             "policy": settings.policy,
             "reward_type": settings.reward_type,
             "feedback": settings.feedback,
+            **({"context": settings.context} if settings.context else {}),
             "decisions": int(counts[:, 0].sum()),
             "arms": arm_counts(settings, counts, totals),
         }

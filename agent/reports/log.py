@@ -7,8 +7,9 @@ import zlib
 from collections import deque
 from collections.abc import AsyncIterator
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from agent.model.context.features import row_in
 from agent.model.decision_id import unsigned
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
@@ -18,9 +19,11 @@ from agent.store.experiment import ExperimentStore
 
 READ_ROWS = 500  # copied from the store at a time
 AHEAD_ROWS = 128_000  # 4 MB. Copying is quick, so the cap seldom catches a reader this far ahead
+AHEAD_BYTES = 8_000_000  # of contexts
 SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
+CONTEXT = "context"
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
 _ROLLED_BACK = "the store has rolled back during the download"
 
@@ -65,6 +68,7 @@ class Stretch(NamedTuple):
     start: Cursor
     packed: bytes
     log_end: int
+    contexts: list[bytes]  # in an experiment with context, each row's entry
 
     @property
     def size(self) -> int:
@@ -91,6 +95,10 @@ class Stretch(NamedTuple):
             if has_reward
             else [None] * (1 + len(columns))
         )
+        extra: dict[str, Any] = dict(zip(columns, more, strict=True))
+        if experiment.features:
+            entry = self.contexts[index]
+            extra[CONTEXT] = experiment.features.context(row_in(entry)) if entry else None
         return Row(
             unsigned(experiment.name, ticket),
             f"{_second(issued // 1000)}.{issued % 1000:03}Z",
@@ -100,7 +108,7 @@ class Stretch(NamedTuple):
             status,
             bool(flags & HOLDOUT),
             bool(flags & RESTRICTED),
-            dict(zip(columns, more, strict=True)),
+            extra,
         )
 
     def _status(self, outcome: int, issued: int) -> tuple[str, bool]:
@@ -134,23 +142,28 @@ class Export:
         """Copy ahead before anything is promised, while a failure can still be a plain refusal."""
         last = await self._read(cursor, min(READ_ROWS, limit or READ_ROWS))
         self._ahead.append(last)
-        end = last.log_end
+        end, context_bytes = last.log_end, 0
         while True:
             self.start = self._ahead[0].start
             stop = max(self.start.position, min(end, self.start.position + (limit or end)))
-            if last.stop.position >= min(stop, self.start.position + AHEAD_ROWS):
+            context_bytes += sum(map(len, last.contexts))
+            is_far = last.stop.position >= min(stop, self.start.position + AHEAD_ROWS)
+            if is_far or context_bytes > AHEAD_BYTES:
                 break
             await self._pace.rest()
             expected = last.stop
             last = await self._read(expected, min(READ_ROWS, stop - expected.position))
             if last.start != expected:  # the cap got there first, so start again after the gap
                 self._ahead.clear()
+                context_bytes = 0
             elif not last.packed:
                 raise _bad_cursor(_ROLLED_BACK)
             self._ahead.append(last)
         if last.stop.position < stop:
             last = await self._read(Cursor(self.start.incarnation, stop - 1), 1)
         self.stop, self.more_columns = last.stop, last.experiment.rewards.log_columns
+        if last.experiment.features:
+            self.more_columns += (CONTEXT,)
         self.dropped = self.start.position - (cursor.position if cursor else 0)
         self.remaining = last.log_end - self.stop.position
 
@@ -166,9 +179,10 @@ class Export:
                     copied = self._ahead[-1].stop
                 except ApiError as error:
                     failure = error  # the rows in hand may be the only copy left
-            for first in range(0, stretch.size, SLICE_ROWS):
+            step = max(1, SLICE_ROWS // (1 + max(map(len, stretch.contexts), default=0) // 100))
+            for first in range(0, stretch.size, step):
                 await self._pace.rest()
-                yield [stretch.row(i) for i in range(first, min(first + SLICE_ROWS, stretch.size))]
+                yield [stretch.row(i) for i in range(first, min(first + step, stretch.size))]
             self.reached = stretch.stop
         if failure:
             raise failure
@@ -206,8 +220,9 @@ class Export:
         # A view is kept for as long as it holds, so its own time can be long past.
         now = self._stored.now()
         size = view.experiment.rewards.log_row_size
-        packed = b"".join([row.ljust(size, b"\0") for row in rows[:count]])
-        return Stretch(view.experiment, now, start, packed, page.end)
+        packed = b"".join([row[:size].ljust(size, b"\0") for row in rows[:count]])
+        contexts = [row[size:] for row in rows[:count]] if view.experiment.features else []
+        return Stretch(view.experiment, now, start, packed, page.end, contexts)
 
 
 def _bad_cursor(cause: str) -> ApiError:

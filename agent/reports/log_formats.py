@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _NEEDS_QUOTES = re.compile(r'[",;|\s]')
 _TRUTH = ("false", "true")
@@ -19,7 +19,7 @@ class Row(NamedTuple):
     status: str
     holdout: bool
     restricted: bool
-    more: Mapping[str, float | None] = {}  # the columns that only some experiments have
+    more: Mapping[str, Any] = {}  # the columns that only some experiments have
 
 
 COLUMNS = Row._fields[:-1]
@@ -48,11 +48,18 @@ def as_json_lines(rows: Iterable[Row]) -> str:
     )
 
 
-def _more_cells(more: Mapping[str, float | None]) -> str:
-    return "".join(f",{'' if value is None else value}" for value in more.values())
+def _more_cells(more: Mapping[str, Any]) -> str:
+    return "".join(f",{_more_cell(value)}" for value in more.values())
 
 
-def _more_fields(more: Mapping[str, float | None]) -> str:
+def _more_cell(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "" if value is None else str(value)
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _more_fields(more: Mapping[str, Any]) -> str:
     return "," + json.dumps(more, separators=(",", ":"))[1:-1]
 
 

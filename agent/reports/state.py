@@ -8,7 +8,8 @@ import numpy as np
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.reports.beliefs import beliefs
+from agent.reports.beliefs import beliefs, shares
+from agent.reports.context import overall
 from agent.reports.listing import arm_counts
 from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
@@ -17,18 +18,22 @@ from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
 from agent.schemas.state import ArmState, Posterior, State
 from policies.analysis import periods
+from policies.context.model import Model
 
 
-def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> State:
-    """`standing` is the warnings about the agent itself, by code."""
+def state(
+    view: View, statistics: Statistics, standing: Mapping[str, str], model: Model | None = None
+) -> State:
+    """`standing` is the warnings about the agent itself, by code. `model` is for context."""
     experiment = view.experiment
     counts = arm_counts(experiment.settings, view.counts, view.reading.totals)
-    posterior, believed = view.evidence.posterior, beliefs(view)
+    posterior, features = view.evidence.posterior, None
+    if model:
+        believed, share, features = overall(experiment, model)
+    else:
+        believed, share = beliefs(view), shares(view, experiment.served)
     mean, (low, high) = posterior.mean, posterior.interval()
     best, loss = posterior.comparison()
-    share = np.zeros(len(counts))
-    if experiment.served:
-        share[list(experiment.served)] = view.propensities(experiment.served).values
     timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
     weighted = periods.weighted_rates(*timeline.periods(timeline.successes))
@@ -65,10 +70,11 @@ def state(view: View, statistics: Statistics, standing: Mapping[str, str]) -> St
         created_at=experiment.record.created_at,
         verdict=verdict(view, statistics),
         lift=lift(experiment, statistics),
+        features=features,
         warnings=warnings(
             view,
             timeline,
-            recent=statistics.recent,
+            statistics,
             reversed_arms=_reversed_arms(view, timeline),
             standing=standing,
         ),
@@ -87,14 +93,14 @@ def findings(view: View, statistics: Statistics) -> Findings:
     status, winner = (decided.status, decided.arm) if decided else ("running", None)
     timeline = Timeline(view, statistics)
     reversed_arms = _reversed_arms(view, timeline)
-    found = warnings(
-        view, timeline, recent=statistics.recent, reversed_arms=reversed_arms, standing={}
-    )
+    found = warnings(view, timeline, statistics, reversed_arms=reversed_arms, standing={})
     return Findings(status, winner, [each.code for each in found])
 
 
 def _reversed_arms(view: View, timeline: Timeline) -> tuple[str, str] | None:
     """Only among the active arms, as those are what is being chosen between."""
+    if view.experiment.features:  # each arm sees other visitors, so no two rates compare
+        return None
     if np.count_nonzero(view.counts[:, 1]) < 2:  # it takes two arms with a success
         return None
     arms, active = view.experiment.arms, list(view.experiment.active)

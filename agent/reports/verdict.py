@@ -21,6 +21,8 @@ KEEP_TRAFFIC = "min_share or holdout keeps some traffic on every arm"
 def reached(view: View, statistics: Statistics) -> Verdict | None:
     """What the test has found, if anything. It costs far less than saying why it has not."""
     experiment, settings = view.experiment, view.experiment.settings
+    if experiment.features:
+        return None
     reports = reports_for(settings)
     status, winner = reports.judge(view, *_sums(experiment, statistics))
     sure = _sure(experiment)
@@ -45,6 +47,14 @@ def reached(view: View, statistics: Statistics) -> Verdict | None:
 
 
 def verdict(view: View, statistics: Statistics) -> Verdict:
+    if view.experiment.features:
+        how = (
+            "`lift` says" if view.experiment.settings.holdout else "Set a holdout, and `lift` says"
+        )
+        message = (
+            f"No one arm is the answer, since each is chosen by context. {how} what that earns."
+        )
+        return Verdict(status="running", message=message)
     found = _verdict(view, statistics)
     reports = reports_for(view.experiment.settings)
     if caveat := reports.caveat(view, is_reached=found.status != "running"):

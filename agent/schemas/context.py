@@ -1,4 +1,4 @@
-"""Declaring features, and what `explain` and `segments` take and answer."""
+"""Declaring features, and giving their values."""
 
 from typing import Annotated, Any
 

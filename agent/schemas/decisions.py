@@ -15,6 +15,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
+from agent.schemas.context import Context
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
 from policies.arrays import MAX_ARMS
 
@@ -54,12 +55,22 @@ def _one_complaint(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
 Reward = Annotated[float | bool, GetPydanticSchema(_one_complaint)]
 
 
+Eligible = Annotated[list[str] | None, Field(min_length=1, max_length=MAX_ARMS, fail_fast=True)]
+
+
 class Choose(Strict):
+    lenient: ClassVar[bool] = False
+
     experiment: ExperimentName
     unit: Unit | None = Field(default=None, description="A visitor or request id.")
-    eligible: list[str] | None = Field(
-        default=None, min_length=1, max_length=MAX_ARMS, fail_fast=True
-    )
+    eligible: Eligible = None
+    context: Context = None
+
+
+class LenientChoose(Choose):
+    """Its context may hold more than the experiment's features, and the rest is ignored."""
+
+    lenient: ClassVar[bool] = True
 
 
 class Observe(Strict):

@@ -8,6 +8,9 @@ from agent.model.settings import NAME_PATTERN
 
 MAX_BATCH = 1_000
 
+# For an answer's fields that only some kinds of experiment have.
+IF_ANY = Field(exclude_if=lambda value: value is None)
+
 ExperimentName = Annotated[str, Field(pattern=NAME_PATTERN)]
 
 

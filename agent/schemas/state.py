@@ -3,15 +3,14 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from agent.schemas.arm import Arm
+from agent.schemas.context import Features
 from agent.schemas.decisions import Problem
+from agent.schemas.fields import IF_ANY
 from agent.schemas.settings import SettingFields
 from policies.registry import AnyPolicy
-
-# For the fields that only an experiment with amounts has.
-_IF_ANY = Field(exclude_if=lambda value: value is None)
 
 
 class Amount(BaseModel):
@@ -28,7 +27,7 @@ class Counts(BaseModel):
     pending: int
     expired: int
     cancelled: int
-    amount: Annotated[Amount | None, _IF_ANY] = None
+    amount: Annotated[Amount | None, IF_ANY] = None
 
 
 class ArmCounts(Counts):
@@ -73,8 +72,8 @@ class Group(BaseModel):
     trials: int
     successes: int
     rate: float | None
-    counted: Annotated[float | None, _IF_ANY] = None
-    mean: Annotated[float | None, _IF_ANY] = None
+    counted: Annotated[float | None, IF_ANY] = None
+    mean: Annotated[float | None, IF_ANY] = None
 
 
 class Lift(BaseModel):
@@ -84,7 +83,14 @@ class Lift(BaseModel):
     low: float | None = None
     high: float | None = None
     extra_successes: float | None = None
-    extra_amount: Annotated[float | None, _IF_ANY] = None
+    extra_amount: Annotated[float | None, IF_ANY] = None
+
+
+class FeatureState(BaseModel):
+    name: str
+    type: Literal["category", "number", "vector"]
+    importance: float
+    gain: float
 
 
 class State(SettingFields):
@@ -95,6 +101,7 @@ class State(SettingFields):
     verdict: Verdict
     lift: Lift | None
     warnings: list[Problem]
+    features: Annotated[list[FeatureState] | None, IF_ANY] = None
 
 
 class PastPosterior(BaseModel):
@@ -109,7 +116,7 @@ class PastBelief(BaseModel):
 
 class PastArm(Counts):
     posterior: PastPosterior
-    belief: Annotated[PastBelief | None, _IF_ANY] = None
+    belief: Annotated[PastBelief | None, IF_ANY] = None
 
 
 class Point(BaseModel):
@@ -128,6 +135,7 @@ class Summary(BaseModel):
     policy: AnyPolicy
     reward_type: str
     feedback: str
+    context: Annotated[Features | None, IF_ANY] = None
     decisions: int
     arms: list[ArmCounts]
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -67,6 +68,9 @@ def log_row(arms: int, row: bytes) -> bool:
 def amount_log_row(arms: int, row: bytes) -> bool:
     start, total = row[: TICKET_SIZE + 1], row[TICKET_SIZE + 1 :]
     return log_row(arms, start) and _amounts(total, 0 if start[-1] == Outcome.OPEN else 1)
+
+
+LOG_ROW: dict[str, Callable[..., bool]] = {"binary": log_row, "amount": amount_log_row}
 
 
 def cohort_field(arms: int, field: bytes, value: bytes) -> bool:

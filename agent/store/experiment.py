@@ -59,7 +59,7 @@ class LogPage(NamedTuple):
     oldest: int  # the first that the cap has left
     end: int  # one past the newest
     start: int  # that of `rows[0]`
-    rows: list[bytes]  # a ticket, an `Outcome`, which stays OPEN past the window, and any total
+    rows: list[bytes]  # a ticket, an `Outcome`, OPEN even past the window, any total, any context
 
 
 class ExperimentStore:
@@ -82,8 +82,11 @@ class ExperimentStore:
         """Our best guess at the store's clock, in milliseconds."""
         return int(time.monotonic() * 1000 + self._clock_offset)
 
-    async def choose(self, view: View, issue: Issue) -> Reply:
-        return await self._run_with(view, "choose", *issue)
+    async def choose(self, view: View, issue: Issue, *of_context: Argument) -> Reply:
+        return await self._run_with(view, "choose", *issue, *of_context)
+
+    async def learn(self, view: View, *arguments: Argument) -> Reply:
+        return await self._run_with(view, "learn", *arguments)
 
     async def observe(self, view: View, settlement: Settlement) -> Reply:
         return await self._run_with(view, "observe", *settlement)

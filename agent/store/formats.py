@@ -12,6 +12,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic_core import from_json, to_json
 
+from agent.model.context.declaration import declared
+from agent.model.context.features import Features
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
 from agent.model.rewards.amount.steps import Steps
@@ -47,6 +49,7 @@ class _StoredRecord(BaseModel):
     secret: str = Field(pattern="^[0-9a-f]{64}$")
     imported_levels: dict[str, Annotated[float, Field(ge=0, lt=1e14)]] = {}
     segmented_log: bool = False
+    faded_before: float = Field(default=0.0, ge=0, lt=1e14)
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
 
@@ -77,7 +80,8 @@ def encode(record: Record) -> str:
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    unused = {name: True for name in ("segmented_log", "stages", "compared") if not fields[name]}
+    added = ("segmented_log", "faded_before", "stages", "compared")
+    unused = {name: True for name in added if not fields[name]}
     document = stored.model_dump(exclude=newer | unused)
     document["settings"] |= record.unknown_settings
     return to_json(document).decode()
@@ -90,6 +94,8 @@ def decode(text: bytes) -> Record:
     known = vars(fields.pop("settings"))
     unknown = {name: value for name, value in document["settings"].items() if name not in known}
     record = Record(Settings(**known), unknown_settings=unknown, **fields)
+    if record.settings.context is not None:
+        declared(record.settings.context)
     widths = {len(sums) for stage in record.stages for sums in stage.sums}
     if widths and widths != {REWARD_MODELS[record.settings.reward_type](record).stage_width}:
         raise ValueError("stages: their sums are not this kind of reward's")
@@ -111,6 +117,7 @@ def rules(record: Record) -> dict[str, Argument]:
         "reward_type": "" if settings.reward_type == "binary" else settings.reward_type,
         "cap": Steps(settings.reward_cap).cap if settings.reward_cap else "",
         "settle": settings.settle_seconds * 1000 or "",
+        "context": str(Features(settings.context)) if settings.context else "",
         "window": settings.window_seconds * 1000,
         "span": record.span_ms,
         "sticky": settings.sticks_for * 1000,

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, NamedTuple
 
-from agent.store import checks
+from agent.model.context.declaration import MOST_FEATURES
+from agent.store import checks, context_checks
 from agent.store.checks import LIMIT, integers, real, whole
 
 # Experiments are dealt over this many hash tags, each with its own list of names, so that
@@ -17,6 +18,7 @@ from agent.store.checks import LIMIT, integers, real, whole
 SHARDS = 128
 
 Check = Callable[..., bool]
+ContextCheck = Callable[..., bool]  # given a `context_checks.Shape` in the place of the arms
 
 
 class Key(NamedTuple):
@@ -31,9 +33,9 @@ class Key(NamedTuple):
     # behind. So it expires this many days after it was last renewed, and is harmless when stale.
     days: int = 0
     backed_up: bool = True
+    with_context: ContextCheck | None = None  # in the place of `check`, if there are features
 
 
-_LOG_ROW: dict[str, Check] = {"binary": checks.log_row, "amount": checks.amount_log_row}
 KEYS = (
     Key("state", "hash", None),
     Key("record", "string", None),
@@ -61,15 +63,20 @@ KEYS = (
     Key("recent", "hash", None, days=30, backed_up=False),
     Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
     Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),
-    Key("log", "list", _LOG_ROW),
+    Key("log", "list", checks.LOG_ROW, with_context=context_checks.log_row),
     Key("segments", "zset", checks.own_score, since=2),
-    Key("log:#", "list", _LOG_ROW, "segments", since=2),
+    Key("log:#", "list", checks.LOG_ROW, "segments", since=2, with_context=context_checks.log_row),
     Key("totals:#", "hash", {"amount": checks.total}, "windows", since=2),
     Key("amounts", "string", {"amount": checks.amounts}, since=2),
     Key("follow_ups", "string", {"amount": checks.follow_ups}, since=2),
     Key("moments", "hash", {"amount": checks.moments}, since=2),
     Key("lift_amounts", "string", {"amount": checks.lift_amounts}, since=2),
     Key("past_amounts", "hash", {"amount": checks.past_amounts}, since=2),
+    Key("contexts:#", "hash", None, "windows", since=2, with_context=context_checks.context),
+    Key("waiting:#", "list", None, "context/silence", since=2, with_context=context_checks.stamp),
+    Key("lessons", "list", None, since=2, with_context=context_checks.lesson),
+    Key("model", "list", None, since=2, with_context=context_checks.piece),
+    Key("next_model", "list", None, since=2, days=1, backed_up=False),
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.
@@ -77,9 +84,10 @@ STATE_FIELDS: dict[str, Callable[[bytes], bool]] = {
     **dict.fromkeys(["format", "issued", "evidence", "evidence_at", "late", "expires"], whole),
     **dict.fromkeys(["next_close", "generation", "next_free", "last_issue", "next_point"], whole),
     **dict.fromkeys(["verdict_since", "verdict_position", "lift_since", "lift_position"], whole),
-    **dict.fromkeys(["fade_since", "sealed", "moments_position"], whole),
+    **dict.fromkeys(["fade_since", "sealed", "moments_position", "lessons", "checkpoint"], whole),
     **dict.fromkeys(["fade_level", "fade_base", "lift_holdout"], partial(real, low=0, high=LIMIT)),
     **dict.fromkeys(["turn", "fade_past"], lambda _: True),
+    "crowded": lambda value: all(whole(index, MOST_FEATURES) for index in value.split(b" ")),
     "history_spacing": lambda value: whole(value) and int(value) >= 1000,
 }
 

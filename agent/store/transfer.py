@@ -28,6 +28,7 @@ class Shape(NamedTuple):
 
     arms: int
     reward_type: str
+    features: str  # their types, if there are any
 
 
 def unsound(name: str, problem: str) -> ApiError:
@@ -87,11 +88,11 @@ class Stage(_Transfer):
         await self._run("open_stage", record, *chain.from_iterable(fields.items()))
 
     async def shape(self) -> Shape:
-        arms, reward_type = (await self._run("stage"))[0].decode().split()
-        return Shape(int(arms), reward_type)
+        arms, reward_type, features = (await self._run("stage"))[0].decode().split(" ")
+        return Shape(int(arms), reward_type, features)
 
     async def add(self, part: Part, key: Key, shape: Shape) -> None:
-        checked_for, command = f"{shape.arms} {shape.reward_type}", _WRITE[key.type]
+        checked_for, command = " ".join(map(str, shape)), _WRITE[key.type]
         await self._run(
             "stage", checked_for, part.suffix, command, part.size, part.position, *part.items
         )

@@ -59,6 +59,23 @@ def unripe(buckets: Buckets, shown: Floats, delays: Floats, window: float) -> Fl
 
     `shown` [..., K] is all decisions ever, net of cancels; `delays` [..., BINS] is successes.
     """
+    _, _, ahead, rates = _estimate(buckets, shown, delays, window)
+    return np.asarray(rates @ ahead.T / rates.sum(axis=-1, keepdims=True))
+
+
+def ripe_ages(
+    buckets: Buckets, shown: Floats, delays: Floats, window: float, levels: Floats
+) -> Floats:
+    """The ages at which F reaches these levels, for one experiment."""
+    starts, ends, _, rates = _estimate(buckets, shown, delays, window)
+    reached = np.append(0, rates.cumsum()) / rates.sum()
+    return np.interp(levels, np.repeat(reached, 2)[1:-1], np.column_stack([starts, ends]).ravel())
+
+
+def _estimate(
+    buckets: Buckets, shown: Floats, delays: Floats, window: float
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The used bins' starts and ends, `_share_ahead` of them, and F's weight in each, unscaled."""
     used = np.flatnonzero(delays.reshape(-1, BINS).any(axis=0))
     # A last bin of no width at the window's end holds all of F until there is a success.
     starts, ends = np.full((2, len(used) + 1), float(window))
@@ -71,8 +88,7 @@ def unripe(buckets: Buckets, shown: Floats, delays: Floats, window: float) -> Fl
     exposed = np.maximum(decisions - buckets.counts.sum(axis=-1) @ ahead[:, :-1], 0)
     # One success's worth of decisions more, or a bin that few have reached would swamp the rest.
     rates = seen / (exposed + decisions / np.maximum(successes, 1))
-    rates = np.concatenate([rates, successes == 0], axis=-1)
-    return np.asarray(rates @ ahead.T / rates.sum(axis=-1, keepdims=True))
+    return starts, ends, ahead, np.concatenate([rates, successes == 0], axis=-1)
 
 
 def trials(

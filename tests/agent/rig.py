@@ -192,7 +192,16 @@ class Rig(Worker):
         return self._workers[-1]
 
     def run(self, coroutine):
-        return self._runner.run(coroutine)
+        """The loop stops between calls, so learning in the background is let finish."""
+
+        async def whole():
+            try:
+                return await coroutine
+            finally:
+                for worker in self._workers:
+                    await worker.dispatcher.followers.finish()
+
+        return self._runner.run(whole())
 
     def together(self, coroutines):
         """Run coroutines, such as those of `send`, at once. Results come in the order given."""

@@ -5,12 +5,14 @@ Its `sums.lua` is what the scripts that every experiment shares know of it:
 - `issued(by_arm, spare_buckets)`, which a choose calls;
 - `sums()` for a snapshot, `kept()` for an inspection, and `lifetime_totals()`, from which a new
   half-life starts;
+- for context: `change(each)`, what a settled decision counted for before and after, in steps, and
+  `UNSETTLED`, which makes an open decision's row in the log as long as a settled one's;
 - if a decision can have several events, `TAKES_MANY_EVENTS`;
 - if it sums more than counts, `TOTALS`: its keys for the `arms`, `history`, `lift` and `verdict`.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from agent.model.decision_id import Signer
 from agent.model.delay import Waiting
@@ -44,6 +46,8 @@ class Kept(NamedTuple):
 
 
 class RewardModel(Protocol):
+    log_row_size: ClassVar[int]  # of a settled decision; an open one may be shorter
+
     def __init__(self, record: Record) -> None: ...
 
     @staticmethod
@@ -58,15 +62,15 @@ class RewardModel(Protocol):
         """The reward that is a 1 in the evidence."""
 
     @property
+    def cap_in_steps(self) -> int:
+        """The same, as the scripts count it."""
+
+    @property
     def stage_width(self) -> int: ...
 
     @property
     def log_columns(self) -> tuple[str, ...]:
         """Those that follow the columns of every log."""
-
-    @property
-    def log_row_size(self) -> int:
-        """Of a settled decision. An open one may be shorter."""
 
     @property
     def imported(self) -> Floats | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from agent.model.recent import Recent
+from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
@@ -44,18 +44,30 @@ SIGNS = {
         "that each visitor has an id of their own, and not a stand-in such as 'undefined'. Leave "
         "the unit out where there is none.",
     ),
+    "behind": (
+        0.05,
+        "model_behind",
+        "Recent decisions were drawn from a model that missed rewards from over a second before, "
+        "because fitting it takes too long. Use fewer arms, shorter vectors or a faster host.",
+    ),
+    "contextless": (
+        0.0005,
+        "contexts_lost",
+        "Recent rewards were counted but taught the model nothing, because Redis had lost their "
+        "contexts. Set its maxmemory-policy to noeviction, and let nothing else delete its keys.",
+    ),
 }
 
 
 def warnings(
     view: View,
     timeline: Timeline,
+    statistics: Statistics,
     *,
-    recent: Recent,
     reversed_arms: tuple[str, str] | None,
     standing: Mapping[str, str],
 ) -> list[Problem]:
-    settings = view.experiment.settings
+    settings, recent = view.experiment.settings, statistics.recent
     found = {}
     if not view.experiment.served:
         found["nothing_served"] = (
@@ -73,6 +85,12 @@ def warnings(
             f"'{pooled}' has the higher pooled {reports.measure}, but '{weighted}' does better "
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
+        )
+    if statistics.crowded:
+        names = ", ".join(f"'{name}'" for name in statistics.crowded)
+        found["many_categories"] = (
+            f"There are more values of {names} than there is room for, so the rarest are treated "
+            "as one. If they are ids, send what is known of each in their place."
         )
     if settings.seed is not None and settings.reads_clock:
         found["seed_reads_clock"] = (

@@ -15,7 +15,9 @@ local nonce, -- the same in a resend of this call, and in no other
   cohort,
   bodies, -- each ticket from its lane on
   claims, -- one for each decision that has a unit
-  spare_buckets = unpack(ARGV, view.OWN)
+  spare_buckets,
+  contexts, -- in an experiment with context, a line for each decision
+  is_behind = unpack(ARGV, view.OWN) -- and 1 if they were drawn from a model that was too old
 
 local base, state, state_key = experiment.base, experiment.state, experiment.state_key
 local u16, u32, digits, encode, tally = numbers.u16, numbers.u32, numbers.digits, numbers.encode, numbers.tally
@@ -84,7 +86,9 @@ local function ticket_at(i)
   return time .. encode(position + i, 4) .. string.sub(bodies, i * BODY + 1, (i + 1) * BODY)
 end
 if claims ~= '' then require('units').remember(claims, held, ticket_at) end
-if state.log_size then require('log').issued(count, ticket_at) end
+local rows = contexts and require('context/contexts').issued(contexts, cohort, ticket_at)
+if state.log_size then require('log').issued(rows or require('log').rows(count, ticket_at)) end
+if is_behind == '1' then require('recent').sign('behind', count, count) end
 if restricted > 0 then require('recent').sign('restricted', restricted, count) end
 local before, after = math.floor(position / POINT_STEP), math.floor((position + count) / POINT_STEP)
 if after > before then require('recent').issued(before, after, count) end

@@ -15,4 +15,5 @@ return require('view').with_snapshot('ok', {
   redis.call('GET', base .. 'lift') or '',
   require('recent').read(),
   redis.call('HGETALL', base .. 'history'),
+  experiment.state.crowded or '',
 })

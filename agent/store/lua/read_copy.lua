@@ -10,6 +10,8 @@ local area = transfer.area
 local MOST_BYTES, MOST_PIECES = 500000, 64
 
 if not transfer.under_way() then return { 'gone' } end
+-- A context, or a piece of a model, can be hundreds of times as long as any other entry.
+local at_once = redis.call('HGET', area .. 'state', 'context') and math.min(most_entries, 100) or most_entries
 
 local others = {}
 for _, suffix in ipairs(transfer.suffixes()) do
@@ -23,10 +25,10 @@ local function read(key, size)
   if kind == 'string' then return { redis.call('GET', key) }, '0' end
   if kind == 'zset' then return redis.call('ZRANGE', key, 0, -1, 'WITHSCORES'), '0' end
   if kind == 'hash' then
-    local scanned = redis.call('HSCAN', key, position, 'COUNT', most_entries)
+    local scanned = redis.call('HSCAN', key, position, 'COUNT', at_once)
     return scanned[2], scanned[1]
   end
-  local after = math.min(position + most_entries, size)
+  local after = math.min(position + at_once, size)
   if tonumber(position) >= size then return {}, '0' end
   return redis.call('LRANGE', key, position, digits(after - 1)), after < size and digits(after) or '0'
 end

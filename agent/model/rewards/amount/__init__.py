@@ -1,7 +1,7 @@
 """Rewards that are amounts, such as money or scores. A success is a total above 0."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class AmountRewards:
     signer = UnitSigner
     stage_width = verdict.WIDTH
     log_columns = ("total",)
-    log_row_size = TICKET_SIZE + 1 + PACKED_SIZE
+    log_row_size: ClassVar[int] = TICKET_SIZE + 1 + PACKED_SIZE
     imported = None
 
     def __init__(self, record: Record) -> None:
@@ -33,6 +33,7 @@ class AmountRewards:
             raise ValueError("amounts need a cap")
         self.steps = Steps(settings.reward_cap)
         self.scale = self.steps.amount(self.steps.cap)
+        self.cap_in_steps = self.steps.cap
         self._arms, self._window = len(settings.arms), settings.window_seconds
         self._conversion = BinaryRewards(record)
 

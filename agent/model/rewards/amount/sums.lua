@@ -8,8 +8,14 @@ local MONEY = 'amount:' -- before the money's fields in `faded`
 local amount = {
   issued = conversion.issued,
   TAKES_MANY_EVENTS = true,
+  UNSETTLED = '\0\0\0\0\0\0\0\0\0\0',
   TOTALS = { arms = 'amounts', history = 'past_amounts', lift = 'lift_amounts', verdict = 'moments' },
 }
+
+function amount.change(each)
+  local counted = require('rewards/amount/money').counted
+  return counted(each.before), counted(each.after)
+end
 
 -- Those of what counts, in steps, and of its squares.
 function amount.faded_fields(arm) return MONEY .. 2 * arm, MONEY .. 2 * arm + 1 end

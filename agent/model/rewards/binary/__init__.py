@@ -1,6 +1,6 @@
 """Rewards of 0 or 1, such as clicks."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,9 +23,10 @@ FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
 class BinaryRewards:
     signer = Signer
     scale = 1.0
+    cap_in_steps = 1
     stage_width = 3  # as `policies.analysis.verdict.Sums`
     log_columns = ()
-    log_row_size = TICKET_SIZE + 1
+    log_row_size: ClassVar[int] = TICKET_SIZE + 1
 
     def __init__(self, record: Record) -> None:
         arms = record.settings.arms

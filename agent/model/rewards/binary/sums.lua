@@ -5,7 +5,9 @@ local ticket = require('ticket')
 
 local state = experiment.state
 local SUCCESSES, FAILURES, SHOWN, WIDTH = 0, 1, 2, 3 -- an arm's fields in `faded`
-local binary = {}
+local binary = { UNSETTLED = '' }
+
+function binary.change(each) return 0, each.outcome == ticket.SUCCESS and 1 or 0 end
 
 function binary.issued(by_arm, spare_buckets)
   if not state.successes_only then return end

@@ -20,6 +20,7 @@ function arrivals.finish(settled, late, unmatched, ambiguous)
     if settled[i].time < stage_began then outdated = outdated + 1 end
   end
   if #settled > 0 then
+    if state.context then require('context/contexts').settled(settled) end
     if state.log_size then require('log').settled(settled) end
     local silence = now - (state.evidence_at or state.verdict_since)
     -- With few decisions unanswered, no upload can follow. That spares quiet experiments a point each.

@@ -51,7 +51,7 @@ function audit.flaw(under, state)
   if require('keys').format_needed(under) > tonumber(state.format) then
     return 'it has a key that its format does not'
   end
-  return audit.loss(under, state)
+  return state.context and require('context/lessons').loss(under, state) or audit.loss(under, state)
 end
 
 return audit

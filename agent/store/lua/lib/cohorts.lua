@@ -13,6 +13,7 @@ local cohorts = {}
 function cohorts.at(time) return math.floor(time / state.span) end
 function cohorts.closing_time(cohort) return (cohort + 1) * state.span + state.window end
 function cohorts.key(cohort) return base .. 'cohort:' .. digits(cohort) end
+function cohorts.contexts_key(cohort) return base .. 'contexts:' .. digits(cohort) end
 function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
 
 function cohorts.outcome(held)

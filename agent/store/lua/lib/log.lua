@@ -1,4 +1,4 @@
--- The decision log: a list of the latest decisions with none missing, each a ticket and its outcome.
+-- The decision log: a list of the latest decisions with none missing, each a ticket, its outcome and any context.
 -- A long log keeps only its newest rows here, and the rest in `segments`.
 
 local experiment = require('experiment')
@@ -14,10 +14,14 @@ function log.trim()
   redis.call('LTRIM', key, '-' .. state.log_size, -1)
 end
 
--- Call once the state counts these decisions.
-function log.issued(count, ticket_at)
+function log.rows(count, ticket_at)
   local rows, open = {}, string.char(ticket.OPEN)
   for i = 1, count do rows[i] = ticket_at(i - 1) .. open end
+  return rows
+end
+
+-- Call once the state counts these decisions.
+function log.issued(rows)
   local length = redis.call('RPUSH', key, unpack(rows))
   if state.segment_size and length >= tonumber(state.segment_size) then require('segments').seal() end
   if state.sealed or length > tonumber(state.log_size) then log.trim() end

@@ -16,6 +16,8 @@ local HALF_LIFE_MS, MOST_LEVELS, PLACES = 2 * 86400000, 20, 4
 local SIGNS = {
   restricted = { pace = 'issued', horizon = 200, most = 3 },
   dominant = { pace = 'issued', horizon = 1000, most = 0.55 },
+  behind = { pace = 'issued', horizon = 1000, most = 1 },
+  contextless = { pace = 'evidence', horizon = 1000, most = 1 },
   outdated = { pace = 'evidence', horizon = 200, most = 1 },
   late = { pace = 'evidence', horizon = 200, most = 3 },
   unmatched = { pace = 'evidence', horizon = 200, most = 0.5 },

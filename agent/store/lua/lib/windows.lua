@@ -29,6 +29,7 @@ local function list(under, cohort, found)
   found['cohort:' .. cohort] = true
   local function ends() return cohorts.closing_time(cohort) + 1000 end
   found['owners:' .. cohort], found['totals:' .. cohort] = ends, ends
+  found['contexts:' .. cohort] = state.successes_only and true or ends
   for _, lane in ipairs((windows.contents(under, cohort))) do found[lane] = ends end
 end
 
@@ -54,21 +55,28 @@ function windows.schedule()
   experiment.set('next_close', cohort and numbers.digits(cohorts.closing_time(cohort)))
 end
 
+-- A cohort's contexts cannot go before their silence has been taught.
+local function is_taught(cohort)
+  if not (state.context and state.successes_only) then return true end
+  return require('context/silence').teach(function() return (cohort + 1) * state.span - 1 end)
+end
+
 -- Close due cohorts, a bounded amount of work at a time. It frees before it writes, so that it
 -- works on a full Redis too.
 function windows.close_due()
   local ended, work, column = {}, 0, state.successes_only and counts.FAILURES or counts.EXPIRED
   local cohort = oldest()
-  while cohort and cohorts.closing_time(cohort) <= now and work < MOST_WORK do
+  while cohort and cohorts.closing_time(cohort) <= now and work < MOST_WORK and is_taught(cohort) do
     local lanes, open = windows.contents(base, cohort)
     for _, lane in ipairs(lanes) do redis.call('UNLINK', base .. lane) end
     redis.call('UNLINK', cohorts.key(cohort), base .. 'owners:' .. cohort, base .. 'totals:' .. cohort)
+    if state.context then redis.call('UNLINK', cohorts.contexts_key(cohort)) end
     redis.call('ZREM', base .. 'cohorts', cohort)
     for arm, count in pairs(open) do
       numbers.tally(ended, arm * counts.WIDTH + column, count)
       work = work + 1
     end
-    work = work + #lanes + 1
+    work = work + #lanes + (state.context and MOST_WORK or 1)
     cohort = oldest()
   end
   commands.add(base .. 'counts', ended)

@@ -1,0 +1,1 @@
+"""How a worker keeps up with what experiments with context have learned."""

@@ -19,6 +19,9 @@ class Successes:
     def mean(self, value: float) -> str:
         return f"{value:.4f}"
 
+    def sum(self, value: float) -> str:
+        return f"{value:,.0f}"
+
     def loss(self, value: float) -> str:
         return f"{value:.2f} successes"
 
@@ -32,6 +35,10 @@ class Successes:
 
     def parts(self) -> Columns:
         """What the mean is made of."""
+        return {}
+
+    def sums(self) -> Columns:
+        """What has been earned, where the counts do not say."""
         return {}
 
 
@@ -50,7 +57,7 @@ class Amounts(Successes):
         return format(value, self._mean_format) if any_success(self._state["arms"]) else "-"
 
     def loss(self, value: float) -> str:
-        return f"an amount of {self._sum(value)}"
+        return f"an amount of {self.sum(value)}"
 
     def gain(self, lift: Document) -> str:
         policy, holdout = (self.mean(lift[group]["mean"]) for group in ("policy", "holdout"))
@@ -65,21 +72,49 @@ class Amounts(Successes):
         columns: Columns = {
             "conversion": lambda arm: "-" if arm["rate"] is None else f"{arm['rate']:.2%}",
             "per success": self._per_success,
-            "counted": lambda arm: self._sum(arm["amount"]["counted"]),
-            "total": lambda arm: self._sum(arm["amount"]["total"]),
-            "capped": lambda arm: f"{arm['amount']['capped']:,}",
+            **self.sums(),
         }
         return columns | ({"prior of conversion": _prior} if any_prior else {})
+
+    def sums(self) -> Columns:
+        return {
+            "counted": lambda arm: self.sum(arm["amount"]["counted"]),
+            "total": lambda arm: self.sum(arm["amount"]["total"]),
+            "capped": lambda arm: f"{arm['amount']['capped']:,}",
+        }
 
     def _per_success(self, arm: Document) -> str:
         return _ratio(arm["amount"]["counted"], arm["successes"])
 
-    def _sum(self, value: float) -> str:
+    def sum(self, value: float) -> str:
         return format(value, self._sum_format)
 
 
 def measure_of(state: Document) -> Successes:
     return Amounts(state) if state.get("reward_type") == "amount" else Successes(state)
+
+
+def belief_columns(measure: Successes, compared: bool) -> Columns:
+    def figure(arm: Document, name: str) -> str:
+        return measure.mean(belief_of(arm)[name])
+
+    def interval(arm: Document) -> str:
+        low, high = figure(arm, "low"), figure(arm, "high")
+        return "-" if low == "-" else f"{low} to {high}"
+
+    return {
+        measure.mean_heading: lambda arm: figure(arm, "mean"),
+        "95% interval": interval,
+        "P(best)": lambda arm: f"{belief_of(arm)['probability_best']:.1%}" if compared else "-",
+        "expected loss": lambda arm: figure(arm, "expected_loss") if compared else "-",
+        "share": lambda arm: f"{arm['share']:.1%}",
+    }
+
+
+def belief_of(arm: Document) -> Mapping[str, float]:
+    """An older agent has only the posterior under each arm's own prior."""
+    belief: Mapping[str, float] = arm.get("belief") or {**arm, **arm["posterior"]}
+    return belief
 
 
 def any_success(arms: Iterable[Document]) -> bool:

@@ -11,7 +11,8 @@ from agent.model.settings import SETTINGS
 from banditd.terminal import BAD_INPUT, fail
 
 CHANGEABLE = tuple(each for each in SETTINGS if not each.fixed)
-CLEARABLE = ("policy", *(each.name for each in CHANGEABLE))
+# A feature, like an arm, cannot be removed.
+CLEARABLE = ("policy", *(each.name for each in CHANGEABLE if each.name != "context"))
 CLEARABLE_IN_ARM = ("prior", "payload", "imported")
 
 

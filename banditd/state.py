@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from agent.model.settings import SETTINGS, Setting
-from banditd.measures import Columns, Successes, any_success, measure_of
+from banditd import context_views
+from banditd.measures import Successes, any_success, belief_columns, belief_of, measure_of
 from banditd.setting_flags import has_flag
-from banditd.terminal import console, print_json, printable, table
+from banditd.terminal import console, print_json, printable, table, table_by_arm
 
 if TYPE_CHECKING:
-    from rich.console import Group
-    from rich.table import Table
+    from rich.console import Group, RenderableType
 
     from banditd_client import Experiment
 
@@ -51,53 +51,37 @@ def render_state(state: "Experiment") -> "Group":
             for arm in arms
         ),
     )
-    beliefs = _by_arm(state, measure.origins() | _beliefs(measure, compared=any_success(arms)))
-    parts = (_by_arm(state, columns), "") if (columns := measure.parts()) else ()
+    overview = context_views.overview if state.get("context") else _overview
     warnings = [
         Text("\n" + printable(f"Warning: {each['message']} ({each['code']})"), style="yellow")
         for each in state["warnings"]
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     findings = [Text(printable(line)) for line in _findings(state, measure)]
-    return Group(title, "", beliefs, "", *parts, counts, "", *findings, *warnings)
+    return Group(title, "", *overview(state, measure), counts, "", *findings, *warnings)
 
 
-def _by_arm(state: "Experiment", columns: Columns) -> "Table":
-    rows = ([arm["name"], *(cell(arm) for cell in columns.values())] for arm in state["arms"])
-    return table(["arm", *columns], rows)
-
-
-def _beliefs(measure: Successes, compared: bool) -> Columns:
-    def figure(arm: Mapping[str, Any], name: str) -> str:
-        return measure.mean(_belief(arm)[name])
-
-    def interval(arm: Mapping[str, Any]) -> str:
-        low, high = figure(arm, "low"), figure(arm, "high")
-        return "-" if low == "-" else f"{low} to {high}"
-
-    return {
-        measure.mean_heading: lambda arm: figure(arm, "mean"),
-        "95% interval": interval,
-        "P(best)": lambda arm: f"{_belief(arm)['probability_best']:.1%}" if compared else "-",
-        "expected loss": lambda arm: figure(arm, "expected_loss") if compared else "-",
-        "share": lambda arm: f"{arm['share']:.1%}",
-    }
-
-
-def _belief(arm: Mapping[str, Any]) -> Mapping[str, float]:
-    """An older agent has only the posterior under each arm's own prior."""
-    belief: Mapping[str, float] = arm.get("belief") or {**arm, **arm["posterior"]}
-    return belief
+def _overview(state: Mapping[str, Any], measure: Successes) -> list["RenderableType"]:
+    arms, parts = state["arms"], measure.parts()
+    beliefs = measure.origins() | belief_columns(measure, compared=any_success(arms))
+    return [table_by_arm(arms, beliefs), "", *((table_by_arm(arms, parts), "") if parts else ())]
 
 
 def _findings(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
     yield f"Verdict: {state['verdict']['message']}"
+    if not state.get("context"):
+        yield from _on_one_arm(state, measure)
+    yield _lift(state, measure)
+
+
+def _on_one_arm(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
+    """What it would cost to settle on the leader."""
     active = [arm for arm in state["arms"] if arm["active"]]
     if not any_success(state["arms"]):
         yield "Expected loss: too early to tell, as no arm has a success."
     elif active:
-        safest = min(active, key=lambda arm: _belief(arm)["expected_loss"])
-        loss = _belief(safest)["expected_loss"]
+        safest = min(active, key=lambda arm: belief_of(arm)["expected_loss"])
+        loss = belief_of(safest)["expected_loss"]
         yield (
             f"Expected loss: {measure.loss(1000 * loss)} in 1,000 decisions, "
             f"if you serve only '{safest['name']}' from now on."
@@ -109,17 +93,19 @@ def _findings(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
                     f"{measure.rate_name} of '{arm['name']}': {arm['rate']:.4f} pooled, "
                     f"{arm['period_weighted_rate']:.4f} period-weighted."
                 )
+
+
+def _lift(state: Mapping[str, Any], measure: Successes) -> str:
     lift = state["lift"]
     if not lift:
-        yield "Lift: not measured; --holdout sets some traffic aside for that."
-    elif lift["relative"] is None:
-        yield "Lift: not known until the policy has a trial and the holdout a success."
-    else:
-        yield (
-            f"Lift: {lift['relative']:+.1%} over an even split ({100 * state['confidence']:.10g}% "
-            f"interval {lift['low']:+.1%} to {lift['high']:+.1%}), "
-            f"or {measure.gain(lift)}."
-        )
+        return "Lift: not measured; --holdout sets some traffic aside for that."
+    if lift["relative"] is None:
+        return "Lift: not known until the policy has a trial and the holdout a success."
+    return (
+        f"Lift: {lift['relative']:+.1%} over an even split ({100 * state['confidence']:.10g}% "
+        f"interval {lift['low']:+.1%} to {lift['high']:+.1%}), "
+        f"or {measure.gain(lift)}."
+    )
 
 
 def _settings(state: Mapping[str, Any]) -> Iterator[str]:

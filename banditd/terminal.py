@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
@@ -54,3 +54,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: 
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     return grid
+
+
+def table_by_arm(
+    arms: Iterable[Mapping[str, Any]], columns: Mapping[str, Callable[[Mapping[str, Any]], str]]
+) -> "Table":
+    rows = ([arm["name"], *(cell(arm) for cell in columns.values())] for arm in arms)
+    return table(["arm", *columns], rows)

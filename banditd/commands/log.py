@@ -117,10 +117,12 @@ class Writer:
 
 
 def _more_columns(client: "Client", name: str, page: "LogPage") -> list[str]:
-    """Amounts have a last column, which the header needs even when no row shows it."""
+    """Amounts and context each add a column, which the header needs even with no rows."""
     if page.rows:
-        return ["total"] if "total" in page.rows[0] else []
-    return ["total"] if client.get_experiment(name)["reward_type"] == "amount" else []
+        return [column for column in ("total", "context") if column in page.rows[0]]
+    state = client.get_experiment(name)
+    has = {"total": state["reward_type"] == "amount", "context": state.get("context")}
+    return [column for column in has if has[column]]
 
 
 def _pages(client: "Client", name: str, cursor: str, limit: int | None) -> Iterator["LogPage"]:

@@ -100,6 +100,12 @@ def parse_arm(text: str) -> dict[str, float]:
 def live_arms(experiment: str, url: str, key: str | None) -> dict[str, dict[str, float]]:
     with connect(url, key) as client:
         state = client.get_experiment(experiment)
+    if state.get("context"):
+        fail(
+            f"{experiment} chooses by context, so its arms' posteriors cannot be compared; "
+            "give --arm for each",
+            BAD_INPUT,
+        )
     arms = {
         arm["name"]: {"alpha": arm["posterior"]["alpha"], "beta": arm["posterior"]["beta"]}
         for arm in state["arms"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from banditd import request_body
+from banditd import feature_flags, request_body
 from banditd import setting_flags as flags
 from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
 from banditd.state import print_state
@@ -24,6 +24,7 @@ def update(
         list[str] | None,
         flags.arm_option(metavar="ARM", help="Serve a paused arm again. Repeatable."),
     ] = None,
+    features: feature_flags.Features = None,
     policy: flags.Policy = None,
     clear: Annotated[
         list[str] | None,
@@ -40,13 +41,17 @@ def update(
     """Change an experiment and keep its counts."""
     changes = request_body.from_flags(body, policy, settings)
     with connect(url, key) as client:
-        existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
-        arm_changes = request_body.ArmChanges(changes, arms, existing)
+        state = cache(lambda: client.get_experiment(name))
+        arm_changes = request_body.ArmChanges(
+            changes, arms, lambda: [arm["name"] for arm in state()["arms"]]
+        )
         arm_changes.describe(priors, payloads, imported)
         for arm in pause or []:
             arm_changes.set("--pause", arm, "active", False)
         for arm in resume or []:
             arm_changes.set("--resume", arm, "active", True)
+        if features:
+            feature_flags.declare(changes, features, state().get("context") or {})
         for text in clear or []:
             request_body.clear(changes, arm_changes, text)
         if not changes:

@@ -1,0 +1,80 @@
+"""`--feature` declares a feature, and `--explain` gives one a value."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from banditd.terminal import BAD_INPUT, fail
+
+TYPES = "category, number or vector:SIZE"
+
+Features = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--feature",
+        metavar="NAME=TYPE",
+        help=f"A feature of the context: {TYPES}. Repeatable.",
+        rich_help_panel="Context",
+    ),
+]
+
+
+def declare(fields: dict[str, Any], texts: Sequence[str], existing: Mapping[str, Any]) -> None:
+    """Add to a request's features. The agent judges their names, sizes and changes."""
+    given = fields.get("context") or {}
+    if not isinstance(given, dict):
+        fail("--body: context must be an object", BAD_INPUT)
+    flagged: dict[str, Any] = {}
+    for text in texts:
+        name, _, kind = text.rpartition("=")  # a name may itself hold "="
+        _set(flagged, name, _declaration(name, kind, text), "--feature")
+    fields["context"] = {**existing, **given, **flagged}
+
+
+def context_of(texts: Sequence[str], declared: Mapping[str, Any]) -> dict[str, Any]:
+    """Each value is read as its feature's type, and an empty one is missing."""
+    context: dict[str, Any] = {}
+    for text in texts:
+        matches = [name for name in declared if text.startswith(f"{name}=")]
+        if not matches:
+            names = ", ".join(declared)
+            fail(f"--explain {text}: give FEATURE=VALUE; the features are {names}", BAD_INPUT)
+        name = max(matches, key=len)
+        value = text[len(name) + 1 :]
+        _set(context, name, _value(name, declared[name], value) if value else None, "--explain")
+    return context
+
+
+def _set(features: dict[str, Any], name: str, value: object, flag: str) -> None:
+    if features.setdefault(name, value) != value:
+        fail(f"{flag}: '{name}' is given twice; give it once", BAD_INPUT)
+
+
+def _declaration(name: str, kind: str, text: str) -> str | dict[str, Any]:
+    match kind.strip().split(":"):
+        case ["category" | "number" as scalar] if name:
+            return scalar
+        case ["vector", size] if name and size.isdecimal() and len(size) < 10:
+            return {"type": "vector", "size": int(size)}
+        case _:
+            fail(f"--feature {text}: give NAME=TYPE, where TYPE is {TYPES}", BAD_INPUT)
+
+
+def _value(name: str, kind: object, text: str) -> Any:
+    if kind == "category":
+        return text
+    if kind == "number":
+        return _number(name, text)
+    return [_number(name, each) for each in text.strip().strip("[]").split(",")]
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        fail(f"--explain: {name} takes numbers, as in 42.5, not {text!r}", BAD_INPUT)
+    return number

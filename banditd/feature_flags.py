@@ -1,6 +1,7 @@
 """`--feature` declares a feature, and `--explain` gives one a value."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -53,13 +54,10 @@ def _set(features: dict[str, Any], name: str, value: object, flag: str) -> None:
 
 
 def _declaration(name: str, kind: str, text: str) -> str | dict[str, Any]:
-    match kind.strip().split(":"):
-        case ["category" | "number" as scalar] if name:
-            return scalar
-        case ["vector", size] if name and size.isdecimal() and len(size) < 10:
-            return {"type": "vector", "size": int(size)}
-        case _:
-            fail(f"--feature {text}: give NAME=TYPE, where TYPE is {TYPES}", BAD_INPUT)
+    match = re.fullmatch(r"category|number|vector:([0-9]{1,9})", kind.strip())
+    if not (name and match):
+        fail(f"--feature {text}: give NAME=TYPE, where TYPE is {TYPES}", BAD_INPUT)
+    return {"type": "vector", "size": int(match[1])} if match[1] else match[0]
 
 
 def _value(name: str, kind: object, text: str) -> Any:

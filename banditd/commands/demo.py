@@ -1,6 +1,7 @@
 """`banditd demo`: a throwaway agent with made-up visitors, to watch it learn."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated
 
@@ -32,8 +33,12 @@ def _run(port: int, seconds: float) -> None:
             traffic = Traffic(client)
             lines = [f"The dashboard is at {url}/", ""]
             for audience in AUDIENCES:
-                rates = ", ".join(f"{arm} {mean:.1%}" for arm, mean in audience.means.items())
-                lines += [f"{audience.experiment}: {audience.story}", f"  true rates: {rates}"]
+                lines += [f"{audience.experiment}: {audience.story}"]
+                lines += [f"  true rates: {_rates(audience.means)}"]
+                if audience.reversed_for:
+                    name, value = audience.reversed_for
+                    rates = _rates(audience.means_for({name: value}))
+                    lines.append(f"  but where {name} is {value}: {rates}")
                 if earnings := audience.earnings():
                     amounts = ", ".join(f"{arm} {mean:.2f}" for arm, mean in earnings.items())
                     lines.append(f"  true amounts per visitor: {amounts}")
@@ -41,3 +46,7 @@ def _run(port: int, seconds: float) -> None:
             traffic.run(seconds)
         except BanditdError as error:
             fail(f"the demo's agent failed: {error}")
+
+
+def _rates(means: Mapping[str, float]) -> str:
+    return ", ".join(f"{arm} {mean:.1%}" for arm, mean in means.items())

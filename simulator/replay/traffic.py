@@ -4,7 +4,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from banditd_client import Choose, Client, Decision, Observe
@@ -27,6 +27,8 @@ class Audience:
     mean_delay_seconds: float = 0.0
     reversal_seconds: float | None = None  # this often, the arms take the means in reverse order
     prices: Mapping[str, float] | None = None  # for amounts, where `means` are the conversions
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each drawn evenly
+    reversed_for: tuple[str, str] | None = None  # a category and its value that reverses the means
 
     def earnings(self) -> dict[str, float]:
         """Each arm's true mean amount for a visitor, if there are prices."""
@@ -34,8 +36,9 @@ class Audience:
         prices = self.prices or {}
         return {arm: self.means[arm] * orders_kept * price for arm, price in prices.items()}
 
-    def means_at(self, seconds: float) -> Mapping[str, float]:
-        if self.reversal_seconds and seconds // self.reversal_seconds % 2:
+    def means_for(self, context: Mapping[str, str], seconds: float = 0) -> Mapping[str, float]:
+        in_time = bool(self.reversal_seconds and seconds // self.reversal_seconds % 2)
+        if in_time != (self.reversed_for in context.items()):
             return dict(zip(self.means, reversed(list(self.means.values())), strict=True))
         return self.means
 
@@ -88,6 +91,18 @@ AUDIENCES = (
         mean_delay_seconds=0.5,
         prices={"basic": 9.99, "plus": 29.99, "premium": 59.99},
     ),
+    Audience(
+        "landing-page",
+        "the best page depends on the device, and the browser makes no difference",
+        {"long-read": 0.24, "video": 0.14, "short-list": 0.08},
+        {"holdout": 0.1},
+        visitors_per_tick=40,
+        categories={
+            "device": ["desktop", "tablet", "phone"],
+            "browser": ["chrome", "firefox", "safari"],
+        },
+        reversed_for=("device", "phone"),
+    ),
 )
 
 
@@ -101,7 +116,10 @@ class Traffic:
         self._random = random.Random(seed)
         self._due: defaultdict[float, list[Observe]] = defaultdict(list)
         for audience in audiences:
-            client.create_experiment(audience.experiment, list(audience.means), **audience.settings)
+            features = dict.fromkeys(audience.categories, "category") or None
+            client.create_experiment(
+                audience.experiment, list(audience.means), context=features, **audience.settings
+            )
 
     def run(self, seconds: float) -> None:
         start = time.monotonic()
@@ -114,16 +132,22 @@ class Traffic:
     def tick(self, now: float) -> None:
         """Send one round of visitors, then the rewards that are due, `now` seconds into the run."""
         for audience in self._audiences:
-            visitors = [Choose(audience.experiment)] * audience.visitors_per_tick
-            for decision in self._client.choose_batch(visitors):
+            visitors = [self._visitor(audience) for _ in range(audience.visitors_per_tick)]
+            decisions = self._client.choose_batch(visitors)
+            for visitor, decision in zip(visitors, decisions, strict=True):
                 if isinstance(decision, Decision):  # else it was deleted, or its arms are paused
-                    self._react(audience, decision, now)
+                    means = audience.means_for(visitor.context or {}, now)
+                    self._react(audience, decision, _of_arm(means, decision.arm), now)
         rewards = [each for at in list(self._due) if at <= now for each in self._due.pop(at)]
         if rewards:
             self._client.observe_batch(rewards)
 
-    def _react(self, audience: Audience, decision: Decision, now: float) -> None:
-        success = self._random.random() < _of_arm(audience.means_at(now), decision.arm)
+    def _visitor(self, audience: Audience) -> Choose:
+        context = {name: self._random.choice(each) for name, each in audience.categories.items()}
+        return Choose(audience.experiment, context=context or None)
+
+    def _react(self, audience: Audience, decision: Decision, rate: float, now: float) -> None:
+        success = self._random.random() < rate
         if success or audience.settings.get("feedback") != "successes_only":
             at = now + audience.mean_delay_seconds * self._random.expovariate(1)
             if success and audience.prices:

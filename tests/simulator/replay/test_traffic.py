@@ -70,6 +70,20 @@ def test_the_offers_earn_what_the_demo_says_and_the_cheapest_loses(client):
     assert mean == pytest.approx(audience.earnings()["basic"], rel=0.08)
 
 
+def test_the_landing_page_learns_that_the_device_matters_and_the_browser_does_not(client):
+    (page,) = (each for each in AUDIENCES if each.categories)
+    name, settings = "traffic-page", {**page.settings, "seed": 1}
+    audience = replace(page, experiment=name, settings=settings, visitors_per_tick=200)
+    traffic = Traffic(client, [audience], seed=1)
+    for tick in range(20):
+        traffic.tick(tick)
+    for device, best in [("desktop", "long-read"), ("phone", "short-list")]:
+        shares = {arm["name"]: arm["share"] for arm in client.explain(name, {"device": device})}
+        assert shares[best] > 0.5
+    device, browser = client.get_experiment(name)["features"]
+    assert device["gain"] > 0.02 > browser["gain"]
+
+
 def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
     audiences = [replace(each, experiment=f"traffic-{k}") for k, each in enumerate(AUDIENCES)]
     traffic = Traffic(client, audiences)

@@ -22,7 +22,7 @@ Features = Annotated[
 ]
 
 
-def declare(fields: dict[str, Any], texts: Sequence[str], existing: Mapping[str, Any]) -> None:
+def declare(fields: dict[str, Any], texts: Sequence[str]) -> None:
     """Add to a request's features. The agent judges their names, sizes and changes."""
     given = fields.get("context") or {}
     if not isinstance(given, dict):
@@ -31,7 +31,7 @@ def declare(fields: dict[str, Any], texts: Sequence[str], existing: Mapping[str,
     for text in texts:
         name, _, kind = text.rpartition("=")  # a name may itself hold "="
         _set(flagged, name, _declaration(name, kind, text), "--feature")
-    fields["context"] = {**existing, **given, **flagged}
+    fields["context"] = given | flagged
 
 
 def context_of(texts: Sequence[str], declared: Mapping[str, Any]) -> dict[str, Any]:

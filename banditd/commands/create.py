@@ -35,7 +35,7 @@ def create(
     for arm in pause or []:
         arm_changes.set("--pause", arm, "active", False)
     if features:
-        feature_flags.declare(fields, features, existing={})
+        feature_flags.declare(fields, features)
     if "name" not in fields or "arms" not in fields:
         fail("give a name and arms, as in: banditd create headline --arm a --arm b", BAD_INPUT)
     with connect(url, key) as client:

@@ -41,17 +41,15 @@ def update(
     """Change an experiment and keep its counts."""
     changes = request_body.from_flags(body, policy, settings)
     with connect(url, key) as client:
-        state = cache(lambda: client.get_experiment(name))
-        arm_changes = request_body.ArmChanges(
-            changes, arms, lambda: [arm["name"] for arm in state()["arms"]]
-        )
+        existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
+        arm_changes = request_body.ArmChanges(changes, arms, existing)
         arm_changes.describe(priors, payloads, imported)
         for arm in pause or []:
             arm_changes.set("--pause", arm, "active", False)
         for arm in resume or []:
             arm_changes.set("--resume", arm, "active", True)
         if features:
-            feature_flags.declare(changes, features, state().get("context") or {})
+            feature_flags.declare(changes, features)
         for text in clear or []:
             request_body.clear(changes, arm_changes, text)
         if not changes:

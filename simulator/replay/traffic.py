@@ -38,7 +38,7 @@ class Audience:
 
     def means_for(self, context: Mapping[str, str], seconds: float = 0) -> Mapping[str, float]:
         in_time = bool(self.reversal_seconds and seconds // self.reversal_seconds % 2)
-        if in_time != (self.reversed_for in context.items()):
+        if in_time != any(item == self.reversed_for for item in context.items()):
             return dict(zip(self.means, reversed(list(self.means.values())), strict=True))
         return self.means
 

@@ -5,10 +5,12 @@ python -m benchmarks.sizes
 
 import json
 import os
+import random
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from urllib.request import urlopen
 import redis
 
 from benchmarks.clock import OFFSET_KEY
+from benchmarks.serving.fixtures import FEATURES
 
 BATCH = 1000
 WINDOW_MS = 86_400_000
@@ -41,7 +44,7 @@ class Bench:
         names = [f"variant-{arm}" for arm in range(arms)]
         self.post("/experiments", {"name": name, "arms": names, "log_size": 0} | settings)
 
-    def choose(self, requests: list[dict[str, str]]) -> None:
+    def choose(self, requests: list[dict[str, Any]]) -> None:
         self.send("/choose/batch", requests)
 
     def send(self, path: str, requests: Sequence[object]) -> None:
@@ -116,6 +119,55 @@ def per_amount(bench: Bench, count: int) -> tuple[float, float]:
     return silent, (bench.used() - before) / count
 
 
+def visitor(number: int) -> dict[str, Any]:
+    """For FEATURES."""
+    rng = random.Random(number)
+    return {
+        **{name: f"{name[0]}{rng.randrange(20)}" for name in ("country", "device", "source")},
+        **{name: round(100 * rng.random(), 2) for name in ("basket", "score")},
+        **{name: rng.randrange(24) for name in ("visits", "hour")},
+        "member": rng.random() < 0.5,
+    }
+
+
+def let_lessons_go(bench: Bench, name: str, now: int) -> None:
+    """They are kept for the workers to read, and are dropped a moment after a checkpoint."""
+    for step in range(1, 30):
+        bench.move_clock(now + 3000 * step)
+        bench.post(f"/experiments/{name}/explain", {})
+        time.sleep(0.3)
+        if bench.store.llen(bench.key(name, "lessons")) < 2000:
+            return
+
+
+def per_context(bench: Bench, name: str, count: int, **settings: object) -> float:
+    """Bytes for each of `count` open decisions with 8 features."""
+    bench.create(name, 5, context=FEATURES, **settings)
+    before, last = bench.used(), (COHORTS - 1) * WINDOW_MS // COHORTS
+    for cohort in range(COHORTS):
+        bench.move_clock(cohort * WINDOW_MS // COHORTS)
+        numbers = range(cohort, count, COHORTS)
+        bench.choose([{"experiment": name, "context": visitor(n)} for n in numbers])
+    let_lessons_go(bench, name, last)
+    return (bench.used() - before) / count
+
+
+def with_distinct_values(bench: Bench, counts: Sequence[int]) -> Iterator[tuple[int, float]]:
+    """Redis's bytes and the worker's megabytes, after so many visitors with an id each."""
+    name = "ids"
+    bench.create(name, 5, context={"id": "category", "country": "category"})
+    before = bench.used()
+    for first in range(0, counts[-1], BATCH):
+        contexts = [{"id": f"user-{n}", "country": n % 7} for n in range(first, first + BATCH)]
+        requests = [{"experiment": name, "context": each} for each in contexts]
+        made = bench.post("/choose/batch", {"requests": requests})["results"]
+        rewards = [{"decision_id": d["decision_id"], "reward": random.random() < 0.1} for d in made]
+        bench.send("/observe/batch", rewards)
+        if first + BATCH in counts:
+            let_lessons_go(bench, name, 1000 * counts.index(first + BATCH) * 100)
+            yield bench.used() - before, bench.worker_megabytes()
+
+
 def per_idle_experiment(bench: Bench, arms: int, count: int = 500) -> float:
     before = bench.used()
     for number in range(count):
@@ -159,6 +211,15 @@ def main() -> None:
         silent, order = per_amount(bench, count)
         report("unit with no amount, of 100,000", silent - bare, 100)
         report("decision's first order, of 100,000", order)
+        pending = per_context(bench, "context", count)
+        report("pending decision with 8 features, of 100,000", pending)
+        quiet = per_context(bench, "quiet", count, feedback="successes_only")
+        report("  under successes_only", quiet)
+        logged = per_context(bench, "context-log", count, log_size=count)
+        report("  its row in the log", logged - pending)
+        counts = (100_000, 1_000_000)
+        for values, (used, rss) in zip(counts, with_distinct_values(bench, counts), strict=True):
+            report(f"{values:,} distinct values, worker at {rss:.0f} MB", used)
         for kind, measure in ("idle", per_idle_experiment), ("busy", per_busy_experiment):
             two, twelve = measure(bench, 2), measure(bench, 12)
             report(f"{kind} experiment of 2 arms", two)

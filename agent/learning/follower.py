@@ -45,7 +45,7 @@ class Follower:
         self.tasks: set[asyncio.Task[Any]] = set()
         self._store, self._on_round = LessonStore(stored), on_round
         self._stored = stored
-        self._knowledge = Knowledge()
+        self._knowledge, self._incarnation = Knowledge(), ""
         self._in_use = asyncio.Lock()  # the knowledge, by a thread
         self._round: asyncio.Task[Fit] | None = None
         self._round_began = -RENEW_SECONDS
@@ -118,6 +118,9 @@ class Follower:
         while True:
             if view.experiment.features is None:
                 raise ApiError("overloaded", f"'{self.name}' was just replaced; try again")
+            if view.experiment.record.incarnation != self._incarnation:
+                self._incarnation = view.experiment.record.incarnation
+                self._forget()
             known = self._knowledge
             crowded = " ".join(map(str, known.crowded)).encode()
             view, page = await self._store.after(view, known.count, known.mark, crowded, ripe)
@@ -127,6 +130,7 @@ class Follower:
                 goal, loaded = None, page
                 await self._load(has_checkpoint=page > 0)
             elif page:
+                loaded = None
                 if page.is_taught and goal is None:
                     ripe, goal, settled = b"", page.total, view.snapshot.settled
                 if page.text:

@@ -9,6 +9,8 @@ from functools import cache, partial
 
 from benchmarks.serving import report
 from benchmarks.serving.fixtures import (
+    FEATURES,
+    FIVE,
     HUNDRED,
     create,
     fill_cohorts,
@@ -21,7 +23,7 @@ from benchmarks.serving.turns import Load, miscounts
 from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
-UNRELEASED = ("baseline", "ceiling", "amounts")  # how the loads that the release lacks are named
+UNRELEASED = ("baseline", "ceiling", "amounts", "context")  # how such loads' names start
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -64,6 +66,10 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         create(server(banditd, ""), "amounts", reward_type="amount", reward_cap=500)
         return Load(server(banditd, ""), "amounts")
 
+    def five(prefix: str, context: dict[str, str] | None = None) -> Load:
+        create(server(banditd, ""), prefix, arms=FIVE, **({"context": context} if context else {}))
+        return Load(server(banditd, ""), prefix, context=bool(context))
+
     def pending(decisions: int) -> Load:
         agent = made(banditd, f"{decisions} pending", "pending")
         leave_pending(agent, "pending1", decisions)
@@ -84,6 +90,8 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         "100 arms": wide,
         "successes_only": silent,
         "amounts": amounts,
+        "5 arms": partial(five, "five"),
+        "context": partial(five, "context", FEATURES),
         "baseline, one connection": partial(baseline, connections=1),
         "one connection": partial(auto, connections=1),
         "baseline, 1,000 experiments": partial(spread, "baseline", 1000),

@@ -20,6 +20,11 @@ from benchmarks.clock import moved_clock
 from benchmarks.serving.servers import Server
 
 THREE = ["r200", "r500", "r650"]
+FIVE = ["r200", "r350", "r500", "r600", "r650"]
+FEATURES = {
+    **dict.fromkeys(["country", "device", "source", "member"], "category"),
+    **dict.fromkeys(["basket", "visits", "hour", "score"], "number"),
+}
 HUNDRED = [f"r{rate:03}" for rate in range(20, 120)]
 DAY_MS = 86_400_000
 # The dashboard's own periods, in seconds.

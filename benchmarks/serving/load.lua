@@ -1,8 +1,8 @@
 -- For wrk: choose, then observe each decision. An arm's name is its rate: r650 pays 65%.
--- Arguments: the experiments' prefix, how many there are, and the size of a batch.
+-- Arguments: the experiments' prefix, how many there are, the size of a batch, and 1 to send contexts.
 
 local headers = { ['Content-Type'] = 'application/json' }
-local prefix, experiments, batch
+local prefix, experiments, batch, has_context
 local waiting, threads = {}, {}
 decisions, rewards, refusals = 0, 0, 0
 
@@ -10,6 +10,7 @@ function setup(thread) threads[#threads + 1] = thread end
 
 function init(args)
   prefix, experiments, batch = args[1], tonumber(args[2]), tonumber(args[3])
+  has_context = args[4] == '1'
   math.randomseed(os.time()) -- or every turn would visit the same few experiments
 end
 
@@ -19,10 +20,19 @@ local function post(path, items)
   return wrk.format('POST', path .. '/batch', headers, body)
 end
 
+-- For the FEATURES of fixtures.py.
+local function context()
+  if not has_context then return '' end
+  local random = math.random
+  return string.format(
+    ',"context":{"country":"c%d","device":"d%d","source":"s%d","member":%s,"basket":%.2f,"visits":%d,"hour":%d,"score":%.4f}',
+    random(20), random(3), random(6), tostring(random(2) == 1), -30 * math.log(random()), random(50), random(24), random())
+end
+
 function request()
   if #waiting > 0 then return post('/observe', table.remove(waiting)) end
   local items = {}
-  for i = 1, batch do items[i] = '{"experiment":"' .. prefix .. math.random(experiments) .. '"}' end
+  for i = 1, batch do items[i] = '{"experiment":"' .. prefix .. math.random(experiments) .. '"' .. context() .. '}' end
   return post('/choose', items)
 end
 

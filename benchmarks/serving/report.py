@@ -32,6 +32,7 @@ TARGETS = [
     Target("100 arms", "auto", "rate", least=0.5),
     Target("successes_only", "auto", "rate", least=0.5),
     Target("amounts", "auto", "rate", least=0.5),
+    Target("context", "5 arms", "rate", least=0.35),
     Target("10 million pending", "1 million pending", "rate", least=0.9),
     Target("10,000 experiments", "1,000 experiments", "rate", least=0.9),
     Target("with onlookers", "auto", "p99", most=2),

@@ -22,13 +22,14 @@ class Load:
     experiments: int = 1
     connections: int = 64
     batch: int = 1
+    context: bool = False
     beside: Callable[[], AbstractContextManager[object]] = nullcontext
     turns: list[Turn] = field(default_factory=list)  # the first only warms up
 
     def run(self, seconds: int) -> Turn:
         script = Path(__file__).with_name("load.lua")
         options = f"-t1 -c{self.connections} -d{seconds}s --timeout 10s".split()
-        arguments = map(str, (self.prefix, self.experiments, self.batch))
+        arguments = map(str, (self.prefix, self.experiments, self.batch, int(self.context)))
         with self.beside():
             before = self.server.redis_seconds()
             output = subprocess.check_output(

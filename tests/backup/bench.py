@@ -7,6 +7,7 @@ from banditd_client import Client
 from banditd_client.core import Response
 from tests.agent.rig import body
 from tests.agent.shop import by_unit, tell
+from tests.agent.visitors import FEATURES, visit, visitors
 from tests.banditd.test_commands import run
 
 DAY = 86_400
@@ -26,7 +27,13 @@ SHOP = {  # named "shop"
     "policy": "random",
     "seed": 3,
 }
-NAMES = sorted([*EXPERIMENTS, "shop"])
+PERSONAL = {  # named "personal"
+    "context": FEATURES,
+    "feedback": "successes_only",
+    "half_life_seconds": 7 * DAY,
+    "seed": 5,
+}
+NAMES = sorted([*EXPERIMENTS, "shop", "personal"])
 ARMS = ["a", {"name": "按鈕", "payload": {"x": [1]}, "imported": {"successes": 2, "failures": 5}}]
 
 
@@ -37,6 +44,7 @@ def fill(rig):
         with mock.patch("agent.store.formats.SEGMENT_SIZE", 15):
             rig.create(name, ARMS, **settings)
     rig.create("shop", **SHOP)
+    rig.create("personal", **PERSONAL)
     for start in (0, 10, 20):
         for name in EXPERIMENTS:
             made = decisions[name]
@@ -50,6 +58,7 @@ def fill(rig):
         if start == 10:
             use_the_added_keys(rig, "segmented")
         decisions["shop"] += trade(rig, start)
+        decisions["personal"] += personalise(rig, start)
         rig.advance(3600)
     return decisions
 
@@ -71,6 +80,24 @@ def trade(rig, start):
     if start == 20:  # the first ten have settled, and a new arm ends their stage of the verdict
         rig.update("shop", arms=["c"])
         rig.observe_many(rig.choose_many(4, "shop"), 120.5)
+    return made
+
+
+def personalise(rig, start):
+    """Ten units with contexts, and some other visitors. The model is saved on the way."""
+    batch = [
+        {"experiment": "personal", "unit": unit, "context": context}
+        for unit, context in enumerate(visitors(10, start), start)
+    ]
+    if start == 20:
+        with mock.patch("agent.learning.follower.LEAST_SAVED_BYTES", 0):
+            rig.state("personal")
+    made = body(rig.post("/choose/batch", {"requests": batch}))["results"]
+    if start < 20:
+        rig.observe_many(made[:5], 1)
+        rig.observe_many(made[5:9], 0)
+        rig.observe(made[9], None)
+        visit(rig, 40, start, silent=True, name="personal")
     return made
 
 

@@ -58,7 +58,7 @@ def test_a_bad_file_is_refused_before_any_request(good, target, file, message):
 
 def test_a_file_that_went_through_windows_still_opens(good, target, file):
     file.write_bytes(BOM_UTF8 + good.replace(b"\n", b"\r\n") + b"\r\n")
-    assert "5 experiments" in succeed(target, "restore", file).stdout
+    assert "6 experiments" in succeed(target, "restore", file).stdout
 
 
 def test_a_name_that_exists_stops_everything(good, target, file):
@@ -70,7 +70,7 @@ def test_a_name_that_exists_stops_everything(good, target, file):
     assert "already has seeded" in result.stderr
     result = succeed(target, "restore", file, "--skip-existing", "--json")
     assert json.loads(result.stdout) == {
-        "restored": ["clicks", "fleeting", "segmented", "shop"],
+        "restored": ["clicks", "fleeting", "personal", "segmented", "shop"],
         "skipped": ["seeded"],
     }
     assert target.totals("seeded") == {}

@@ -6,6 +6,7 @@ from agent.store import transfer
 from agent.store.keys import KEYS, key_with
 from banditd_client import Client
 from tests.agent.rig import OneServer, Rig, refusal, report
+from tests.agent.visitors import explain
 from tests.backup.bench import DAY, NAMES, assert_the_shop_goes_on, contents, fill, succeed
 from tests.banditd.test_commands import run
 from tests.clusters import ClusterStore
@@ -20,7 +21,7 @@ def small_pages(monkeypatch):
 def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, file):
     decisions = fill(source)
     stored = {key_with(key.split(":", 3)[3]).suffix for key in source.keys("*}:*:*")}
-    assert stored == {key.suffix for key in KEYS}
+    assert stored == {key.suffix for key in KEYS} - {"next_model"}  # which is there only in passing
     for old, new in ((source, memory), (memory, target)):
         new.advance(source.offset_ms / 1000)
         succeed(old, "backup", file)
@@ -41,6 +42,7 @@ def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, fil
             "recorded",
         ]
     assert_the_shop_goes_on(target)
+    assert explain(target, "personal", device="phone")["a"]["share"] > 0.8
 
 
 def test_windows_run_on_while_a_backup_lies_on_disk(source, target, file):

@@ -89,6 +89,16 @@ class Client:
         assert status == 200, answer
         return answer
 
+    def model(self, experiment):
+        """What one worker has learned: the segments, and the beliefs about a visitor."""
+        path, asked = f"/experiments/{experiment}", {"context": {"device": "phone", "basket": 5}}
+        _, found = self._patiently("GET", f"{path}/segments?by=device")
+        _, explained = self._patiently("POST", f"{path}/explain", asked)
+        self.hang_up()  # so that the next may reach another
+        return found["segments"], [
+            float(x) for a in explained["arms"] for x in a["belief"].values()
+        ]
+
     def request(self, method, path, body=None):
         """One attempt. The status is None if the connection broke."""
         if self._connection is None:
@@ -154,7 +164,10 @@ class Client:
                 decision.unit = None  # which now leads to the other decision
 
     def _ask_arms(self, visitors):
-        items = [{"experiment": name, "unit": unit} for name, unit in visitors]
+        items = [
+            {"experiment": name, "unit": unit, "context": experiments.context(name, self.random)}
+            for name, unit in visitors
+        ]
         return self._insist("/choose", items, self.size)
 
     def _observe(self, reports, by_unit=0.7, size=None):

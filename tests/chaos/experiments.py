@@ -29,8 +29,16 @@ def _shard(name):
 
 _MONEY = {"reward_type": "amount", "reward_cap": CAP, "settle_seconds": 5}
 AMOUNTS = {_twin(name): settings | _MONEY for name, settings in BINARY.items()}
-EXPERIMENTS = BINARY | AMOUNTS
-WEIGHTS = (12, 4, 2, 2, 2, 1, 2, 1)
+_FEATURES = {"context": {"device": "category", "basket": "number"}, "min_share": 0.1}
+PERSONAL = {"ids-context": _FEATURES, "units-context": _FEATURES | _MONEY}
+EXPERIMENTS = BINARY | AMOUNTS | PERSONAL
+WEIGHTS = (12, 4, 2, 2, 2, 1, 2, 1, 4, 1)
+
+
+def context(experiment, rng):
+    if experiment in PERSONAL:
+        return {"device": rng.choice(["phone", "desktop", None]), "basket": rng.expovariate(0.1)}
+    return None
 
 
 def reports(decision, rng):
@@ -39,7 +47,7 @@ def reports(decision, rng):
     converts = draw < RATES[decision.arm]
     if draw > 0.99:
         return [Report(decision, None)]
-    if not converts or decision.experiment in BINARY:
+    if not converts or "reward_cap" not in EXPERIMENTS[decision.experiment]:
         return [Report(decision, int(converts))]
     events = []
     for _ in range(rng.choice([1, 1, 2, 3])):

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+import pytest
+
 COLUMNS = ("decisions", "successes", "failures", "cancelled")
 CAP = 100
 PARTS = ("successes", "failures", "cancelled", "expired", "pending")
@@ -120,6 +122,24 @@ class Ledger:
                 f"{name}: {extra} decisions unacknowledged, {self.in_doubt[name]} in doubt"
             )
         return problems
+
+
+def mislearned(state, models):
+    """Each worker's model must have had every reward once, and so be the same."""
+    problems = set()
+    for segments, beliefs in models:
+        if beliefs != pytest.approx(models[0][1], abs=1e-7):
+            problems.add(f"{state['name']}: two workers hold different models")
+        for index, arm in enumerate(state["arms"]):
+            counts = {column: arm[column] for column in COLUMNS[:3]}
+            if "amount" in arm:
+                counts["counted"] = arm["amount"]["counted"]
+            for column, count in counts.items():
+                if (taught := sum(each["arms"][index][column] for each in segments)) != count:
+                    problems.add(
+                        f"{state['name']}/{arm['name']}: {taught} of {count} {column} taught"
+                    )
+    return sorted(problems)
 
 
 def inconsistencies(state):

@@ -6,7 +6,7 @@ from itertools import product
 
 from tests.chaos import faults
 from tests.chaos.clients import Answers
-from tests.chaos.ledger import Ledger
+from tests.chaos.ledger import Ledger, mislearned
 from tests.chaos.stage import Stage
 
 
@@ -67,6 +67,8 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
             say(f"  {fault.__name__}: {effect} ({time.monotonic() - start:.1f} s{late})")
         stage.wait_for_rewards(rewards)
         states = stage.finish()
+        for state in filter(lambda each: each["context"], states):
+            outcome.problems += mislearned(state, stage.models(state["name"]))
     outcome.problems += stage.ledger.check(states, scenario.lossy)
     if scenario.lossy and not stage.ledger.forgotten:
         outcome.problems.append("the failover that was meant to lose writes lost none")

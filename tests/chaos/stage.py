@@ -77,6 +77,10 @@ class Stage(contextlib.ExitStack):
             client.audit()
         return [self.operator.state(name) for name in EXPERIMENTS]
 
+    def models(self, experiment):
+        """Those of workers that have been through the faults, picked at random."""
+        return [self.operator.model(experiment) for _ in range(8)]
+
     def target(self):
         """The key of some experiment, and the node that holds it."""
         key = Store(None, "banditd").state_key(self.random.choice(list(EXPERIMENTS)))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.agent.rig import COUNTS, OneServer, Rig, body
+from tests.agent.visitors import LIKES, explain, segments
 from tests.backup.bench import fill, succeed
 from tests.processes import RedisProcess
 
@@ -37,6 +38,19 @@ def observed(rig, name):
             "log": [
                 row["total"] for row in csv.DictReader(rig.get(f"{path}/log").text.splitlines())
             ],
+        }
+    if state["context"]:
+        log = csv.DictReader(rig.get(f"{path}/log").text.splitlines())
+        shown = ("decisions", "successes")  # failures come with time
+        seen["context"] = {
+            "features": state["context"],
+            "log": [row["context"] for row in log],
+            "segments": [
+                f"{each['value']}: {[[arm[count] for count in shown] for arm in each['arms']]}"
+                for by in ("device", "basket")
+                for each in segments(rig, by, name)
+            ],
+            "liked": [explain(rig, name, device=each)["a"]["share"] > 0.5 for each in LIKES],
         }
     return seen
 

@@ -23,7 +23,7 @@ local is_own = head and string.sub(head, 1, #token) == token
 if at == '0' and not is_own then
   if head and string.sub(head, #token + 1) + ABANDONED_MS > now then return { 'refused' } end
   if not lessons.trim() then return { 'refused' } end
-  redis.call('UNLINK', key) -- first, so that a full Redis takes the rest
+  redis.call('UNLINK', key)
   redis.call('RPUSH', key, token .. digits(now))
   experiment.renew('next_model')
   return { 'ok' }

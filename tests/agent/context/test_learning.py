@@ -81,9 +81,14 @@ def test_a_new_experiment_of_the_same_name_starts_afresh(rig):
     visit(rig, 100)
     beliefs(rig)
     other = rig.worker()
-    for context in ({"tier": "number"}, None):
+    for context in ({"tier": "category"}, {"tier": "number"}, None):
         other.delete(PATH)
         other.create(arms="xyz", context=context, policy="thompson")
+        if context:
+            assert segments(rig, "tier") == []
+        if context == {"tier": "number"}:
+            rig.choose(context={"tier": 1.5})
+            assert segments(rig, "tier")[0]["low"] == 1.5
         assert rig.choose()["propensity"] == pytest.approx(1 / 3)
 
 

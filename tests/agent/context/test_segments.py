@@ -70,7 +70,7 @@ def test_ids_share_a_row_and_a_value_that_is_common_late_gets_its_own(rig):
     [warning] = rig.state()["warnings"]
     assert (warning["code"], "'device'" in warning["message"]) == ("many_categories", True)
     assert (
-        samples(rig.worker().get("/metrics"))["banditd_experiment_warning", NAME, "many_categories"]
+        samples(rig.worker().get("/metrics"))["banditd_experiment_warning", "many_categories", NAME]
         == 1
     )
 

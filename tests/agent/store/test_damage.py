@@ -6,6 +6,7 @@ from agent.store.formats import NEWEST_FORMAT
 from agent.store.keys import KEYS, key_with
 from tests.agent.rig import NAME, OneServer, Rig, body, refusal, report
 from tests.agent.shop import by_id, open_shop, tell
+from tests.agent.visitors import FEATURES, visit
 from tests.processes import RedisProcess
 from tests.scrapes import samples
 
@@ -19,6 +20,7 @@ EVERY_KEY = {
     "log_size": 2_000_000,
 }
 OF_AMOUNTS = [key for key in KEYS if isinstance(key.check, dict) and "binary" not in key.check]
+OF_CONTEXT = [key for key in KEYS if key.since > 1 and not key.check]
 VITAL = {
     "record lost": lambda redis, base: redis.delete(base + "record"),
     "counts lost": lambda redis, base: redis.delete(base + "counts"),
@@ -61,6 +63,19 @@ def sold(rig):
     sales = [by_id(each, 20, order) for each in decisions[2:] for order in ("first", "second")]
     assert set(tell(rig, *sales, by_id(decisions[1], -20, "refund"))) == {"recorded"}
     return decisions[2], decisions[1], decisions[0]
+
+
+@pytest.fixture
+def personal(rig, monkeypatch):
+    """Open decisions with contexts, after a checkpoint and during the next."""
+    monkeypatch.setattr("agent.learning.follower.LEAST_SAVED_BYTES", 0)
+    rig.create("healthy")
+    rig.create(context=FEATURES, **EVERY_KEY)
+    visit(rig, 10, silent=True)
+    rig.state()
+    rig.redis.rpush(base(rig) + "next_model", f"{'0' * 16}{rig.now() * 1000:.0f}")
+    rig.redis.expire(base(rig) + "next_model", 1000)
+    return rig.choose_many(20)
 
 
 def base(rig):
@@ -118,7 +133,8 @@ def stored(rig, key):
 @pytest.mark.parametrize("key", KEYS, ids=lambda key: key.suffix)
 @pytest.mark.parametrize("rig", ["redis"], indirect=True)
 def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(request, rig, key, harm):
-    open_decisions = request.getfixturevalue("sold" if key in OF_AMOUNTS else "open_decisions")
+    kind = "sold" if key in OF_AMOUNTS else "personal" if key in OF_CONTEXT else "open_decisions"
+    open_decisions = request.getfixturevalue(kind)
     victim = stored(rig, key)[0]
     rig.redis.delete(victim)
     if harm == "overwritten":

@@ -24,6 +24,29 @@ ArmColumns = Annotated[
         metavar="NAME", help="A column of --table that is an arm. Repeatable.", show_default="all"
     ),
 ]
+Label = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Play --table with an arm for each label in this column."),
+]
+ContextColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="A column of --table that is known before choosing. Repeatable.",
+        show_default="with --label, all but ids",
+    ),
+]
+ColumnTypes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--type",
+        metavar="COLUMN=TYPE",
+        help="Read a column of context as category or number, or skip it. Repeatable.",
+    ),
+]
+Shuffle = Annotated[
+    bool, typer.Option("--shuffle", help="With context, play the rows in a random order.")
+]
 RewardCap = Annotated[
     float | None,
     typer.Option(help="Rewards are amounts, such as money, and each counts up to this much."),

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from banditd.connection import AsJson
+from banditd.problem_flags import ColumnTypes
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
 
 if TYPE_CHECKING:
     from policies.base import Policy
+    from simulator.context.report import ContextReport
     from simulator.evaluation.estimates import Estimate, Interval
     from simulator.evaluation.log import Log
     from simulator.evaluation.rejection import Replay
@@ -47,6 +49,15 @@ def evaluate(
         float | None,
         typer.Option(help="The most that an amount counts as.", show_default="the largest reward"),
     ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="A column that was known before choosing. Repeatable.",
+            show_default="the objects in a column named context",
+        ),
+    ] = None,
+    types: ColumnTypes = None,
     weight: Annotated[
         list[str] | None,
         typer.Option(metavar="ARM=NUMBER", help="An arm's part of a split to value. Repeatable."),
@@ -61,6 +72,7 @@ def evaluate(
     """Estimate from a log what other splits and policies would have earned."""
     from policies.registry import parse_policy
     from simulator.amounts.cap import check_cap
+    from simulator.context.reading import Wanted
     from simulator.evaluation.log import open_log
     from simulator.evaluation.report import assess, parse_split, parse_weights
     from simulator.evaluation.rows import Columns
@@ -74,22 +86,36 @@ def evaluate(
         check_cap(reward_cap)
         if costs and reward_cap:
             raise ValueError("give --costs or --reward-cap, not both: a cost is -1, 0 or 1")
+        wanted = Wanted.parse(context, types)
+        columns = columns._replace(context=wanted.names)
         shares = parse_split(split or ())
         weights = parse_weights(weight or ())
         policies = list(dict.fromkeys(map(parse_policy, policy or ())))
         with ExitStack() as stack:
             lines = count_lines(file)
             with progress(lines, quiet=lines < QUIET_ROWS) as show:
-                log = stack.enter_context(open_log(file, columns, shares, show, reward_cap))
+                log = stack.enter_context(
+                    open_log(file, columns, shares, show, reward_cap, wanted.types)
+                )
             report = assess(log, weights, replay_each(log, policies, seed))
+            report, by_context = with_context(log, report) if log.contexts else (report, None)
     except ValueError as error:
         fail(str(error), BAD_INPUT)
     except OSError as error:
         fail(f"cannot evaluate {file}: {error.strerror}")
     if as_json:
-        print_json(asdict(report))
+        print_json(asdict(report) | ({"context": asdict(by_context)} if by_context else {}))
     else:
-        print_report(report)
+        print_report(report, by_context)
+
+
+def with_context(log: "Log", report: "Report") -> tuple["Report", "ContextReport"]:
+    from simulator.context.report import assess
+
+    with progress(log.used, quiet=log.used < QUIET_ROWS) as show:
+        by_context, warnings = assess(log, report.weights, show)
+    more = [{"code": code, "message": message} for code, message in warnings]
+    return replace(report, warnings=report.warnings + more), by_context
 
 
 def count_lines(file: Path) -> int:
@@ -112,17 +138,23 @@ def replay_each(log: "Log", policies: Sequence["Policy"], seed: int) -> list["Re
         if log.amounts:
             check_takes_amounts(policy)
         policy.check_arms(len(log.arms), fractional=False)
+    jobs = [(replay, policy) for policy in policies]
+    if log.contexts:
+        from policies.context.rules import RULES
+        from simulator.context.rejection import replay as replay_with_context
+
+        jobs += [(replay_with_context, policy) for policy in policies if policy.name in RULES]
     replays: list[Replay] = []
-    rows = log.used * len(policies)
+    rows = log.used * len(jobs)
     with progress(rows, quiet=rows < QUIET_ROWS) as show:
-        for policy in policies:
+        for job, policy in jobs:
             replays.append(
-                replay(log, policy, seed, lambda done: show(len(replays) * log.used + done))
+                job(log, policy, seed, lambda done: show(len(replays) * log.used + done))
             )
     return replays
 
 
-def print_report(report: "Report") -> None:
+def print_report(report: "Report", by_context: "ContextReport | None") -> None:
     from simulator.amounts.cap import figure
 
     output = console()
@@ -143,6 +175,8 @@ def print_report(report: "Report") -> None:
     interval = f"{report.confidence:.0%} interval"
     headings = ["split", "IPS", interval, "SNIPS", interval, "ESS", "weight"]
     output.print(table(headings, (row(name, each) for name, each in targets.items() if each)))
+    if by_context:
+        print_robust(by_context, interval)
     if report.replays:
         rows = [[r.policy, *cells(r.rate), f"{r.decisions:,}"] for r in report.replays]
         output.print()
@@ -152,8 +186,29 @@ def print_report(report: "Report") -> None:
         "\nIPS: reward per decision, by inverse propensity. SNIPS: self-normalised, and steadier."
         "\nESS: effective sample size. weight: the mean weight, which should be near 1."
     )
+    if by_context:
+        output.print(
+            "DR: doubly robust, which is IPS less the luck that a model of the context explains."
+            "\nbest arm for each context: the model's pick, from rows other than the one it is for."
+        )
     for warning in report.warnings:
         output.print(f"warning: {printable(warning['message'])}")
+
+
+def print_robust(report: "ContextReport", interval: str) -> None:
+    from simulator.context.reading import Reading
+
+    output = console()
+    targets = {"best arm for each context": report.best_for_context.dr}
+    targets["even split"] = report.even
+    if report.weighted:
+        targets["given weights"] = report.weighted
+    targets |= {f"only {name}": each for name, each in report.arms.items()}
+    output.print(
+        "", *map(printable, Reading(report.features, report.skipped).lines()), "", sep="\n"
+    )
+    rows = ([name, *cells(each)] for name, each in targets.items())
+    output.print(table(["with context", "DR", interval], rows))
 
 
 def row(name: str, estimate: "Estimate") -> list[str]:
@@ -172,4 +227,11 @@ def cells(interval: "Interval | None") -> list[str]:
 
     if interval is None:
         return ["unknown", ""]
-    return [figure(interval.value, 5), f"{figure(interval.low, 3)}–{figure(interval.high, 3)}"]
+    value, low, high = (
+        float(f"{x:.{n}g}") for x, n in zip(astuple(interval), (5, 3, 3), strict=True)
+    )
+    digits = 3 if low <= value <= high else 5  # rounding must not put the value outside
+    return [
+        figure(interval.value, 5),
+        f"{figure(interval.low, digits)}–{figure(interval.high, digits)}",
+    ]

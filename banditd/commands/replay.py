@@ -2,9 +2,10 @@
 
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +15,12 @@ from banditd.connection import AsJson, Key, connect
 from banditd.number_flags import numbers
 from banditd.problem_flags import (
     ArmColumns,
+    ColumnTypes,
+    ContextColumns,
+    Label,
     ReportFile,
     RewardCap,
+    Shuffle,
     TableFile,
     TrueMeans,
     reward_table,
@@ -24,6 +29,7 @@ from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
 if TYPE_CHECKING:
+    from banditd.context_table import TableFlags
     from banditd_client import Client
     from simulator.inputs.problem import ReplayProblem
     from simulator.inputs.table import RewardTable
@@ -40,14 +46,24 @@ TABLE_REGRET = (
 
 
 def replay(
+    command: typer.Context,
     means: TrueMeans = None,
     table_file: TableFile = None,
     arm_column: ArmColumns = None,
     reward_cap: RewardCap = None,
+    label: Label = None,
+    context: ContextColumns = None,
+    types: ColumnTypes = None,
+    shuffle: Shuffle = False,
     horizon: Annotated[
         int | None, typer.Option(help="Rounds in each run.", show_default="200, or the whole table")
     ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs of each policy, seeded from 0.")] = 20,
+    seeds: Annotated[
+        int,
+        typer.Option(
+            help="Runs of each policy, seeded from 0.", show_default="20, or 3 with context"
+        ),
+    ] = 20,
     policy: Annotated[
         list[str] | None,
         typer.Option(help="A policy to play. Repeatable.", show_default="the reference five"),
@@ -76,6 +92,19 @@ def replay(
 
     if keep and url is None:
         fail("--keep needs --url: a temporary agent ends with the replay", BAD_INPUT)
+    play = partial(play_on_agent, url=url, key=key, stepwise=stepwise, keep=keep)
+    if label is not None or context or types or shuffle:
+        from banditd.context_table import FIXED, NO_REPORT, TableFlags, refuse
+
+        refuse(FIXED, {"--means": means})
+        refuse(NO_REPORT, {"--report": report})
+        flags = TableFlags(
+            table_file, label, context, types, arm_column, reward_cap, horizon, shuffle
+        )
+        source = command.get_parameter_source("seeds")
+        given = None if source and source.name == "DEFAULT" else seeds
+        replay_with_context(flags, policy, given, play, as_json)
+        return
     try:
         rewards = reward_table(table_file, arm_column, reward_cap)
         problem = choose_problem(means, rewards, horizon, seeds)
@@ -87,16 +116,7 @@ def replay(
     except ValueError as error:
         fail(str(error), BAD_INPUT)
     runs = plan_runs(problem, policies)
-
-    with ExitStack() as stack:
-        stack.enter_context(unwinding_on_sigterm())
-        if url is None:
-            from banditd.temporary import temporary_agent
-
-            client = stack.enter_context(connect(stack.enter_context(temporary_agent()), None))
-        else:
-            client = stack.enter_context(connect(url, key))
-        play(client, runs, stepwise=stepwise, keep=keep, temporary=url is None)
+    play(runs)
 
     figures = metrics.figures(problem, runs)
     comparison = reference.compare(problem, policies, figures)
@@ -119,6 +139,28 @@ def replay(
         notify(f"wrote {report}")
     if comparison and comparison.first_difference:
         fail(f"differs from the reference: {comparison.first_difference}")
+
+
+def replay_with_context(
+    flags: "TableFlags",
+    policies: Sequence[str] | None,
+    seeds: int | None,
+    play: Callable[[Sequence["Run"]], None],
+    as_json: bool,
+) -> None:
+    from banditd import context_table
+    from simulator.context.runs import pairs, plan_runs
+    from simulator.replay.runs import contestants
+
+    seeds = context_table.DEFAULT_RUNS if seeds is None else seeds
+    try:
+        players = contestants(each.name for each in context_table.policies(policies))
+        played = flags.read()
+        runs = plan_runs(played, players, seeds)
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
+    play(runs)
+    context_table.print_result(played, pairs(runs), seeds, as_json)
 
 
 def choose_problem(
@@ -158,7 +200,21 @@ def unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def play(
+def play_on_agent(
+    runs: Sequence["Run"], *, url: str | None, key: str | None, stepwise: bool, keep: bool
+) -> None:
+    with ExitStack() as stack:
+        stack.enter_context(unwinding_on_sigterm())
+        if url is None:
+            from banditd.temporary import temporary_agent
+
+            client = stack.enter_context(connect(stack.enter_context(temporary_agent()), None))
+        else:
+            client = stack.enter_context(connect(url, key))
+        play_and_clean_up(client, runs, stepwise=stepwise, keep=keep, temporary=url is None)
+
+
+def play_and_clean_up(
     client: "Client", runs: Sequence["Run"], *, stepwise: bool, keep: bool, temporary: bool
 ) -> None:
     from banditd_client import BanditdError

@@ -7,18 +7,30 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditd.connection import AsJson
-from banditd.problem_flags import ReportFile, RewardCap, TableFile, TrueMeans
+from banditd.problem_flags import (
+    ColumnTypes,
+    ContextColumns,
+    Label,
+    ReportFile,
+    RewardCap,
+    Shuffle,
+    TableFile,
+    TrueMeans,
+)
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, notify, print_json, printable, table
 
 if TYPE_CHECKING:
+    from banditd.context_table import TableFlags
     from policies.base import Policy
+    from simulator.context.simulate import Timing
     from simulator.replay.metrics import Figures
     from simulator.simulation.scenario import Scenario
     from simulator.simulation.simulate import Result
 
 DEFAULT_RUNS = 2_000
 QUIET_WORK = 50_000_000  # a job of a second or two needs no progress
+QUIET_FITS = 2_000
 
 
 def simulate(
@@ -61,6 +73,10 @@ def simulate(
         str | None, typer.Option(help="Multiply each arm's --amounts, as in 1,1.2.")
     ] = None,
     reward_cap: RewardCap = None,
+    label: Label = None,
+    context: ContextColumns = None,
+    types: ColumnTypes = None,
+    shuffle: Shuffle = False,
     horizon: Annotated[
         int | None,
         typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
@@ -85,7 +101,12 @@ def simulate(
     ] = None,
     runs: Annotated[
         int | None,
-        typer.Option("--runs", "--seeds", help="Runs of each policy.", show_default="2,000"),
+        typer.Option(
+            "--runs",
+            "--seeds",
+            help="Runs of each policy.",
+            show_default="2,000, or 3 with context",
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same figures.")] = 0,
     warm_start: Annotated[
@@ -106,6 +127,24 @@ def simulate(
     from simulator.simulation.simulate import check
     from simulator.simulation.summary import summarise
 
+    if label is not None or context or types or shuffle:
+        from banditd.context_table import FIXED, NO_REPORT, TableFlags, refuse
+        from simulator.context.simulate import Timing
+
+        refuse(FIXED, {"--means": means, "--problems": problems, "--change": change or None})
+        refuse(
+            FIXED, {"--prior": prior or None, "--arms": arms, "--tell-prior": tell_prior or None}
+        )
+        refuse(FIXED, {"--amounts": amounts, "--reward-column": reward_column})
+        refuse(FIXED, {"--price-factors": price_factors})
+        refuse("every arm is on offer from the first row", {"--late-arm": late_arm})
+        refuse("the model needs none", {"--warm-start": warm_start or None})
+        refuse(NO_REPORT, {"--report": report})
+        read = TableFlags(
+            table_file, label, context, types, arm_column, reward_cap, horizon, shuffle
+        )
+        simulate_with_context(read, Timing(batch, delay, half_life), policy, runs, seed, as_json)
+        return
     try:
         money = AmountFlags(amounts, reward_column, price_factors, reward_cap)
         source, arm_names, sales = flags.source(
@@ -151,6 +190,42 @@ def simulate(
         except ValueError as error:
             fail(str(error))
         notify(f"wrote {report}")
+
+
+def simulate_with_context(
+    flags: "TableFlags",
+    timing: "Timing",
+    names: Sequence[str] | None,
+    runs: int | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    from banditd import context_table
+    from simulator.context import simulate as engine
+    from simulator.context.result import Pair
+
+    runs = context_table.DEFAULT_RUNS if runs is None else runs
+    try:
+        policies = context_table.policies(names)
+        played = flags.read()
+        scenario = engine.without_context(played, timing)
+        for policy in policies:
+            engine.check(scenario, policy, runs, seed)
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
+    pairs: dict[str, Pair] = {}
+    decisions = runs * scenario.horizon
+    with progress(decisions * len(policies), quiet=decisions < QUIET_FITS * timing.batch) as show:
+        for policy in policies:
+            pairs[policy.name] = engine.simulate(
+                played,
+                scenario,
+                policy,
+                runs,
+                seed,
+                lambda made: show(len(pairs) * decisions + made),
+            )
+    context_table.print_result(played, pairs, runs, as_json)
 
 
 def play(

@@ -84,7 +84,7 @@ class Money:
     """The amounts of one file, which must agree on their currency and their decimal mark."""
 
     def __init__(self, name: str, delimiter: str = ",") -> None:
-        self.currency = ""
+        self.currency, self.delimiter = "", delimiter
         self._name, self._commas = name, delimiter == ","
         self._marks: set[str] = set()
         self._doubted: dict[str, tuple[int, str]] = {}  # the first line and cell with each mark

@@ -1,5 +1,6 @@
 """A file of real amounts: a shop's orders, or a past test's visitors with the arm that each saw."""
 
+import math
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from policies.arrays import MAX_ARMS, Floats
-from simulator.amounts.money import Cells, is_total, parse_amount
+from simulator.amounts.money import Cells, Money, is_total, parse_amount
+from simulator.evaluation.log import spooled
+from simulator.evaluation.rows import Columns, sheet_rows
 from simulator.inputs.past_tests import COLUMNS
 from simulator.inputs.spellings import alike, spelling_warning
 from simulator.inputs.spreadsheet import Sheet, open_sheet, shown
@@ -18,6 +21,7 @@ AMOUNT_NAMES = (
     *("order_value", "order_total", "score", "reward"),
 )
 ARM_NAMES = ("arm", *COLUMNS["arm"], "segment", "treatment")
+OWN_LOG = ("propensity", "status", "restricted")
 MAX_ROWS = 10_000_000
 
 
@@ -39,6 +43,9 @@ def read_amounts(
     """
     named = [name for name in (amount_column, arm_column) if name is not None]
     with open_sheet(path, named, optional=[*AMOUNT_NAMES, *ARM_NAMES]) as sheet:
+        if all(name in sheet for name in OWN_LOG):
+            columns = Columns(arm_column or "arm", amount_column or "reward")
+            return _from_own_log(sheet, columns, warn)
         amount = _amount_position(sheet) if amount_column is None else sheet.position(amount_column)
         if arm_column is None:
             arm = _find(sheet, ARM_NAMES, "arm", "--arm-column")
@@ -78,9 +85,31 @@ def read_amounts(
     )
 
 
+def _from_own_log(sheet: Sheet, columns: Columns, warn: Callable[[str], None]) -> PastAmounts:
+    """The rows that `evaluate` would use: an open window holds the sales but not yet the zeros."""
+    money = Money(sheet.name, sheet.delimiter)
+    rows = sheet_rows(sheet, columns, money)
+    with spooled(sheet.name, rows, money, columns, {}) as log:
+        if log.used > MAX_ROWS:
+            raise ValueError(f"{sheet.name} is over the limit of {MAX_ROWS:,} rows")
+        used = np.concatenate(list(log.chunks()))
+    if not used["reward"].any():
+        raise sheet.error(sheet.header_line, f"no amount above 0 under {shown(columns.reward)}")
+    if log.left_out:
+        warn(f"Left out {log.rows - log.used:,} of {log.rows:,} rows: {log.why_left_out()}.")
+    if log.contexts:
+        warn(
+            "The arms were chosen by context, so each arm's rows are of the visitors that it "
+            "suits, and flatter it. For each arm's mean over everyone, use banditd evaluate."
+        )
+    by_arm = {name: used["reward"][used["arm"] == log.arms[name]] for name in sorted(log.arms)}
+    # To 12 places of a cap, so that an amount at the cap does not come back just over it.
+    places = 12 - math.ceil(math.log10(log.cap))
+    amounts = {name: (own * log.cap).round(places) for name, own in by_arm.items() if len(own)}
+    return PastAmounts(columns.arm, amounts)
+
+
 def _amount_position(sheet: Sheet) -> int:
-    if all(name in sheet for name in ("propensity", "reward", "total")):  # an agent's own log
-        return sheet.position("reward")
     if (found := _find(sheet, AMOUNT_NAMES, "amount", "--reward-column")) is not None:
         return found
     if all(parse_amount(cell) for cell in sheet.header):

@@ -17,7 +17,7 @@ from policies.arrays import Floats, Ints
 
 CONFIDENCE = 0.95
 TINY_PROPENSITY = 0.001
-_TAIL = (1 - CONFIDENCE) / 2
+TAIL = (1 - CONFIDENCE) / 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +73,10 @@ class Sums:
 
 
 class Estimator:
-    def __init__(self, sums: Sums, cap: float = 1.0) -> None:
-        self._sums, self._cap = sums, cap
+    """`by_context` says that the logger may have chosen by who the visitor was."""
+
+    def __init__(self, sums: Sums, cap: float = 1.0, by_context: bool = False) -> None:
+        self._sums, self._cap, self._by_context = sums, cap, by_context
 
     def single(self, arm: int) -> Estimate:
         return self._estimate(np.array([arm]), np.ones(1))
@@ -93,8 +95,9 @@ class Estimator:
         unseen, unseen_low, unseen_high = (shares @ self._unseen[arms]).tolist()
         ips = _mean(weights[1], squares[1], largest, sums.rows)
         ratio = _ratio(weights, squares, largest)
-        # IPS itself can pass the cap, though no mean can.
-        ips = Interval(ips.value, min(ips.low, 1.0), min(ips.high + unseen_high, 1.0))
+        # No mean can pass the cap, but IPS can, and then its interval reaches up to it.
+        high = max(min(ips.high + unseen_high, 1.0), ips.value)
+        ips = Interval(ips.value, min(ips.low, 1.0, ips.value), high)
         snips = Interval(
             ratio.value,
             min(ratio.low, ratio.low * (1 - unseen) + unseen_low),
@@ -115,11 +118,14 @@ class Estimator:
 
         An arm's weights should add up to the number of rows. A logger that starves it leaves
         them short, with no large weight in sight to widen the interval. The shortfall, past one
-        standard error, is valued at either end of the arm's own interval.
+        standard error, is valued at either end of the arm's own interval. Not so by context: the
+        visitors that an arm missed are then unlike those that it met, and it may earn anything.
         """
         sums = self._sums
         reach = sums.weights.sum(axis=1) + np.sqrt(sums.squares.sum(axis=1))
         unseen = np.maximum(1 - reach / sums.rows, 0)[:, None] * [1.0, 0.0, 1.0]
+        if self._by_context:
+            return np.asarray(unseen)
         for arm in np.flatnonzero((unseen[:, 0] > 0) & (reach > 0)):
             own = _ratio(sums.weights[arm], sums.squares[arm], sums.largest[arm])
             unseen[arm, 1:] = unseen[arm, 0] * own.low, unseen[arm, 0] * own.high
@@ -138,9 +144,9 @@ def _mean(won: float, square: float, largest: float, rows: int) -> Interval:
     def end(extra: int, level: float) -> float:
         mean = (won / largest + extra) / (rows + 1)
         variance = ((square / largest**2 + extra) / (rows + 1) - mean**2) / (rows + 1)
-        return float(largest * _quantile(mean, variance, level))
+        return float(largest * beta_quantile(mean, variance, level))
 
-    return Interval(float(won / rows), end(0, _TAIL), end(1, 1 - _TAIL))
+    return Interval(float(won / rows), end(0, TAIL), end(1, 1 - TAIL))
 
 
 def _ratio(weights: Floats, squares: Floats, largest: float) -> Interval:
@@ -150,14 +156,14 @@ def _ratio(weights: Floats, squares: Floats, largest: float) -> Interval:
         total = weights.sum() + largest
         rest, mean = (weights + extra) / total
         spread = (squares[:2] + extra**2) @ [mean**2, rest**2] - squares[2] * mean * rest
-        return _quantile(mean, spread / total**2, level)
+        return beta_quantile(mean, spread / total**2, level)
 
     failure, success = np.eye(2) * largest
     value = float(weights[1] / weights.sum())
-    return Interval(value, end(failure, _TAIL), end(success, 1 - _TAIL))
+    return Interval(value, end(failure, TAIL), end(success, 1 - TAIL))
 
 
-def _quantile(mean: float, variance: float, level: float) -> float:
+def beta_quantile(mean: float, variance: float, level: float) -> float:
     if variance <= 0 or not 0 < mean < 1:
         return float(min(mean, 1))
     size = mean * (1 - mean) / variance

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from policies.arrays import Floats
 from simulator.amounts.logged import Amounts, Survey
 from simulator.amounts.money import Money
+from simulator.context.logged import LoggedContexts
+from simulator.context.reading import Wanted
 from simulator.evaluation.costs import Costs
 from simulator.evaluation.rows import LEAST_PROPENSITY, Columns, Logged, read_rows
 from simulator.inputs.spreadsheet import SheetError, open_lines, shown
@@ -28,9 +30,16 @@ _RECORD = np.dtype([("arm", "<i4"), ("propensity", "<f8"), ("reward", "<f8"), ("
 
 class Log:
     def __init__(
-        self, spool: IO[bytes], columns: Columns, split: Mapping[str, float], money: Money
+        self,
+        spool: IO[bytes],
+        columns: Columns,
+        split: Mapping[str, float],
+        money: Money,
+        contexts: LoggedContexts,
     ) -> None:
         self.columns = columns
+        self.contexts: LoggedContexts | None = contexts  # of the usable rows, if they have any
+        self.context_unread: str | None = None  # why, if there are some that nobody asked for
         self.amounts: Amounts | None = None  # if the rewards are amounts
         self.about_amounts: list[tuple[str, str]] = []
         self.arms: dict[str, int] = {}
@@ -83,6 +92,16 @@ class Log:
         else:
             self._spool.write(_PACKED.pack(arm, row.propensity, row.reward, row.doubt))
             self.used += 1
+            if self.contexts:
+                try:
+                    self.contexts.add(row.context, row.line)
+                except ValueError as error:
+                    self._do_without_context(error, f"line {row.line}: ")
+
+    def _do_without_context(self, error: ValueError, place: str = "") -> None:
+        if self.contexts and self.contexts.asked_for:
+            raise error
+        self.contexts, self.context_unread = None, f"{place}{error}"
 
     def _add_arm(self, row: Logged) -> int:
         if len(self.arms) == MAX_ARMS or len(row.arm) > MAX_NAME:
@@ -117,6 +136,13 @@ class Log:
             self.shares = np.array([split[name] for name in self.arms])
             if self.shares.min() < LEAST_PROPENSITY:
                 raise ValueError(f"a share in --split is under {LEAST_PROPENSITY}")
+        if self.contexts and not (self.contexts.found or self.contexts.asked_for):
+            self.contexts = None
+        if self.contexts:
+            try:
+                self.contexts.finish(len(self.arms))
+            except ValueError as error:
+                self._do_without_context(error)
 
     def _survey(self, cap: float | None, odd: Logged | None) -> None:
         """`odd` is the first row that shows amounts, if nothing else does."""
@@ -140,6 +166,9 @@ class Log:
         if silent and self._settled is not None and self.used > self._settled:
             self.left_out["window_open"] = self.used - self._settled
             self.used = self._settled
+
+    def why_left_out(self) -> str:
+        return ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in self.left_out.items())
 
     def chunks(self) -> Iterator[NDArray[np.void]]:
         """The usable rows in order, with the fields arm, propensity and reward, in caps."""
@@ -172,34 +201,53 @@ def open_log(
     split: Mapping[str, float],
     on_line: Callable[[int], None] = lambda _: None,
     cap: float | None = None,
+    types: Mapping[str, str] | None = None,
 ) -> Iterator[Log]:
     """Read the file once, so that it may be a pipe.
 
     Without a column of propensities, `split` gives each arm's share. If it is empty, they are even.
+    `types` are those that the user gave to features of the context.
     """
-    with TemporaryFile() as spool:
-        with open_lines(path) as lines:
-            rows, money = read_rows(str(path), lines, columns)
-            log = Log(spool, columns, split, money)
-            for row in rows:
-                try:
-                    log.add(row)
-                except ValueError as error:
-                    raise SheetError(f"{path}, line {row.line}: {error}") from None
-                if log.rows % CHUNK == 0:
-                    on_line(row.line)
+    with open_lines(path) as lines:
+        rows, money = read_rows(str(path), lines, columns)
+        with spooled(str(path), rows, money, columns, split, on_line, cap, types) as log:
+            yield log
+
+
+@contextmanager
+def spooled(
+    name: str,
+    rows: Iterator[Logged],
+    money: Money,
+    columns: Columns,
+    split: Mapping[str, float],
+    on_line: Callable[[int], None] = lambda _: None,
+    cap: float | None = None,
+    types: Mapping[str, str] | None = None,
+) -> Iterator[Log]:
+    """As `open_log`, for a file that is open already."""
+    with TemporaryFile() as spool, TemporaryFile() as cells, TemporaryFile() as numbers:
+        wanted = Wanted(columns.context, types or {})
+        contexts = LoggedContexts(cells, numbers, name, money.delimiter, wanted)
+        log = Log(spool, columns, split, money, contexts)
+        for row in rows:
+            try:
+                log.add(row)
+            except ValueError as error:
+                raise SheetError(f"{name}, line {row.line}: {error}") from None
+            if log.rows % CHUNK == 0:
+                on_line(row.line)
         try:
             log.finish(cap)
         except SheetError:
             raise
         except ValueError as error:
-            raise SheetError(f"{path}: {error}") from None
+            raise SheetError(f"{name}: {error}") from None
         yield log
 
 
 def _why_empty(log: Log) -> str:
     if not log.rows:
         return "no decisions under the header"
-    counts = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in log.left_out.items())
     wait = "; export again once their window has closed" if "pending" in log.left_out else ""
-    return f"none of its rows can be evaluated ({counts}){wait}"
+    return f"none of its rows can be evaluated ({log.why_left_out()}){wait}"

@@ -68,7 +68,7 @@ def assess(log: Log, weights: dict[str, float], replays: Sequence[Replay] = ()) 
     sums = Sums(len(names))
     for chunk in log.chunks():
         sums.add(chunk["arm"], chunk["propensity"], chunk["reward"])
-    estimator = Estimator(sums, log.cap)
+    estimator = Estimator(sums, log.cap, by_context=bool(log.contexts or log.context_unread))
     even = estimator.split(np.array([name in log.arms for name in names]) / len(log.arms))
     splits = {"the even split": even}
     weighted = None

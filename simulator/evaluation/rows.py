@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from simulator.amounts.money import MAX_AMOUNT, NOT_AN_AMOUNT, Money
 from simulator.inputs.spreadsheet import HEAD_LINES, Sheet, SheetError, parse_number, shown
 
 STATUSES = ("pending", "observed", "expired", "cancelled")
+CONTEXT = "context"
 LEAST_PROPENSITY = 1e-50  # squared weights must stay well within a float
 
 # The export guards a name that a spreadsheet would run as a formula.
@@ -27,6 +28,7 @@ class Columns(NamedTuple):
     reward: str = "reward"
     propensity: str | None = "propensity"
     costs: bool = False  # whether the reward's column holds costs
+    context: Sequence[str] = ()  # if none is named, the column `context` is read, if it is there
 
     @property
     def names(self) -> list[str]:
@@ -44,10 +46,13 @@ class Logged(NamedTuple):
     status: str | None
     restricted: bool
     has_total: bool  # as the rows of an experiment of amounts have
+    context: Mapping[str, object]  # its cells, by column
 
 
 def read_rows(name: str, lines: Iterator[str], columns: Columns) -> tuple[Iterator[Logged], Money]:
     """The rows, and what their rewards have shown, so far, of how amounts are written."""
+    for column in set(columns.context).intersection(columns.names):
+        raise SheetError(_NOT_CONTEXT.format(shown(column)))
     head = list(islice(lines, HEAD_LINES))
     start = "".join(head).lstrip()
     if _JSON_ARRAY.match(start):
@@ -62,7 +67,7 @@ def read_rows(name: str, lines: Iterator[str], columns: Columns) -> tuple[Iterat
     if columns.propensity is None and "propensity" in sheet:
         raise sheet.error(sheet.header_line, _HAS_PROPENSITIES)
     money = Money(name, sheet.delimiter)
-    return _from_sheet(sheet, columns, money), money
+    return sheet_rows(sheet, columns, money), money
 
 
 def _how_to_name(columns: Columns, present: Container[str]) -> str:
@@ -111,12 +116,19 @@ def _number(cell: object) -> float | None:
 
 _HAS_PROPENSITIES = "the log has its own propensities; leave out --split"
 _NOT_A_PROPENSITY = "is not a probability above 0 and up to 1"
+_NOT_CONTEXT = "column {} is not known before the choice, so it cannot be context"
 _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
 
 
-def _from_sheet(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]:
+def sheet_rows(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]:
     ours = "status" in sheet and "restricted" in sheet
     has_total = ours and "total" in sheet
+    about = {name: sheet.position(name) for name in columns.context}
+    for name in columns.context:
+        if about[name] in map(sheet.position, columns.names):
+            raise SheetError(_NOT_CONTEXT.format(shown(name)))
+    if not about and CONTEXT in sheet.header:
+        about = {CONTEXT: sheet.header.index(CONTEXT)}
     for row in sheet:
         arm, cell, propensity = row.text(columns.arm), row.text(columns.reward), math.nan
         if not arm:
@@ -136,7 +148,10 @@ def _from_sheet(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged
             restricted = row.text("restricted") != "false" and bool(row.binary("restricted"))
             if _GUARDED.match(arm):
                 arm = arm[1:]
-        yield Logged(row.line, arm, propensity, reward, doubt, status, restricted, has_total)
+        context = {name: row.cells[place] for name, place in about.items()}
+        yield Logged(
+            row.line, arm, propensity, reward, doubt, status, restricted, has_total, context
+        )
 
 
 def _from_json_lines(
@@ -184,4 +199,5 @@ def _from_object(line: int, record: object, columns: Columns, money: Money) -> L
             raise refuse("restricted", "is not 0 or 1")
         restricted = bool(flag)
     has_total = status is not None and "total" in record
-    return Logged(line, str(arm), propensity, reward, doubt, status, restricted, has_total)
+    context = {name: record.get(name) for name in columns.context or [CONTEXT]}
+    return Logged(line, str(arm), propensity, reward, doubt, status, restricted, has_total, context)

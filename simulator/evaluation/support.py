@@ -34,6 +34,8 @@ def about_reading(log: Log, arms: Sequence[str]) -> Warnings:
             f"Column {shown(log.columns.reward)} was read as rewards, where higher is better. "
             + ("Give the saving instead." if log.amounts else "If lower is, give --costs."),
         )
+    if log.context_unread:
+        yield "context_unread", f"The context is not used: {log.context_unread}."
     if log.shares is not None:
         counts = np.array([log.arm_rows[arm] for arm in log.arms])
         tails = np.minimum(

@@ -12,12 +12,12 @@ from simulator.amounts import table as of_amounts
 from simulator.amounts.money import parse_amount
 from simulator.inputs.problem import MAX_CELLS, ReplayProblem, Table
 from simulator.inputs.spellings import alike, spelling_warning
-from simulator.inputs.spreadsheet import Row, SheetError, open_sheet, parse_number, shown
+from simulator.inputs.spreadsheet import Row, Sheet, SheetError, open_sheet, parse_number, shown
 
 MAX_NAME = 200
 ROUND_COLUMN = "round"
 
-_UNNAMED = re.compile(r"(Unnamed: [\d.]+)?")  # as pandas calls an index that it has read back
+UNNAMED = re.compile(r"(Unnamed: [\d.]+)?")  # as pandas calls an index that it has read back
 _NAME_THEM = "if that column is not an arm, name those that are with --arm-column"
 _MEND = f"correct or remove the row or, {_NAME_THEM}"
 
@@ -73,16 +73,28 @@ def read_table(
     Raises `SheetError`, a ValueError that names the line and the cause.
     """
     with open_sheet(path, columns, is_reward=_is_amount if cap else None) as sheet:
-        if (first := next(iter(sheet), None)) is None:
-            raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
-        places = [sheet.position(column) for column in columns]
-        others = None if columns else _OtherColumns(first, amounts=cap is not None)
-        arms = _arms(first, others.arms if others else places)
-        checked = _checked_rows(first, len(arms), others)
-        if cap:
-            rows = of_amounts.read_cells(checked, first, arms, cap, bool(columns), warn)
-        else:
-            rows = [_binary(row, list(arms.values()), bool(columns)) for row in checked]
+        return table_of(sheet, iter(sheet), columns, warn, cap)
+
+
+def table_of(
+    sheet: Sheet,
+    rest: Iterator[Row],
+    columns: Sequence[str],
+    warn: Callable[[str], None],
+    cap: float | None,
+    besides: Sequence[int] = (),
+) -> RewardTable:
+    """From these rows of a sheet. The columns at the positions `besides` are not arms."""
+    if (first := next(rest, None)) is None:
+        raise sheet.error(sheet.header_line, "no rows of rewards follow the header")
+    places = [sheet.position(column) for column in columns]
+    others = None if columns else _OtherColumns(first, cap is not None, besides)
+    arms = _arms(first, others.arms if others else places)
+    checked = _checked_rows(chain([first], rest), len(arms), others)
+    if cap:
+        rows = of_amounts.read_cells(checked, first, arms, cap, bool(columns), warn)
+    else:
+        rows = [_binary(row, rest, list(arms.values()), bool(columns)) for row in checked]
     if others:
         others.finish(warn)
     if message := spelling_warning("arms", alike(dict.fromkeys(arms))):
@@ -90,8 +102,8 @@ def read_table(
     return RewardTable(tuple(arms), rows, cap)
 
 
-def _checked_rows(first: Row, arms: int, others: "_OtherColumns | None") -> Iterator[Row]:
-    for number, row in enumerate(chain([first], first.sheet), 1):
+def _checked_rows(rows: Iterator[Row], arms: int, others: "_OtherColumns | None") -> Iterator[Row]:
+    for number, row in enumerate(rows, 1):
         if number * arms > MAX_CELLS:
             raise row.error(f"the table is over the limit of {MAX_CELLS:,} cells")
         yield row
@@ -99,13 +111,13 @@ def _checked_rows(first: Row, arms: int, others: "_OtherColumns | None") -> Iter
             others.check(row)
 
 
-def _binary(row: Row, places: Sequence[int], named: bool) -> list[float]:
+def _binary(row: Row, rest: Iterator[Row], places: Sequence[int], named: bool) -> list[float]:
     try:
         return [row.binary(place) for place in places]
     except SheetError as error:
         fixes = [] if named else [_MEND]
         if all(_is_amount(row.cells[place]) for place in places):
-            fixes.insert(0, of_amounts.how_to_cap(chain([row], row.sheet), places))
+            fixes.insert(0, of_amounts.how_to_cap(chain([row], rest), places))
         raise SheetError(
             f"{error}; {'. Otherwise '.join(fixes)}" if fixes else str(error)
         ) from None
@@ -122,15 +134,15 @@ def _is_number(cell: str) -> bool:
 class _OtherColumns:
     """The first row says which columns are not arms, and the rest must bear it out."""
 
-    def __init__(self, first: Row, amounts: bool) -> None:
+    def __init__(self, first: Row, amounts: bool, besides: Sequence[int]) -> None:
         self._first, self._amounts = first, amounts
         self._is_number = _is_amount if amounts else _is_number
         header = first.sheet.header
-        self._unnamed = [p for p, name in enumerate(header) if _UNNAMED.fullmatch(name)]
+        self._unnamed = [p for p, name in enumerate(header) if UNNAMED.fullmatch(name)]
         named = [
             place
             for place, name in enumerate(header)
-            if place not in self._unnamed and name.casefold() != ROUND_COLUMN
+            if place not in (*self._unnamed, *besides) and name.casefold() != ROUND_COLUMN
         ]
         self._text = [place for place in named if not self._is_number(first.cells[place])]
         if len(named) - len(self._text) < 2:
@@ -191,22 +203,24 @@ def _arms(first: Row, places: Sequence[int]) -> dict[str, int]:
         raise sheet.error(line, "this looks like rewards; add a header above that names the arms")
     arms: dict[str, int] = {}
     for place in places:
-        name = " ".join(sheet.header[place].split())  # a heading may be wrapped within its cell
+        name = arm_name(sheet, line, sheet.header[place])
         if arms.get(name) == place:
             raise ValueError(f"--arm-column names {shown(name)} twice")
         if name in arms:
             raise sheet.error(line, f"two columns are named {shown(name)}")
-        # The joiners hold emoji and some scripts together.
-        if (
-            len(name) > MAX_NAME
-            or not name.replace("\u200c", "").replace("\u200d", "").isprintable()
-        ):
-            raise sheet.error(
-                line, f"an arm's name is up to {MAX_NAME} printable characters, not {shown(name)}"
-            )
         arms[name] = place
     if not 2 <= len(arms) <= MAX_ARMS:
         raise sheet.error(
             line, f"a table has 2 to {MAX_ARMS:,} arms, a column each; found {len(arms):,}"
         )
     return arms
+
+
+def arm_name(sheet: Sheet, line: int, cell: str) -> str:
+    name = " ".join(cell.split())  # it may be wrapped within its cell
+    # The joiners hold emoji and some scripts together.
+    if len(name) > MAX_NAME or not name.replace("\u200c", "").replace("\u200d", "").isprintable():
+        raise sheet.error(
+            line, f"an arm's name is up to {MAX_NAME} printable characters, not {shown(name)}"
+        )
+    return name

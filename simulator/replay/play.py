@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from banditd_client import (
     ApiError,
@@ -80,18 +80,7 @@ class Replay:
 
     def _create(self, name: str) -> None:
         run = self._runs[name]
-        amounts: dict[str, Any] = (
-            {"reward_type": "amount", "reward_cap": run.cap} if run.cap else {}
-        )
-        create = partial(
-            self._client.create_experiment,
-            name,
-            list(run.arms),
-            policy=run.policy.settings,
-            seed=run.policy_seed,
-            warm_start=True,
-            **amounts,
-        )
+        create = partial(self._client.create_experiment, name, list(run.arms), **run.settings())
         # The name is ours alone, so if it is taken, an attempt whose answer was lost took it.
         with suppress(ExperimentExists):
             self._patiently(create)
@@ -119,10 +108,11 @@ class Replay:
             self._recover(name, error)
 
     def _choose(self, names: Sequence[str]) -> Sequence[Decision | BanditdError]:
+        asked = [(name, self._runs[name].context()) for name in names]
         try:
             if self._stepwise:
-                return [self._client.choose(name) for name in names]
-            return self._client.choose_batch(Choose(name) for name in names)
+                return [self._client.choose(name, context=context) for name, context in asked]
+            return self._client.choose_batch(Choose(name, context=each) for name, each in asked)
         except OUTAGES as error:
             return [error] * len(names)
 

@@ -35,6 +35,16 @@ class Run:
     def finished(self) -> bool:
         return len(self.actions) == len(self.table)
 
+    def settings(self) -> dict[str, Any]:
+        """Those of its experiment."""
+        amounts = {"reward_type": "amount", "reward_cap": self.cap} if self.cap else {}
+        seeded = {"policy": self.policy.settings, "seed": self.policy_seed, "warm_start": True}
+        return seeded | amounts
+
+    def context(self) -> dict[str, Any] | None:
+        """What the agent is told of the next round before it chooses."""
+        return None
+
     def pull(self, arm: int) -> float:
         """Play one round and reveal that arm's cell alone."""
         reward = self.table[len(self.actions)][arm]

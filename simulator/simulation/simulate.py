@@ -53,6 +53,7 @@ class Result:
     warm_start: bool
     regret: Floats  # pseudo-regret, against the best arm on offer at each decision
     reward: Floats
+    closing_reward: Floats  # the part of it from the scenario's closing stretch
     best_total: Floats  # the expected reward of always choosing that arm
     final_arm: Ints  # the arm chosen most in the scenario's closing stretch; of equals, the first
     wrong_arm: Bools  # whether another arm is better than that one
@@ -79,6 +80,7 @@ def simulate(
         warm_start=policy.warm_start if warm_start is None else warm_start,
         regret=np.zeros(runs),
         reward=np.zeros(runs),
+        closing_reward=np.zeros(runs),
         best_total=np.zeros(runs),
         final_arm=np.zeros(runs, dtype=np.int64),
         wrong_arm=np.zeros(runs, dtype=np.bool_),
@@ -93,7 +95,7 @@ def simulate(
         for stop in stops:
             block.advance(stop)
             if stop == scenario.closing_stretch:
-                before_closing = block.ledger.issued.copy()
+                before_closing, earlier_reward = block.ledger.issued.copy(), block.reward.copy()
             if result.history and stop in checkpoints:
                 _sample(result.history, checkpoints[stop], block, numbers, runs)
             on_progress(finished + stop * len(numbers))
@@ -101,6 +103,7 @@ def simulate(
         final_arm = (block.ledger.issued - before_closing).argmax(axis=0)
         result.regret[numbers] = block.regret
         result.reward[numbers] = block.reward
+        result.closing_reward[numbers] = block.reward - earlier_reward
         result.best_total[numbers] = block.best_total
         result.final_arm[numbers] = final_arm
         final_mean = block.worth[final_arm, np.arange(len(numbers))]

@@ -154,3 +154,23 @@ def test_bad_input_is_named(run, command, text, flags, cause):
     result = run(command, text, flags)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_simulating_an_agents_log_uses_the_rows_that_are_settled(run):
+    settled = [("'=low", 20, "observed", 20), ("high", 100, "observed", 150)]
+    settled += [("'=low", 0, "expired", 0)] + [("high", 0, "expired", 0)] * 3
+    # In the open window the sales have arrived, and the zeros have not.
+    open_window = [("high", "", "pending", ""), ("high", 100, "observed", 150)]
+    rows = settled * 30 + open_window * 20
+    log = OURS + "".join(f"d,t,{a},0.5,{x},{s},false,false,{total}\n" for a, x, s, total in rows)
+    flags = "--runs 2 --policy random"
+    result = run("simulate --amounts", log, flags)
+    assert "Conversions of =low, high: 0.5, 0.25; sales average 20, 100;" in result.stdout
+    assert "Left out 40 of 220 rows: 20 pending, 20 window open" in result.stderr
+    assert "chosen by context" not in result.stderr
+    uncapped = run("simulate --amounts", log, f"{flags} --reward-column total")
+    assert "sales average 20, 150;" in uncapped.stdout
+    by_context = log.replace("\n", ',"{""new"": true}"\n').replace(
+        '"{""new"": true}"', "context", 1
+    )
+    assert "chosen by context" in run("simulate --amounts", by_context, flags).stderr

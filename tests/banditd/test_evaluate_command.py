@@ -230,3 +230,10 @@ def test_a_long_log_shows_progress_and_is_not_held_in_memory(tmp_path, run, monk
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 400_000
+
+
+def test_one_row_prints_an_estimate_inside_its_interval(run):
+    row = next(x for x in run(PLAIN + "a,0.3,1\n").stdout.splitlines() if x.startswith("only a"))
+    value, (low, high) = row.split()[2], row.split()[3].split("–")
+    assert float(low) < float(value) <= float(high)
+    assert value == "3.3333"

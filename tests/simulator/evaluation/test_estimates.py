@@ -67,3 +67,15 @@ def test_arithmetic():
     assert found.snips.value == pytest.approx(2.625 / 3.625)
     assert found.mean_weight == pytest.approx(3.625 / 3)
     assert found.effective_sample_size == pytest.approx(3.625**2 / (0.625**2 + 1 + 4))
+
+
+def test_an_estimate_lies_in_its_interval_however_few_the_rows():
+    rng = np.random.default_rng(0)
+    for rows in rng.integers(1, 5, 300):
+        sums = Sums(2)
+        rewards = rng.choice([0, 0.01, 0.5, 1], rows)
+        sums.add(rng.integers(2, size=rows), rng.choice([0.001, 0.3, 0.9, 1], rows), rewards)
+        for shares in ([1, 0], [0.5, 0.5]):
+            found = Estimator(sums).split(np.array(shares))
+            for each in filter(None, (found.ips, found.snips)):
+                assert each.low <= each.value <= each.high, (each, rewards)

@@ -1,0 +1,1 @@
+"""Problems and logs in which the best arm depends on the context."""

@@ -1,0 +1,199 @@
+"""`simulate`, `replay` and `evaluate` on files with context."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from banditd.main import app
+from policies.context.learner import Learner
+
+DEVICES = np.random.default_rng(0).choice(["phone", "desk", "tv"], 80)
+LABELLED = "device,age,label\n" + "".join(
+    f"{device},{n % 7 or '?'},{'small' if device == 'phone' else 'large'}\n"
+    for n, device in enumerate(DEVICES)
+)
+AMOUNTS = "device,small,large\n" + "".join(
+    f"{device},{'30,0' if device == 'phone' else '0,20'}\n" for device in DEVICES
+)
+OURS = ("decision", "arm", "propensity", "reward", "status", "restricted", "context")
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(command, text, flags=""):
+        (tmp_path / "f").write_text(text, encoding="utf-8")
+        return CliRunner().invoke(app, [*command.split(), str(tmp_path / "f"), *flags.split()])
+
+    return run
+
+
+@pytest.fixture
+def document(run):
+    def document(command, text, flags=""):
+        result = run(command, text, f"{flags} --json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    return document
+
+
+def test_simulate_shows_what_context_is_worth(run, document):
+    found = document("simulate --table", LABELLED, "--label label --runs 2 --batch 4")
+    auto, large = found["policies"]["auto"], np.mean(DEVICES != "phone")
+    informed, blind = (auto[side]["mean_reward"] for side in ("with_context", "without_context"))
+    assert blind < large + 0.05 < 0.8 < informed
+    assert auto["gain"]["mean"] == pytest.approx(informed - blind)
+    assert auto["with_context"]["mean_regret"] == pytest.approx(1 - informed)
+    assert found["best_fixed_arm"]["arm"] == "large"
+    assert found["best_fixed_arm"]["mean_reward"] == pytest.approx(large)
+    printed = run("simulate --table", LABELLED, "--label label --runs 1 --horizon 9").stdout
+    assert "Numbers: age\nCategories: device\n" in printed
+    assert "auto without context" in printed
+
+
+def test_the_learner_gets_the_chosen_reward_alone_once_it_is_due(document, monkeypatch):
+    taught, learn = [], Learner.learn
+    monkeypatch.setattr(Learner, "learn", lambda *args: taught.append(args[2]) or learn(*args))
+    flags = "--context device --reward-cap 40 --runs 1 --batch 20 --delay 25 --half-life 40"
+    found = document("simulate --table", AMOUNTS, flags)
+    assert [(each.positions[-1], each.levels[0]) for each in taught] == [(14, 1), (34, 1.5)]
+    for each in taught:
+        (devices,) = each.contexts
+        assert devices == DEVICES[each.positions].tolist()
+        paid = np.where(np.array(devices) == "phone", 30 * (1 - each.arms), 20 * each.arms)
+        assert each.rewards.tolist() == (paid / 40).tolist()
+    best = np.where(DEVICES == "phone", 30, 20).mean()
+    assert found["best_arm_for_each_row"]["mean_reward"] == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "least"),
+    [
+        (LABELLED, "--label label", 0.8),
+        (AMOUNTS, "--context device --reward-cap 40 --stepwise", 19),
+    ],
+    ids=["labels", "amounts"],
+)
+def test_replay_teaches_a_live_agent(document, agent_url, text, flags, least):
+    found = document("replay --table", text, f"{flags} --seeds 1 --horizon 60 --url {agent_url}")
+    auto = found["policies"]["auto"]
+    assert auto["with_context"]["mean_reward"] > least > auto["without_context"]["mean_reward"]
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "cause"),
+    [
+        *(
+            ("simulate", f"--label label {flag}", f"{flag.split()[0]} does not combine")
+            for flag in (
+                *("--means 1", "--prior 1,1", "--arms 2", "--tell-prior", "--problems f"),
+                *("--amounts f", "--reward-column x", "--price-factors 1", "--change 1:1"),
+                *("--late-arm 0", "--warm-start", "--report r.html"),
+            )
+        ),
+        ("replay", "--label label --means 1", "--means does not combine"),
+        ("replay", "--label label --report r.html", "--report does not combine"),
+        ("replay", "--label label --policy optimal", "optimal cannot use context"),
+        ("replay", "--label label --seeds 0", "seeds must be from 1"),
+        ("replay", "--shuffle", "need --label or --context"),
+        ("simulate", "--label label --policy ucb1", "ucb1 cannot use context"),
+        ("simulate", "--label label --arm-column age", "the labels are the arms"),
+        ("simulate", "--label label --reward-cap 2", "the right label pays 1"),
+        ("simulate", "--label label --runs 30000", "fitted 2,400,000 times"),
+        ("simulate", "--context age --arm-column Age", "is an arm's reward"),
+    ],
+)
+def test_a_flag_that_does_not_combine_is_refused(run, command, flags, cause):
+    result = run(f"{command} --table", LABELLED, flags)
+    assert (result.exit_code, cause in result.stderr) == (2, True), result.output
+
+
+def decisions(rows, favoured=0.7):
+    """Each device has its own best arm, which earns 0.8 to the other's 0.2."""
+    rng = np.random.default_rng(1)
+    for n in range(rows):
+        phone, suits = n % 2, bool(rng.random() < favoured)
+        yield {
+            "decision": "d",
+            "arm": "small" if phone == suits else "large",
+            "propensity": favoured if suits else 1 - favoured,
+            "reward": int(rng.random() < (0.8 if suits else 0.2)),
+            "status": "observed",
+            "restricted": n % 10 == 3 and n < 20,
+            "context": {"device": "phone" if phone else "desk"} | ({"age": n % 5} if n % 3 else {}),
+        }
+
+
+def as_csv(rows, names=OURS):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, names, extrasaction="ignore")
+    writer.writeheader()
+    writer.writerows(row | row["context"] | {"context": json.dumps(row["context"])} for row in rows)
+    return text.getvalue()
+
+
+def codes(found):
+    return {warning["code"] for warning in found["warnings"]}
+
+
+def test_evaluate_values_a_policy_that_uses_the_context(document):
+    found = document("evaluate", as_csv(decisions(1_500)), "--policy auto --weight small=1")
+    context = found["context"]
+    assert context["features"] == {"device": "category", "age": "number"}
+    assert context["best_for_context"]["dr"]["value"] == pytest.approx(0.8, abs=0.05)
+    assert context["weighted"] == context["arms"]["small"]
+    assert context["weighted"]["low"] < 0.5 < context["weighted"]["high"] < 0.6
+    rates = {each["policy"]: each["rate"]["value"] for each in found["replays"]}
+    assert rates == pytest.approx({"auto": 0.5, "auto with context": 0.8}, abs=0.08)
+    assert "starved_in_contexts" not in codes(found)
+
+
+def test_every_form_of_a_context_gives_the_same_report(run, document):
+    rows = list(decisions(60))
+    clean = document("evaluate", as_csv(rows))
+    assert document("evaluate", "\n".join(map(json.dumps, rows))) == clean
+    named = "--context device --context age"
+    assert document("evaluate", as_csv(rows, (*OURS[:-1], "age", "device")), named) == clean
+    assert (
+        document("evaluate", "\n".join(json.dumps(r | r["context"]) for r in rows), named) == clean
+    )
+    printed = run("evaluate", as_csv(rows), "--type age=category").stdout
+    assert "Categories: device, age" in printed
+    assert "best arm for each context" in printed
+
+
+def test_a_context_stays_with_its_row_across_buffers_and_rows_with_none(document, monkeypatch):
+    monkeypatch.setattr("simulator.context.logged.BUFFER", 7)
+    monkeypatch.setattr("simulator.evaluation.log.CHUNK", 255)
+    rows = [row | {"context": {}} if n < 5 else row for n, row in enumerate(decisions(600))]
+    best = document("evaluate", as_csv(rows))["context"]["best_for_context"]
+    assert best["dr"]["value"] == pytest.approx(0.8, abs=0.07)
+
+
+def test_an_arm_that_never_met_some_visitors_is_not_valued_by_the_rest(document):
+    found = document("evaluate", as_csv(decisions(600, favoured=1)))
+    snips = found["arms"]["small"]["snips"]
+    assert snips["value"] > 0.7
+    for each in (snips, found["context"]["arms"]["small"]):
+        assert each["low"] < 0.5 < each["high"]
+    assert "starved_in_contexts" in codes(found)
+
+
+def test_a_context_that_nobody_asked_for_cannot_spoil_a_log(run, document):
+    plain = document("evaluate", "arm,propensity,reward\na,0.5,1\n")
+    assert "context" not in plain
+    header = "arm,propensity,reward,context\na,0.5,1,"
+    assert document("evaluate", header + "checkout\n") == plain
+    assert document("evaluate", header + "{}\n") == plain
+    assert "context_unread" in codes(document("evaluate", header + "{cut\n"))
+    for flags, cause in {
+        "--context context": "line 2: in column 'context', '{cut' is not a whole JSON object",
+        "--context Reward": "is not known before the choice",
+        "--context size": "no column 'size'",
+    }.items():
+        assert cause in run("evaluate", header + "{cut\n", flags).stderr
+    assert "--type names 'x'" in run("evaluate", header + "{}\n", "--type x=skip").stderr

@@ -134,17 +134,11 @@ class Follower:
                 if page.is_taught and goal is None:
                     ripe, goal, settled = b"", page.total, view.snapshot.settled
                 if page.text:
-                    await self._learn(view.experiment, page)
+                    lessons = view.experiment, page.text, page.mark
+                    await self._with_knowledge(Knowledge.learn, *lessons)
                 is_told = len(known.crowded) <= len(crowded.split())
                 if goal is not None and known.count >= goal and is_told:
                     return view, page, settled
-
-    async def _learn(self, experiment: Experiment, page: Page) -> None:
-        try:
-            await self._with_knowledge(Knowledge.learn, experiment, page.text, page.mark)
-        except (ValueError, TypeError, LookupError) as error:
-            log.info("The lessons of '%s' cannot be read: %r", self.name, error)
-            raise damaged(self.name, "its key 'lessons' cannot be read") from None
 
     async def _load(self, *, has_checkpoint: bool) -> None:
         self._forget()
@@ -171,9 +165,10 @@ class Follower:
         return Fit(model, shape, level, known.taught, settled, began, time.monotonic() - began)
 
     def _is_due(self, page: Page) -> bool:
-        """Once the lessons since the checkpoint take more room than it does."""
+        """Once the lessons since the checkpoint take more room than it does, or outlast a window."""
         gathered = (self._knowledge.count - page.checkpoint) * len(page.mark)
-        return bool(page.may_save) and gathered > max(LEAST_SAVED_BYTES, page.pieces * PIECE_BYTES)
+        is_worth_it = gathered > max(LEAST_SAVED_BYTES, page.pieces * PIECE_BYTES)
+        return bool(page.may_save and (is_worth_it or page.is_overdue))
 
     async def _save(self) -> None:
         began = time.monotonic()

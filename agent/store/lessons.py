@@ -18,7 +18,8 @@ class Page(NamedTuple):
     is_taught: bool  # no silence is left that was to become trials
     checkpoint: int  # the lessons that it sums up
     pieces: int  # the checkpoint's
-    may_save: bool
+    may_save: bool  # what it sums up has been dropped
+    is_overdue: bool  # a lesson after it is past its window, and its context should go
     crowded: bytes
 
 

@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, Self
 from zipfile import BadZipFile
 
@@ -19,6 +20,7 @@ from agent.model.context.segments import (
     Numbers,
     Segment,
 )
+from agent.model.errors import damaged
 from agent.model.experiment import Experiment
 from policies.context.learner import Learner
 
@@ -48,22 +50,31 @@ class Knowledge:
 
     def learn(self, experiment: Experiment, text: bytes, mark: bytes) -> None:
         """From the next lessons, joined by commas."""
-        features, settings = experiment.features, experiment.settings
+        features = experiment.features
         assert features
         self._add_tables(features)
-        lessons = from_json(b"[%b]" % text)
-        while lessons:
-            room = REVIEW_EVERY - self.count % REVIEW_EVERY
-            some, lessons = lessons[:room], lessons[room:]
-            silence = settings.feedback == "successes_only"
-            batch = Batch.of(some, features, experiment.rewards.cap_in_steps, silence)
-            if not 0 <= batch.arms.min() <= batch.arms.max() < len(settings.arms):
-                raise ValueError("a lesson has an unknown arm")
+        for batch in self._batches(experiment, features, text):
             if taught := batch.taught():
                 self.learner.learn(features.kinds, taught)
                 self.taught += len(taught.arms)
             self._tally(batch)
         self.mark = mark
+
+    def _batches(self, experiment: Experiment, features: Features, text: bytes) -> list[Batch]:
+        """Cut where the segments are reviewed."""
+        cap, silence = experiment.rewards.cap_in_steps, experiment.settings.feedback != "explicit"
+        try:
+            lessons = from_json(b"[%b]" % text)
+            cuts = range(REVIEW_EVERY - self.count % REVIEW_EVERY, len(lessons), REVIEW_EVERY)
+            batches = [
+                Batch.of(lessons[start:end], features, cap, silence)
+                for start, end in pairwise([0, *cuts, len(lessons)])
+            ]
+            if all(0 <= b.arms.min() <= b.arms.max() < len(experiment.arms) for b in batches):
+                return batches
+        except (ValueError, TypeError, OverflowError):
+            pass
+        raise damaged(experiment.name, "its key 'lessons' cannot be read")
 
     def segments(self, experiment: Experiment, feature: int) -> list[Segment]:
         assert experiment.features

@@ -39,5 +39,6 @@ while known + count < all and bytes < MOST_BYTES do
 end
 return view.with_snapshot('ok', {
   table.concat(parts, ','), mark, all, is_taught and 1 or 0,
-  summed, redis.call('LLEN', base .. 'model'), may_save and 1 or 0, state.crowded or '',
+  summed, redis.call('LLEN', base .. 'model'), may_save and 1 or 0,
+  lessons.is_older(summed + 1, state.window) and 1 or 0, state.crowded or '',
 })

@@ -156,12 +156,10 @@ def test_silence_is_taught_after_a_time_with_no_requests_and_a_cancel_never_is(r
 @on_redis
 def test_contexts_go_with_their_window(rig, settings):
     rig.create(context=FEATURES, log_size=0, **settings)
-    for _ in range(3):
-        choose_for(rig, [{"device": "a secret" * 4}] * 1000)
-    rig.advance(1100)
-    rig.state()
-    rig.advance(3)
-    rig.state()
+    choose_for(rig, [{"device": "phone"}] * 100)
+    for seconds in (1100, 3):
+        rig.advance(seconds)
+        rig.worker().state()
     assert not {each for each in suffixes(rig) if ":" in each}
     assert rig.redis.llen(key(rig, "lessons")) == 1
 
@@ -188,6 +186,17 @@ def test_a_model_is_never_served_short_of_its_lessons(rig, eager, suffix):
     for answer in (rig.get(PATH), rig.worker().post("/choose", {"experiment": NAME})):
         assert refusal(answer) == (503, "experiment_damaged")
         assert f"'{suffix}'" in answer.text
+
+
+@pytest.mark.parametrize(
+    "junk", ["junk", "[1]", '[1,0,1,3,0,1,9,0,"phone"]', '[1,0,1,3,0,1,0,0,1,"x"]']
+)
+@on_redis
+def test_a_lesson_that_banditd_never_wrote_is_damage(rig, junk):
+    rig.create(context=FEATURES)
+    rig.choose()
+    rig.redis.lset(key(rig, "lessons"), 0, junk)
+    assert refusal(rig.worker().get(PATH)) == (503, "experiment_damaged")
 
 
 @on_redis

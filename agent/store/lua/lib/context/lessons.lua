@@ -42,11 +42,17 @@ function lessons.last_of(count)
   return index >= 0 and redis.call('LINDEX', key, digits(index))
 end
 
+-- Whether the nth is kept, and was written at least this long ago.
+function lessons.is_older(n, milliseconds)
+  local lesson = lessons.last_of(n)
+  return lesson and string.match(lesson, '%d+') + milliseconds <= now
+end
+
 -- True once nothing that the checkpoint sums up is left to drop.
 function lessons.trim()
   local spare = (state.checkpoint or 0) - 1 - lessons.dropped(experiment.base, state)
   if spare <= 0 then return true end
-  if string.match(redis.call('LINDEX', key, digits(spare)), '%d+') + READING_MS > now then return false end
+  if not lessons.is_older(tonumber(state.checkpoint), READING_MS) then return false end
   redis.call('LTRIM', key, digits(spare), -1)
   return true
 end

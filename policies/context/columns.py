@@ -22,6 +22,10 @@ class Block(NamedTuple):
     marks: Floats
     widths: Floats
 
+    @property
+    def knots(self) -> Floats:
+        return np.append(self.marks, self.marks[-1] + self.widths[-1])
+
     def same(self, other: "Block") -> bool:
         return np.array_equal(self.marks, other.marks) and np.array_equal(self.widths, other.widths)
 
@@ -29,41 +33,64 @@ class Block(NamedTuple):
 EMPTY = Block(np.empty(0), np.empty(0))
 
 
-class Columns:
-    """A constant, then each feature's block."""
+class Cell(NamedTuple):
+    """A column for the contexts in which two categories have these two values."""
 
-    def __init__(self, features: Sequence[Feature] = (), blocks: Sequence[Block] = ()) -> None:
-        self.features, self.blocks = tuple(features), tuple(blocks)
+    first: int
+    second: int
+    first_mark: float
+    second_mark: float
+
+
+class Columns:
+    """A constant, then each feature's block, then the cells."""
+
+    def __init__(
+        self,
+        features: Sequence[Feature] = (),
+        blocks: Sequence[Block] = (),
+        cells: Sequence[Cell] = (),
+    ) -> None:
+        self.features, self.blocks, self.cells = tuple(features), tuple(blocks), tuple(cells)
         self.spans: list[slice] = []
-        # Each column's cell of the table, mark, width, least and most, and whether it is a match.
+        # Each column's place in the table, mark, width, least and most, and whether it is a match.
         rows = [(0.0, 0.0, 1.0, 1.0, 1.0, False)]
         for (kind, _), block, start in zip(features, blocks, starts(features), strict=False):
             self.spans.append(slice(len(rows), len(rows) + 1 + len(block.marks)))
             rows.append((start, 0.0, 1.0, 1.0, 1.0, False))
-            for at, (mark, width) in enumerate(zip(*block, strict=True)):
+            for entry, (mark, width) in enumerate(zip(*block, strict=True)):
                 if kind == "vector":
-                    rows.append((start + at, mark, width, -REACH, REACH, False))
+                    rows.append((start + entry, mark, width, -REACH, REACH, False))
                 elif kind == "number":
                     rows.append((start, mark, width, 0.0, 1.0, False))
                 else:
                     rows.append((start, mark, 1.0, -1.0, 1.0, True))
-        self.count = len(rows)
-        cells, self._marks, self._widths, self._least, self._most, matches = np.array(rows).T.copy()
-        self._cells, self._matches = cells.astype(np.intp), matches.astype(bool)
+        self.plain, self.count = len(rows), len(rows) + len(cells)
+        at, self._marks, self._widths, self._least, self._most, matches = np.array(rows).T.copy()
+        self._places, self._matches = at.astype(np.intp), matches.astype(bool)
+        self._firsts = np.array([self._column(cell.first, cell.first_mark) for cell in cells])
+        self._seconds = np.array([self._column(cell.second, cell.second_mark) for cell in cells])
 
     def encode(self, table: Floats) -> Floats:
         if not self.features:
             return np.ones((len(table), 1))
-        design = table.take(self._cells, axis=1)
-        design -= self._marks
+        plain = table.take(self._places, axis=1)
+        plain -= self._marks
         with np.errstate(over="ignore", under="ignore"):
-            design /= self._widths
-        np.maximum(design, self._least, out=design)
-        np.minimum(design, self._most, out=design)
-        design = np.where(self._matches, design == 0.0, design)
-        design[np.isnan(design)] = 0.0
-        design[:, 0] = 1.0
-        return np.asarray(design)
+            plain /= self._widths
+        np.maximum(plain, self._least, out=plain)
+        np.minimum(plain, self._most, out=plain)
+        plain = np.where(self._matches, plain == 0.0, plain)
+        plain[np.isnan(plain)] = 0.0
+        plain[:, 0] = 1.0
+        return self.crossed(plain)
+
+    def crossed(self, plain: Floats) -> Floats:
+        """The whole design, from its columns before the cells."""
+        if not self.cells:
+            return plain
+        cells = plain.take(self._firsts, axis=1) * plain.take(self._seconds, axis=1)
+        return np.concatenate([plain, cells], axis=1)
 
     def translation(self, new: "Columns") -> Floats:
         """The matrix that takes a row in these columns as near as can be to its row in `new`."""
@@ -78,13 +105,18 @@ class Columns:
             elif len(was.marks):
                 with np.errstate(over="ignore", under="ignore"):
                     part[:, 1:] = (_moved if kind == "vector" else _recut)(was, now)
+        for at, cell in enumerate(self.cells, self.plain):
+            if cell in new.cells:
+                matrix[at, new.plain + new.cells.index(cell)] = 1.0
         return matrix
+
+    def _column(self, feature: int, mark: float) -> int:
+        return self.spans[feature].start + 1 + int(self.blocks[feature].marks.searchsorted(mark))
 
 
 def _recut(was: Block, now: Block) -> Floats:
     """Exact at the old knots, and straight between them."""
-    knots = np.append(was.marks, was.marks[-1] + was.widths[-1])
-    heights = np.clip((knots[:, None] - now.marks) / now.widths, 0.0, 1.0)
+    heights = np.clip((was.knots[:, None] - now.marks) / now.widths, 0.0, 1.0)
     return np.diff(heights, axis=0, prepend=0.0)
 
 

@@ -1,48 +1,48 @@
 """The effects that features may have: directions among the columns, in groups of one variance."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from policies.arrays import Floats, Ints
-from policies.context.columns import Block, Columns
+from policies.arrays import Floats
+from policies.context.columns import REACH, Block, Columns
 
-# The first groups. Then each feature has two: a number's slope and its bends, or else one and none.
-CONSTANT, PROPORTION = 0, 1
-FIRST = 2
+# A group is named by two features: (f, f) for one alone, and (f, g) for their cells.
+Group = tuple[int, int]
+CONSTANT: Group = (-1, -1)
+SLOPE = -1  # (f, SLOPE) is a number's straight line, which leaves (f, f) its bends
+PROPORTION: Group = (-2, -2)
 STEEPEST = 3.0  # times the median ramp's part in a number's slope, so that no tail is all of it
 
-
-class Effects(NamedTuple):
-    directions: Floats  # [D, J]. Over the contexts, a group's squares add up to about 1
-    groups: Ints  # [J]
+# Each group's directions, [D, any]. Over the contexts, their squares add up to about 1.
+Effects = dict[Group, Floats]
 
 
-def effects_of(columns: Columns, gram: Floats, base: Floats) -> Effects:
-    """`gram` is the mean of x xᵀ. `base` gives a context's base rate, over the mean reward."""
-    constant = np.eye(columns.count, 1)
-    parts, groups = [constant, base[:, None]], [CONSTANT, PROPORTION]
+def effects_of(columns: Columns, gram: Floats) -> Effects:
+    """`gram` is the mean of x xᵀ. Effects are centred, to leave an arm's constant its mean."""
+    identity = np.eye(columns.count)
+    effects = {CONSTANT: identity[:, :1]}
     for index, ((kind, _), block, span) in enumerate(
         zip(columns.features, columns.blocks, columns.spans, strict=True)
     ):
-        present, size = gram[0, span.start], len(block.marks)
-        shapes = np.zeros((columns.count, size + 1))
-        shapes[span] = np.eye(size + 1)
+        present = float(np.clip(gram[0, span.start], 1e-9, 1.0))
+        shapes = identity[:, span].copy()
         if kind == "category":
+            missing = identity[:, :1] - shapes[:, :1]
             shapes[span.start + 1 : span.stop, 0] = -1.0  # the values that have no column
-            shapes = np.hstack([shapes, constant - shapes.sum(axis=1, keepdims=True)])  # none
+            shapes = np.hstack([shapes, missing])
             shapes[0] -= np.clip(gram[0] @ shapes, 0.0, 1.0)
         else:
-            means = gram[0, span][1:] / max(present, 1e-9)
-            shapes[span.start, 1:] = -np.clip(means, -5.0, 5.0)
+            shapes[span.start, 1:] = -np.clip(gram[0, span][1:] / present, -REACH, REACH)
             shapes[0, 0] = -present
-        if kind == "number" and size:
+        if kind == "number" and len(block.marks):
             slope = shapes[:, 1:] @ _rises(block)
-            parts.append(_normalised(slope[:, None], gram, present))
-            groups.append(FIRST + 2 * index)
-        parts.append(_normalised(shapes, gram, present))
-        groups += [FIRST + 2 * index + (kind == "number")] * shapes.shape[1]
-    return Effects(np.hstack(parts), np.array(groups))
+            effects[index, SLOPE] = _normalised(slope[:, None], gram, present)
+        effects[index, index] = _normalised(shapes, gram, present)
+    pairs = [(cell.first, cell.second) for cell in columns.cells]
+    for pair in dict.fromkeys(pairs):
+        shapes = identity[:, columns.plain :][:, [each == pair for each in pairs]]
+        shapes[0] -= np.clip(gram[0] @ shapes, 0.0, 1.0)
+        effects[pair] = shapes
+    return effects
 
 
 def _rises(block: Block) -> Floats:
@@ -52,5 +52,5 @@ def _rises(block: Block) -> Floats:
 
 def _normalised(shapes: Floats, gram: Floats, present: float) -> Floats:
     """Where the feature is present. One that hardly varies is not blown up to make up for it."""
-    spread = float(np.sum(shapes * (gram @ shapes))) / max(present, 1e-9)
+    spread = float(np.sum(shapes * (gram @ shapes))) / present
     return np.asarray(shapes / np.sqrt(max(spread, 0.2)))

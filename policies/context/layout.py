@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from policies.arrays import Floats
-from policies.context.columns import EMPTY, Block, Columns
+from policies.context.columns import EMPTY, Block
 from policies.context.inputs import Feature
 from policies.context.sample import Sample
 from policies.context.table import starts
@@ -13,25 +13,25 @@ from policies.context.table import starts
 MAX_COLUMNS = 384
 RAMPS = 6  # for a number, while there is room
 TAIL = 0.01  # of a number's values lie beyond each of its outer knots
-STALE = 0.12  # the change in a knot's rank at which a number is cut again
+STALE = 0.1  # the share of a number's values that new knots must serve better than the old
 VALUES = 128  # of one category that can have columns
 COMMON = 1 / 256  # the share that earns a value a column, once its category is crowded
 LOYALTY = 2.0  # how much commoner than a value with a column another must be, to take it
 
 
 def arrange(
-    old: Columns,
+    held_blocks: Sequence[Block],
     features: Sequence[Feature],
     samples: Sequence[Sample],
     latest: Floats,
     young: Sequence[bool],
-) -> tuple[Columns, tuple[int, ...]]:
-    """The columns to go on with, which are `old` if those will do, and the crowded categories.
+) -> tuple[list[Block], tuple[int, ...]]:
+    """The blocks to go on with, and the categories that are crowded.
 
     A feature that is not `young` keeps its columns until they are plainly wrong, because the sums
     of lessons that are no longer at hand can be moved to new ones only roughly.
     """
-    blocks = [*old.blocks, *[EMPTY] * (len(features) - len(old.blocks))]
+    blocks = [*held_blocks, *[EMPTY] * (len(features) - len(held_blocks))]
     kinds = [feature.type for feature in features]
     spare = MAX_COLUMNS - 1 - sum(1 + size for _, size in features)
     if "category" in kinds:
@@ -58,8 +58,7 @@ def arrange(
         blocks[index] = Block(marks[own], np.ones(np.count_nonzero(own)))
         if overflows or not own.all():
             crowded.append(index)
-    unchanged = len(blocks) == len(old.blocks) and all(map(Block.same, blocks, old.blocks))
-    return old if unchanged else Columns(features, blocks), tuple(crowded)
+    return blocks, tuple(crowded)
 
 
 def _claims(held: Floats, sample: Floats, latest: Floats) -> tuple[Floats, Floats, bool]:
@@ -93,15 +92,21 @@ def _cut(held: Block, ordered: Floats, ramps: int) -> Block:
     knots = values
     if len(values) > ramps + 1:
         knots = np.unique(values[ranks.searchsorted(np.linspace(TAIL, 1 - TAIL, ramps + 1))])
-    if 0 < len(held.marks) <= ramps:
-        # How much of the sample the old knots leave in one bin, or beyond their ends.
-        was = np.append(held.marks, held.marks[-1] + held.widths[-1])
+    if len(knots) == 1:
+        # The knot records the constant, for the day when other values come.
+        fresh = Block(knots, np.maximum(np.abs(knots) * 1e-12, 1e-300))
+    else:
+        fresh = Block(knots[:-1], np.diff(knots))
+
+    def coarseness(block: Block) -> float:
+        """The share of the values that lie beyond an end, or overfill one ramp."""
         below = np.append(0.0, ranks)
-        bins = np.append(below[values.searchsorted(was)], 1.0)
-        bins -= np.append(0.0, below[values.searchsorted(was, side="right")])
-        if max(bins[0], bins[-1], bins[1:-1].max() - 1 / ramps) < STALE:
-            return held
-    return Block(knots[:-1], np.diff(knots)) if len(knots) > 1 else held
+        shares = np.append(below[values.searchsorted(block.knots)], 1.0)
+        shares -= np.append(0.0, below[values.searchsorted(block.knots, side="right")])
+        return float(max(shares[0], shares[-1], shares[1:-1].max() - 1 / ramps))
+
+    fits = 0 < len(held.marks) <= ramps and coarseness(held) < coarseness(fresh) + STALE
+    return held if fits else fresh
 
 
 def _scale(held: Block, values: Floats) -> Block:

@@ -11,6 +11,10 @@ from policies.context.posterior import Posterior
 from policies.context.prediction import Prediction
 from policies.context.table import resized, starts, tabulate, untabulate
 
+# A large model keeps fewer recent contexts, so that predicting them all stays cheap.
+EFFORT, FEWEST = 5 * 10**8, 32
+NUMBERS = 2**20  # that a prediction holds in one array
+
 
 class Model:
     """It never changes, so any thread may use it while the learner goes on."""
@@ -19,9 +23,9 @@ class Model:
         self, features: Sequence[Feature], columns: Columns, posterior: Posterior, recent: Floats
     ) -> None:
         self._features, self._columns, self._posterior = tuple(features), columns, posterior
-        self._recent = recent
         # About the multiplications for one context.
         self.cost: int = (2 * len(posterior.own) + 1) * columns.count**2
+        self._recent = recent[-max(FEWEST, EFFORT // self.cost) :]
 
     @property
     def recent(self) -> Contexts:
@@ -39,19 +43,33 @@ class Model:
         return self._predict(design.mean(axis=0, keepdims=True))
 
     def importance(self, active: Bools) -> tuple[Floats, Floats]:
-        """For each feature: the share of best arms that it changes, and the reward that gains."""
+        """For each feature: the share of best arms that it changes, and the reward that gains.
+
+        A change counts only if it gains more than its standard error, since among tied arms any
+        trifle changes the best.
+        """
         changed, gain = np.zeros((2, len(self._features)))
         if not len(self._recent) or not active.any():
             return changed, gain
         design = self._columns.encode(self._recent)
-        coefficients = self._posterior.coefficients[:, active]
-        scores, rows = design @ coefficients, np.arange(len(design))
-        centred = design - design.mean(axis=0)
+        prediction, rows = self._predict(design), np.arange(len(design))
+        score, doubt = prediction.score[:, active], prediction.doubt[:, active]
+        best, coefficients = score.argmax(axis=1), self._posterior.coefficients[:, active]
         for index, span in enumerate(self._columns.spans):
-            blind = (scores - centred[:, span] @ coefficients[span]).argmax(axis=1)
-            loss = scores.max(axis=1) - scores[rows, blind]
-            changed[index], gain[index] = np.mean(loss > 0), loss.mean()
+            plain = design[:, : self._columns.plain].copy()
+            plain[:, span] = plain[:, span].mean(axis=0)
+            blind = (self._columns.crossed(plain) @ coefficients).argmax(axis=1)
+            loss = score[rows, best] - score[rows, blind]
+            real = loss > np.sqrt(doubt[rows, best] + doubt[rows, blind])
+            changed[index], gain[index] = real.mean(), (loss * real).mean()
         return changed, gain
 
     def _predict(self, design: Floats) -> Prediction:
-        return Prediction(design @ self._posterior.coefficients, *self._posterior.variances(design))
+        posterior = self._posterior
+        step = NUMBERS // posterior.means.size
+        if len(design) <= step:
+            variance, doubt = posterior.variances(design)
+        else:
+            parts = np.split(design, range(step, len(design), step))
+            variance, doubt = np.concatenate([posterior.variances(part) for part in parts], axis=1)
+        return Prediction(design @ posterior.coefficients, variance, doubt)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.arrays import Floats
-from policies.context.effects import Effects
+from policies.context.sums import Sums
 
 
 class Prior(NamedTuple):
@@ -18,12 +18,11 @@ class Prior(NamedTuple):
     noise: float  # the variance of a reward about its mean
 
     @classmethod
-    def of(cls, effects: Effects, variances: Floats, centre: float, noise: float) -> "Prior":
-        """`variances` is [2, groups]: for the shared coefficients, and for an arm's own."""
-        directions, groups = effects
-        shared, own = ((directions * each[groups]) @ directions.T for each in variances)
-        basis = np.linalg.cholesky(own)
-        return cls(basis, basis.T @ np.linalg.solve(shared, basis), centre, noise)
+    def of(cls, shared: Floats, own: Floats, centre: float, noise: float) -> "Prior":
+        """From the covariances of the shared coefficients, and of an arm's own."""
+        basis = np.asarray(np.linalg.cholesky(own))
+        half = _inverted(np.asarray(np.linalg.cholesky(shared))) @ basis
+        return cls(basis, half.T @ half, centre, noise)
 
 
 class Solved(NamedTuple):
@@ -33,19 +32,17 @@ class Solved(NamedTuple):
     mean: Floats
 
 
-def solve(prior: Prior, gram: Floats, moment: Floats, weight: float) -> Solved:
-    scale, identity = weight / prior.noise, np.eye(len(gram))
+def solve(prior: Prior, sums: Sums, arm: int, weight: float) -> Solved:
+    gram, scale, identity = sums.grams[arm], weight / prior.noise, np.eye(len(prior.basis))
     information = prior.basis.T @ gram @ prior.basis * scale
-    pull = (moment - prior.centre * gram[0]) @ prior.basis * scale
-    try:
-        np.linalg.cholesky(information + 0.1 * identity)
-    except np.linalg.LinAlgError:
+    pull = (sums.moments[arm] - prior.centre * gram[0]) @ prior.basis * scale
+    if sums.taken_back and not _is_definite(information + 1e-9 * identity):
         # Trials were taken back from other columns than they were added to. Where that leaves
         # less than no evidence, there is none.
         sizes, axes = np.linalg.eigh(information)
-        sizes, pull = np.maximum(sizes, 0.0), axes @ (pull @ axes * (sizes > -0.01))
-        information = (axes * sizes) @ axes.T
-    covariance = np.asarray(np.linalg.inv(information + identity))
+        information = (axes * np.maximum(sizes, 0.0)) @ axes.T
+        pull = axes @ (pull @ axes * np.exp(np.clip(100.0 * sizes, -50.0, 0.0)))
+    covariance = inverse(information + identity)
     return Solved(covariance, covariance @ pull)
 
 
@@ -55,7 +52,7 @@ class Posterior:
         self.own = np.array([arm.covariance for arm in arms])  # [K, D, D]
         alone = np.array([arm.mean for arm in arms])
         information = len(arms) * np.eye(len(prior.basis)) - self.own.sum(axis=0)
-        self.shared = np.linalg.inv(prior.precision + information)
+        self.shared = inverse(prior.precision + information)
         self.shared_mean = self.shared @ alone.sum(axis=0)
         self.means = alone + self.own @ self.shared_mean  # [K, D], shared and own together
         self.coefficients = prior.basis @ self.means.T  # [D, K], of the design's columns
@@ -75,3 +72,31 @@ class Posterior:
         with_common = np.vecdot(spread, common)
         apart = whole - 2.0 * with_common + (weights * with_common).sum(axis=0)
         return whole.T, np.maximum(apart, own).T
+
+
+def inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix: sooner than `inv`, and unlike scipy's it frees the GIL."""
+    try:
+        half = _inverted(np.asarray(np.linalg.cholesky(matrix)))
+    except np.linalg.LinAlgError:  # rounding, in sums of very many lessons
+        sizes, axes = np.linalg.eigh(matrix)
+        half = (axes / np.sqrt(np.maximum(np.abs(sizes), 1e-9))).T
+    return half.T @ half
+
+
+def _inverted(lower: Floats) -> Floats:
+    if len(lower) <= 32:
+        return np.asarray(np.linalg.inv(lower))
+    cut, result = len(lower) // 2, np.zeros_like(lower)
+    result[:cut, :cut] = first = _inverted(lower[:cut, :cut])
+    result[cut:, cut:] = second = _inverted(lower[cut:, cut:])
+    result[cut:, :cut] = -second @ lower[cut:, :cut] @ first
+    return result
+
+
+def _is_definite(matrix: Floats) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True

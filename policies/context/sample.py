@@ -15,9 +15,13 @@ class Sample(NamedTuple):
     keys: Floats
     values: Floats  # [kept, the feature's size]
 
+    @classmethod
+    def empty(cls, size: int) -> "Sample":
+        return cls(np.empty(0), np.empty((0, size)))
+
     def joined(self, keys: Floats, values: Floats) -> "Sample":
         room = VALUES if values.shape[1] == 1 else VECTORS
-        wanted = ~np.isnan(values[:, 0])
+        wanted = np.isfinite(values).all(axis=1)
         if len(self.keys) == room:
             wanted &= keys < self.keys[-1]
         keys = np.concatenate([self.keys, keys[wanted]])

@@ -1,6 +1,6 @@
 """All that a learner knows, and its form as named arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policies.arrays import Floats, Ints
-from policies.context.columns import Block, Columns
+from policies.context.columns import Block, Cell, Columns
 from policies.context.inputs import Feature
 from policies.context.posterior import Prior
 from policies.context.sample import Sample
 from policies.context.sums import LEVEL, OUTCOME, Sums
 from policies.context.table import resized
-from policies.context.tuning import Tuning, untuned
+from policies.context.tuning import UNTUNED, Tuning
 
 WINDOW = 4096  # the latest lessons, which are kept whole so that they can be encoded again
 FORMAT = 1
@@ -27,16 +27,28 @@ class State:
     level: float = 0.0  # the highest of any
     reviewed: int = 0  # `count` at the last review
     reviewed_level: float = 0.0
-    seen: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # each feature's values
+    reviewed_arms: int = 0
+    sampled: int = 0  # `count` when the samples were last brought up to date
+    features: tuple[Feature, ...] = ()  # up to the last that has had a value
+    # [2, features]: how many values each has had, by now and by the last review
+    seen: Ints = field(default_factory=lambda: np.zeros((2, 0), dtype=np.int64))
     samples: list[Sample] = field(default_factory=list)
     columns: Columns = field(default_factory=Columns)
     crowded: tuple[int, ...] = ()
     sums: Sums = field(default_factory=lambda: Sums.empty(1))
-    tuning: Tuning = field(default_factory=untuned)
-    base: Floats = field(default_factory=lambda: np.ones(1))
+    tuning: Tuning = UNTUNED
     # The window, as rings in which lesson n is at row n modulo WINDOW.
     table: Floats = field(default_factory=lambda: np.zeros((WINDOW, 0)))
     outcomes: Floats = field(default_factory=lambda: np.zeros((WINDOW, OUTCOME)))
+
+    def meet(self, features: Sequence[Feature], values: Ints) -> None:
+        """Count each feature's new values. One that has had none leaves no trace if it is last."""
+        known = len(self.features)
+        if values[known:].any():
+            self.features = tuple(features[: np.flatnonzero(values)[-1] + 1])
+            self.seen = np.pad(self.seen, ((0, 0), (0, len(self.features) - known)))
+            self.samples += [Sample.empty(size) for _, size in self.features[known:]]
+        self.seen[0] += values[: len(self.features)]
 
     def keep(self, table: Floats, outcomes: Floats) -> None:
         rows = np.arange(self.count, self.count + len(table)) % WINDOW
@@ -52,26 +64,28 @@ class State:
 
 
 def dump(state: State) -> dict[str, NDArray[Any]]:
-    sums, prior, columns = state.sums, state.tuning.prior, state.columns
+    sums, (sizes, prior), columns = state.sums, state.tuning, state.columns
     table, outcomes = state.latest(WINDOW)
     arrays: dict[str, Any] = {
-        "counts": [FORMAT, state.count, state.reviewed],
+        "counts": [FORMAT, state.count, state.reviewed, state.sampled, state.reviewed_arms],
         "levels": [state.level, state.reviewed_level, sums.level],
-        "features": [(KINDS.index(kind), size) for kind, size in columns.features],
+        "features": np.reshape([(KINDS.index(k), size) for k, size in state.features], (-1, 2)),
+        "marks": [len(block.marks) for block in columns.blocks],
+        "blocks": np.hstack([np.empty((2, 0)), *columns.blocks]),
+        "cells": np.reshape(columns.cells, (-1, 4)),
         "seen": state.seen,
         "crowded": state.crowded,
         "grams": sums.grams,
         "moments": sums.moments,
         "squares": sums.squares,
-        "sizes": state.tuning.sizes,
+        "taken_back": sums.taken_back,
+        "sizes": np.reshape([(*group, *size) for group, size in sizes.items()], (-1, 4)),
         "prior": [prior.basis, prior.precision],
         "reward": [prior.centre, prior.noise],
-        "base": state.base,
         "table": table,
         "outcomes": outcomes,
     }
-    for index, (block, sample) in enumerate(zip(columns.blocks, state.samples, strict=True)):
-        arrays[f"block{index}"] = block
+    for index, sample in enumerate(state.samples):
         arrays[f"sample{index}"] = np.column_stack(sample)
     return {name: np.array(value) for name, value in arrays.items()}
 
@@ -89,40 +103,48 @@ def _read(arrays: Mapping[str, NDArray[Any]]) -> State:
         fits = all(want in (None, got) for want, got in zip(shape, array.shape, strict=False))
         if array.ndim != len(shape) or not fits:
             raise ValueError(f"{name} has the shape {array.shape}")
-        if not np.isfinite(array).all() and name != "table" and not name.startswith("sample"):
+        if name != "table" and not np.isfinite(array).all():
             raise ValueError(f"{name} is not finite")
         return array
 
-    version, count, reviewed = map(int, take("counts", 3))
+    def whole(name: str, *shape: int | None) -> Any:
+        return take(name, *shape).astype(np.int64).tolist()
+
+    version, count, reviewed, sampled, reviewed_arms = whole("counts", 5)
     if version != FORMAT:
         raise ValueError(f"its format is {version}")
-    if not 0 <= reviewed <= count < reviewed + WINDOW:
+    if not 0 <= reviewed <= sampled <= count <= sampled + WINDOW:
         raise ValueError("its counts disagree")
     level, reviewed_level, sums_level = take("levels", 3).tolist()
-    features = [Feature(KINDS[kind], size) for kind, size in arrays["features"].tolist()]
-    blocks = [Block(*take(f"block{index}", 2, None)) for index in range(len(features))]
+    features = tuple(Feature(KINDS[kind], size) for kind, size in whole("features", None, 2))
+    lengths = whole("marks", None)
+    marks = take("blocks", 2, sum(lengths))
+    blocks = [Block(*part) for part in np.split(marks, np.cumsum(lengths, dtype=int), axis=1)[:-1]]
+    cells = [Cell(int(f), int(g), *rest) for f, g, *rest in take("cells", None, 4).tolist()]
+    columns = Columns(features[: len(blocks)], blocks, cells)
     kept = [take(f"sample{index}", None, 1 + size) for index, (_, size) in enumerate(features)]
-    columns = Columns(features, blocks)
     squares, size = take("squares", None), columns.count
-    arms = len(squares)
-    sums = Sums(take("grams", arms, size, size), take("moments", arms, size), squares, sums_level)
+    grams, moments = take("grams", len(squares), size, size), take("moments", len(squares), size)
     (basis, precision), (centre, noise) = take("prior", 2, size, size), take("reward", 2).tolist()
-    sizes = take("sizes", 2, 2 + 2 * len(features))
-    if min(noise, sizes.min(), *(block.widths.min(initial=1.0) for block in blocks)) <= 0:
+    sizes = take("sizes", None, 4)
+    if min(noise, sizes[:, 2:].min(initial=1.0), marks[1].min(initial=1.0)) <= 0:
         raise ValueError("a variance or a width is not positive")
+    groups = {(int(f), int(g)): (shared, own) for f, g, shared, own in sizes.tolist()}
     window = min(count, WINDOW)
     state = State(
         count=count - window,
         level=level,
         reviewed=reviewed,
         reviewed_level=reviewed_level,
-        seen=take("seen", len(features)).astype(np.int64),
+        reviewed_arms=reviewed_arms,
+        sampled=sampled,
+        features=features,
+        seen=take("seen", 2, len(features)).astype(np.int64),
         samples=[Sample(sample[:, 0], sample[:, 1:]) for sample in kept],
         columns=columns,
-        crowded=tuple(map(int, take("crowded", None))),
-        sums=sums,
-        tuning=Tuning(sizes, Prior(basis, precision, centre, noise)),
-        base=take("base", size),
+        crowded=tuple(whole("crowded", None)),
+        sums=Sums(grams, moments, squares, sums_level, bool(take("taken_back"))),
+        tuning=Tuning(groups, Prior(basis, precision, centre, noise)),
     )
     table = take("table", window, sum(feature.size for feature in features))
     if window:

@@ -1,6 +1,6 @@
 """The regression's sufficient statistics, for each arm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ class Sums:
     moments: Floats  # [K, D]: of rewards × x
     squares: Floats  # [K]
     level: float = 0.0
+    taken_back: bool = False  # whether any lesson has had negative trials
 
     @classmethod
     def empty(cls, columns: int, level: float = 0.0) -> "Sums":
@@ -28,6 +29,7 @@ class Sums:
     def add(self, design: Floats, outcomes: Floats, sign: float = 1.0) -> list[int]:
         """Returns the arms that it has changed."""
         self._reach(float(outcomes[:, LEVEL].max()))
+        self.taken_back |= bool(outcomes[:, TRIALS].min() < 0.0)
         order = np.argsort(outcomes[:, ARM], kind="stable")
         design, outcomes = design[order], outcomes[order]
         weights = sign * np.exp2(np.maximum(outcomes[:, LEVEL] - self.level, -300.0))
@@ -35,16 +37,16 @@ class Sums:
         counts = np.bincount(outcomes[:, ARM].astype(np.intp))
         self._widen(len(counts))
         arms: list[int] = np.flatnonzero(counts).tolist()
-        weighted, end = design.T * trials, 0
+        weighted, end = design * trials[:, None], 0
         for arm in arms:
             own = slice(end, end := end + counts[arm])
-            self.grams[arm] += np.dot(weighted[:, own], design[own])
+            self.grams[arm] += np.dot(weighted[own].T, design[own])
             self.moments[arm] += rewards[own] @ design[own]
             self.squares[arm] += squares[own].sum()
         return arms
 
     def translated(self, matrix: Floats) -> "Sums":
-        return Sums(matrix.T @ self.grams @ matrix, self.moments @ matrix, self.squares, self.level)
+        return replace(self, grams=matrix.T @ self.grams @ matrix, moments=self.moments @ matrix)
 
     def fading(self, level: float) -> float:
         """What the sums are to be multiplied by, at that level."""

@@ -21,7 +21,7 @@ def digest(value: str | None) -> float:
 
 
 def starts(features: Sequence[Feature]) -> list[int]:
-    """Where each feature's cells begin in a row, and then where the row ends."""
+    """Where each feature's entries begin in a row, and then where the row ends."""
     return [0, *accumulate(feature.size for feature in features)]
 
 

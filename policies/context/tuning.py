@@ -4,112 +4,149 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.arrays import Floats
-from policies.context.columns import Columns
-from policies.context.effects import CONSTANT, FIRST, PROPORTION, effects_of
-from policies.context.posterior import Posterior, Prior, solve
+from policies.arrays import Bools, Floats
+from policies.context.columns import REACH, Columns
+from policies.context.effects import CONSTANT, PROPORTION, SLOPE, Group, effects_of
+from policies.context.posterior import Posterior, Prior, inverse, solve
 from policies.context.sums import Sums
 
-P = {
-    "rounds": 2,
-    "damp": 0.6,
-    "power": 0.5,
-    "on": 0.3,
-    "mid": 0.1,
-    "wide": 1.5,
-    "const": 0.1,
-    "prop": 0.1,
-    "votes": 2.0,
-    "son": 0.5,
-    "cw": 1.5,
-    "floor": 1e-4,
-    "start": 0.01,
-}
-SHARED, OWN = 0, 1
+P = {"rounds": 2, "damp": 0.6, "root": 0.5, "on": 0.3, "pon": 0.15, "mid": 0.1, "wide": 1.5, "const": 0.1, "prop": 0.1, "votes": 2.0, "son": 0.5, "cw": 1.5, "start": 0.01}
+
+# A group's shared and own variances, over the square of a typical effect.
+Sizes = dict[Group, tuple[float, float]]
+GRID = np.geomspace(1e-4, 30.0, 20)  # the sizes that are weighed. The first stands for "off"
+FIXED = 1.0, 1e-4  # the shared sizes of the constant, and of the proportion, which adds nothing
+EFFORT, FEWEST = 2 * 10**8, 8  # arms × columns³: past it, only the most tried arms are asked
 
 
 class Tuning(NamedTuple):
-    sizes: Floats  # [2, groups]: the shared and own variances, over the square of a typical effect
+    sizes: Sizes
     prior: Prior
 
 
-def untuned() -> Tuning:
-    sizes = np.array([[1.0, 1e-4], [P["const"], P["prop"]]])
-    return Tuning(sizes, Prior(np.array([[0.2]]), np.array([[0.5]]), 0.5, 0.25))
+UNTUNED = Tuning({}, Prior(np.array([[0.2]]), np.array([[0.5]]), centre=0.5, noise=0.25))
 
 
-def tune(
-    old: Tuning, columns: Columns, sums: Sums, weight: float, base: Floats
-) -> tuple[Tuning, Floats]:
-    GRID = np.geomspace(P["floor"], 30.0, 24)
-    gram = sums.grams.sum(axis=0) * weight
-    trials = max(float(gram[0, 0]), 0.0)
-    rewards = max(float(sums.moments[:, 0].sum()) * weight, 0.0)
-    squares = max(float(sums.squares.sum()) * weight, 0.0)
-    # One more reward, of the size that they have had, and one more failure.
-    size = min((squares + 1e-3) / (rewards + 1e-3), 1.0) + 1e-12
-    count = max(trials, rewards) + 2.0
-    centre = (rewards + size) / count
-    spread = max((squares + size * size) / count - centre**2, centre**2 / count)
+def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
+    """Take the sizes a few steps towards what the sums say. The next review goes on from there."""
+    gram, moment = sums.grams.sum(axis=0) * weight, sums.moments.sum(axis=0) * weight
+    centre, spread = _rewards(gram[0, 0], moment[0], sums.squares.sum() * weight)
     typical = min(centre**2, spread)
-    sizes = np.full((2, FIRST + 2 * len(columns.features)), P["start"])
-    sizes[:, : old.sizes.shape[1]] = old.sizes
-    mean_gram = gram / trials if trials > 1e-9 else np.eye(columns.count)
-    mean_gram = np.clip(mean_gram, -25.0, 25.0)
     noise = min(max(old.prior.noise, spread / 20), spread)
-    base = base / np.sqrt(max(float(base @ mean_gram @ base), 1.0))
-    effects = effects_of(columns, mean_gram, base)
+    trials = max(float(gram[0, 0]), 1e-9)
+    mean_gram = np.clip(gram / trials, -(REACH**2), REACH**2)
+    effects = effects_of(columns, mean_gram)
+    effects = {CONSTANT: effects.pop(CONSTANT), PROPORTION: np.eye(columns.count, 1), **effects}
+    sizes = np.array([old.sizes.get(group, (P["start"],) * 2) for group in effects]).T
+    if not old.sizes:
+        sizes[1, :2] = P["const"], P["prop"]
+    sizes[0, :2] = FIXED
+    widths = [each.shape[1] for each in effects.values()]
+    groups, firsts = np.repeat(range(len(widths)), widths), np.cumsum([0, *widths[:-1]])
+    directions = np.hstack(list(effects.values()))
+    kinds = np.array([0 if g == SLOPE else 1 if f == g else 2 for f, g in effects])
+    for index, (f, g) in enumerate(effects):
+        if f == g and (f, SLOPE) in effects:
+            kinds[index] = 3
+
+    def covariances() -> list[Floats]:
+        return [(directions * each[groups] * typical) @ directions.T for each in sizes]
+
+    base = _base(covariances()[0], gram, moment, centre, noise)
+    directions[:, 1] = base / np.sqrt(max(float(base @ mean_gram @ base), 1.0))
+    tried = np.argsort(-sums.grams[:, 0, 0].astype(np.float32), kind="stable")
+    arms = np.sort(tried[: max(FEWEST, EFFORT // columns.count**3)])
     for _ in range(int(P["rounds"])):
-        prior = Prior.of(effects, sizes * typical, centre, noise)
-        solved = [solve(prior, *arm, weight) for arm in zip(sums.grams, sums.moments, strict=True)]
-        posterior = Posterior(prior, solved)
-        directions = np.linalg.solve(prior.basis, effects.directions)
-        own = directions - posterior.own @ directions  # [K, D, J]
-        shared = own.sum(axis=0, keepdims=True)
-        pulls = (posterior.means - posterior.shared_mean) @ directions
-        used = 0.0
-        for side, (seen, pull) in enumerate(
-            [(shared, pulls.sum(axis=0, keepdims=True)), (own, pulls)]
-        ):
-            information = np.maximum(
-                (seen * (directions - posterior.shared @ seen)).sum(axis=1), 0.0
-            )
-            now = sizes[side, effects.groups] * typical
-            used += float((information * now).sum())
-            left = np.maximum(1.0 - now * information, 1e-9)
-            s, q = (information / left)[..., None], (pull / left)[..., None]
-            v = GRID * typical
-            each = 0.5 * (q * q * v / (1 + s * v) - np.log1p(s * v)).sum(axis=0)
-            evidence = np.zeros((sizes.shape[1], len(GRID)))
-            np.add.at(evidence, effects.groups, each)
-            like = np.exp(np.maximum(evidence - evidence.max(axis=1, keepdims=True), -200))
+        shared, own = covariances()
+        prior = Prior.of(shared, own, centre, noise)
+        posterior = Posterior(prior, [solve(prior, sums, arm, weight) for arm in arms])
+        freedom = 0.0
+        for side, (information, pull) in enumerate(_evidence(posterior, directions)):
+            now = sizes[side, groups] * typical
+            freedom += float((information * now).sum())
+            logs = np.add.reduceat(_likelihoods(information, pull, now, GRID * typical), firsts)
+            wanted = _believed(logs, kinds, side)
+            sizes[side] = _rounded(sizes[side] * (wanted / sizes[side]) ** P["damp"])
+        sizes[0, :2] = FIXED
+        noise = _noise(posterior, sums, arms, weight, freedom, spread)
+    shared, own = covariances()
+    learned = {group: (a, b) for group, (a, b) in zip(effects, sizes.T.tolist(), strict=True)}
+    return Tuning(learned, Prior.of(shared, own, centre, noise))
 
-            def bump(mid: float, wide: float) -> Floats:
-                b = np.exp(-0.5 * (np.log(GRID / mid) / wide) ** 2) + 1e-6
-                return np.asarray(b / b.sum())
 
-            on = P["on"] if side else P["son"]
-            first = on * bump(P["mid"], P["wide"])
-            first[0] += 1 - on
-            live = np.unique(effects.groups)[FIRST:]
-            hyper = first
-            for _ in range(4):
-                post = like[live] * hyper
-                post /= post.sum(axis=1, keepdims=True)
-                hyper = (post.sum(axis=0) + P["votes"] * first) / (len(live) + P["votes"])
-            post = like * hyper
-            post[CONSTANT] = like[CONSTANT] * bump(P["const"], P["cw"])
-            post[PROPORTION] = like[PROPORTION] * bump(P["prop"], P["cw"])
-            post /= post.sum(axis=1, keepdims=True)
-            target = (post @ GRID ** P["power"]) ** (1 / P["power"])
-            sizes[side] *= (target / sizes[side]) ** P["damp"]
-        sizes[SHARED, :FIRST] = 1.0, 1e-4
-        beta = posterior.coefficients.T
-        fitted = (
-            2 * np.vecdot(beta, sums.moments) - np.vecdot(beta, np.matvec(sums.grams, beta))
-        ).sum() * weight
-        noise = (max(squares - fitted, 0.0) + 4 * spread) / (max(trials - used, 0.0) + 4)
-        noise = min(max(noise, spread / 1000), spread)
-    base = prior.basis @ posterior.shared_mean
-    base[0] += 1 * centre - mean_gram[0] @ base
-    return Tuning(sizes, Prior.of(effects, sizes * typical, centre, noise)), base / centre
+def _rewards(trials: float, rewards: float, squares: float) -> tuple[float, float]:
+    """Their mean and variance, with one more of the size that they have had and one more 0."""
+    rewards, squares = max(rewards, 0.0), max(squares, 0.0)
+    size = min(max(squares / rewards, 1e-9), 1.0) if rewards > 1e-9 else 1.0
+    count = max(trials, rewards / size) + 2.0
+    mean = (rewards + size) / count
+    return mean, max((squares + size * size) / count - mean**2, mean**2 / count)
+
+
+def _base(shared: Floats, gram: Floats, moment: Floats, centre: float, noise: float) -> Floats:
+    """The coefficients of a context's reward whichever arm it gets, over the mean reward."""
+    basis = np.linalg.cholesky(shared)
+    covariance = inverse(np.eye(len(gram)) + basis.T @ gram @ basis / noise)
+    base = basis @ (covariance @ ((moment - centre * gram[0]) @ basis)) / (noise * centre)
+    base[0] += 1.0
+    return np.asarray(base)
+
+
+def _evidence(posterior: Posterior, directions: Floats) -> list[tuple[Floats, Floats]]:
+    """Tipping and Faul's S and Q for each direction: as a shared effect, then as each arm's own."""
+    directions = np.asarray(np.linalg.solve(posterior.prior.basis, directions))
+    pulls = (posterior.means - posterior.shared_mean) @ directions
+
+    def information(seen: Floats) -> Floats:
+        return np.maximum(np.einsum("dj,dj->j", seen, directions - posterior.shared @ seen), 0.0)
+
+    own = [information(directions - each @ directions) for each in posterior.own]
+    shared = information(len(own) * directions - posterior.own.sum(axis=0) @ directions)
+    return [(shared[None], pulls.sum(axis=0, keepdims=True)), (np.array(own), pulls)]
+
+
+def _likelihoods(information: Floats, pull: Floats, now: Floats, variances: Floats) -> Floats:
+    """The log of each direction's, at each of the variances, if the other directions stay."""
+    left = np.maximum(1.0 - now * information, 1e-9)
+    gained = (information / left)[..., None] * variances
+    fit = ((pull / left) ** 2)[..., None] * variances / (1.0 + gained)
+    return np.asarray(0.5 * (fit - np.log1p(gained)).sum(axis=0))
+
+
+def _bump(middle: float, wide: float) -> Floats:
+    heights = np.exp(-0.5 * (np.log(GRID / middle) / wide) ** 2) + 1e-6
+    return np.asarray(heights / heights.sum())
+
+
+def _believed(logs: Floats, kinds: Bools, side: int) -> Floats:
+    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200.0))
+    beliefs = np.empty_like(likelihoods)
+    beliefs[:2] = likelihoods[:2] * [_bump(P["const"], P["cw"]), _bump(P["prop"], P["cw"])]
+    kinds = kinds.copy()
+    kinds[:2] = -1
+    for members, on in [((kinds == 0) | (kinds == 1), P["on"] if side else P["son"]), (kinds == 2, P["pon"]), (kinds == 3, P["pon"])]:
+        first = on * _bump(P["mid"], P["wide"])
+        first[0] += 1.0 - on
+        prior = first
+        for _ in range(4):
+            votes = likelihoods[members] * prior
+            votes /= votes.sum(axis=1, keepdims=True)
+            prior = (votes.sum(axis=0) + P["votes"] * first) / (len(votes) + P["votes"])
+        beliefs[members] = likelihoods[members] * prior
+    return np.asarray((beliefs @ GRID ** P["root"] / beliefs.sum(axis=1)) ** (1 / P["root"]))
+
+
+def _noise(
+    posterior: Posterior, sums: Sums, arms: Floats, weight: float, freedom: float, spread: float
+) -> float:
+    trials = residue = 0.0
+    for arm, fitted in zip(arms, posterior.coefficients.T, strict=True):
+        trials += sums.grams[arm, 0, 0]
+        residue += sums.squares[arm] + fitted @ (sums.grams[arm] @ fitted - 2 * sums.moments[arm])
+    noise = (max(residue * weight, 0.0) + 4 * spread) / (max(trials * weight - freedom, 0.0) + 4)
+    return min(max(noise, spread / 1000), spread)
+
+
+def _rounded(sizes: Floats) -> Floats:
+    """Coarsely, so that workers whose sums differ by rounding cannot drift apart."""
+    return np.asarray(np.exp2(np.round(np.log2(sizes) * 32) / 32))

@@ -111,7 +111,7 @@ class Columns:
         return matrix
 
     def _column(self, feature: int, mark: float) -> int:
-        return self.spans[feature].start + 1 + int(self.blocks[feature].marks.searchsorted(mark))
+        return int(self.spans[feature].start + 1 + self.blocks[feature].marks.searchsorted(mark))
 
 
 def _recut(was: Block, now: Block) -> Floats:

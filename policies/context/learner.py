@@ -88,4 +88,3 @@ class Learner:
         posterior = Posterior(prior, [self._solved.get(arm, untried) for arm in range(arms)])
         table, outcomes = state.latest(RECENT)
         return Model(features, state.columns, posterior, table[outcomes[:, TRIALS] > 0])
-

@@ -12,8 +12,8 @@ from policies.context.sums import LEVEL, TRIALS, Sums
 from policies.context.table import starts
 from policies.context.tuning import tune
 
-# Reviews come as the lessons grow by 15%, then every 2,048, then by 3%, and at last every 32,768.
-GROWTH, STEP, LATE_GROWTH, LATE_STEP = 0.15, 2048, 0.03, 32768
+# Between reviews the lessons grow by 4 plus 15%, then by 2,048, then by 3%, and at last by 32,768.
+FIRST, GROWTH, STEP, LATE_GROWTH, LATE_STEP = 4, 0.15, 2048, 0.03, 32768
 # One comes sooner, though not within SOONEST lessons, when a feature's values have doubled or
 # FADED half-lives have gone by.
 SOONEST, FADED = 16, 0.5
@@ -24,7 +24,7 @@ YOUNG = 256  # values, up to which a feature's columns follow every change
 def next_review(state: State, present: Bools, levels: Floats) -> int | None:
     """After how many of these lessons. `present` says which features each one has."""
     pace = min(max((state.reviewed_arms * state.columns.count**3 / LARGE) ** 0.5, 1.0), SLOWEST)
-    step = min(GROWTH * pace * state.reviewed, STEP * pace)
+    step = pace * min(FIRST + GROWTH * state.reviewed, STEP)
     step = max(step, min(LATE_GROWTH * state.reviewed, LATE_STEP))
     since = state.count - state.reviewed + np.arange(1, len(levels) + 1)
     seen = np.zeros((2, present.shape[1]), dtype=np.int64)

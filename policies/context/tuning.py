@@ -4,13 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.arrays import Bools, Floats
+from policies.arrays import Floats, Ints
 from policies.context.columns import REACH, Columns
 from policies.context.effects import CONSTANT, PROPORTION, SLOPE, Group, effects_of
 from policies.context.posterior import Posterior, Prior, inverse, solve
 from policies.context.sums import Sums
 
-P = {"rounds": 2, "damp": 0.6, "root": 0.5, "on": 0.3, "pon": 0.15, "mid": 0.1, "wide": 1.5, "const": 0.1, "prop": 0.1, "votes": 2.0, "son": 0.5, "cw": 1.5, "start": 0.01}
+P = {
+    "rounds": 2,
+    "damp": 0.6,
+    "root": 0.5,
+    "on": 0.3,
+    "pon": 0.15,
+    "mid": 0.1,
+    "wide": 1.5,
+    "const": 0.1,
+    "prop": 0.1,
+    "votes": 2.0,
+    "son": 0.5,
+    "cw": 1.5,
+    "start": 0.01,
+}
 
 # A group's shared and own variances, over the square of a typical effect.
 Sizes = dict[Group, tuple[float, float]]
@@ -98,7 +112,8 @@ def _evidence(posterior: Posterior, directions: Floats) -> list[tuple[Floats, Fl
     pulls = (posterior.means - posterior.shared_mean) @ directions
 
     def information(seen: Floats) -> Floats:
-        return np.maximum(np.einsum("dj,dj->j", seen, directions - posterior.shared @ seen), 0.0)
+        unshared = directions - posterior.shared @ seen
+        return np.asarray(np.maximum(np.einsum("dj,dj->j", seen, unshared), 0.0))
 
     own = [information(directions - each @ directions) for each in posterior.own]
     shared = information(len(own) * directions - posterior.own.sum(axis=0) @ directions)
@@ -118,13 +133,17 @@ def _bump(middle: float, wide: float) -> Floats:
     return np.asarray(heights / heights.sum())
 
 
-def _believed(logs: Floats, kinds: Bools, side: int) -> Floats:
+def _believed(logs: Floats, kinds: Ints, side: int) -> Floats:
     likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200.0))
     beliefs = np.empty_like(likelihoods)
     beliefs[:2] = likelihoods[:2] * [_bump(P["const"], P["cw"]), _bump(P["prop"], P["cw"])]
     kinds = kinds.copy()
     kinds[:2] = -1
-    for members, on in [((kinds == 0) | (kinds == 1), P["on"] if side else P["son"]), (kinds == 2, P["pon"]), (kinds == 3, P["pon"])]:
+    for members, on in [
+        ((kinds == 0) | (kinds == 1), P["on"] if side else P["son"]),
+        (kinds == 2, P["pon"]),
+        (kinds == 3, P["pon"]),
+    ]:
         first = on * _bump(P["mid"], P["wide"])
         first[0] += 1.0 - on
         prior = first
@@ -137,7 +156,7 @@ def _believed(logs: Floats, kinds: Bools, side: int) -> Floats:
 
 
 def _noise(
-    posterior: Posterior, sums: Sums, arms: Floats, weight: float, freedom: float, spread: float
+    posterior: Posterior, sums: Sums, arms: Ints, weight: float, freedom: float, spread: float
 ) -> float:
     trials = residue = 0.0
     for arm, fitted in zip(arms, posterior.coefficients.T, strict=True):

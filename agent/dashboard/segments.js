@@ -1,7 +1,7 @@
 // Who gets which arm: for each value of one feature, the split of its traffic and each arm's results.
 
 import { isLocked } from "./access.js";
-import { call, pathOf } from "./api.js";
+import { pathOf, request } from "./api.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { byWorth } from "./features.js";
 import { fold, showFolded } from "./folding.js";
@@ -30,11 +30,15 @@ export function onSegments(listen) {
 
 const counts = () => JSON.stringify(state.arms.map((arm) => [arm.decisions, arm.successes, arm.failures, arm.amount?.counted]));
 
+// A category may be a long integer, such as an id, which parsing would round.
+const asWritten = (key, value, token) => (key === "value" && typeof value === "number" ? token?.source ?? value : value);
+
 const refresh = poll(EVERY_MS, async (isLatest) => {
   const by = $("#by").value;
   if (!state || !by || isLocked() || counts() === readAt) return;
   const asked = counts();
-  const answer = await call("GET", `${pathOf(state.name)}/segments?${new URLSearchParams({ by })}`);
+  const response = await request("GET", `${pathOf(state.name)}/segments?${new URLSearchParams({ by })}`);
+  const answer = JSON.parse(await response.text(), asWritten);
   if (!isLatest()) return;
   [segments, readAt, trouble] = [answer.segments, asked, ""];
   listener(by, segments);
@@ -77,9 +81,9 @@ $("#find-value").oninput = draw;
 
 /** The agent's own two segments are set apart by style, since a value may be spelt like either. */
 function labelOf({ value, other }) {
-  if (other) return { text: "Rarer values", className: "aside" };
-  if (value === null) return { text: "Not sent", className: "aside" };
-  return String(value).trim() ? { text: String(value) } : { text: `Blank: “${value}”`, className: "aside" };
+  if (other) return { text: "Rarer values", isAside: true };
+  if (value === null) return { text: "Not sent", isAside: true };
+  return String(value).trim() ? { text: String(value) } : { text: `Blank: “${value}”`, isAside: true };
 }
 
 function draw() {
@@ -87,7 +91,8 @@ function draw() {
   const query = $("#find-value").value.trim().toLowerCase();
   const matches = used.filter((segment) => labelOf(segment).text.toLowerCase().includes(query));
   const measure = measureOf(state);
-  const keyOf = ({ value, other }) => JSON.stringify([value, other]);
+  // A range's ends move with the traffic, so it is known by its place.
+  const keyOf = (segment) => ("low" in segment ? used.indexOf(segment) : JSON.stringify([segment.value, segment.other]));
   showFolded($("#segment-list"), $("#more-segments"), matches, SEGMENTS,
     (shown) => reconcile($("#segment-list"), shown, keyOf, createSegment, (item, segment) => updateSegment(item, segment, measure)));
   $("#by").parentNode.hidden = !$("#by").length;
@@ -109,10 +114,9 @@ const note = ({ noun }) => [
   state.feedback === "successes_only" && "A decision that is still waiting counts as earning nothing.",
 ].filter(Boolean).join(" ");
 
-function createSegment(segment) {
-  const { text, className = "" } = labelOf(segment);
+function createSegment() {
   return element("li", {},
-    element("h3", {}, element("bdi", { className }, text), element("span", { className: "hint" })),
+    element("h3", {}, element("bdi"), element("span", { className: "hint" })),
     element("div", {},
       element("div", { className: "split", ariaHidden: "true" }),
       element("ul"),
@@ -123,6 +127,9 @@ function updateSegment(item, segment, measure) {
   const areMany = state.arms.length > CHARTED;
   const arms = areMany ? segment.arms.filter(({ decisions }) => decisions).sort((a, b) => b.decisions - a.decisions) : segment.arms;
   const byName = ({ name }) => name;
+  const { text, isAside = false } = labelOf(segment);
+  write($("h3 bdi", item), text);
+  $("h3 bdi", item).classList.toggle("aside", isAside);
   write($("h3 .hint", item), plural(segment.decisions, "decision"));
   showFolded($("ul", item), $("button", item), arms, ARMS, (shown) => {
     reconcile($(".split", item), shown, byName, () => element("i"), (part, { name, decisions }) => {

@@ -81,8 +81,8 @@ export function amountMeasure(state) {
     isEstimated,
 
     tallies,
-    results: ({ counted }, trials) => `Average ${amount(counted / trials)}: ${sum(counted)}\u00a0from\u00a0${plural(trials, "decision")}`,
-    worth: (gain) => (gain > 0 ? perDecision(gain, Math.max(gain, ...state.arms.map((arm) => arm.belief.mean))) : "nothing"),
+    results: ({ counted }, trials) => `Average ${amount(counted / trials)} over ${plural(trials, "decision")}`,
+    worth: (gain) => (gain > 0 ? perDecision(gain, Math.max(gain, ...state.arms.map((arm) => arm.belief.mean))) : "nothing so far"),
 
     beta: (arm) => fittedBeta(arm.belief, cap),
     estimate: (arm) => arm.belief.mean,

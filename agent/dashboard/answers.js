@@ -52,9 +52,10 @@ function showVerdict(state) {
   const compared = !whyNoLeader(state);
   const tempting = compared && activeArms(state).length > 1 &&
     state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
-  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? measureOf(state).unranked?.answer ?? "Not yet");
+  const { unranked, unreported } = measureOf(state);
+  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? unranked?.answer ?? "Not yet");
   const withheld = answer && failuresMissing(state);
-  write($("#sentence"), withheld ? measureOf(state).unreported.verdict : state.verdict.message);
+  write($("#sentence"), withheld ? unreported.verdict : unranked?.sentence ?? state.verdict.message);
   $("#doubt").hidden = !answer || !broken || withheld;
   $("#caveat").hidden = Boolean(answer) || !tempting;
   $("#verdict").dataset.tone = answer ? (broken ? "warn" : "good") : "";

@@ -59,7 +59,7 @@ export const binaryMeasure = (state) => ({
   // With context: the columns that only count, an arm's results in a segment, and a feature's gain.
   tallies: () => TALLIES,
   results: ({ successes }, trials) => `Rate ${rate(successes / trials)}: ${count(successes)}\u00a0of\u00a0${count(trials)}`,
-  worth: (gain) => (gain > 0 ? inTenThousand(gain) : "nothing"),
+  worth: (gain) => (gain > 0 ? inTenThousand(gain) : "nothing so far"),
 
   // For the charts: an arm's belief as a Beta on 0 to 1, and the value of an arm of the history.
   beta: (arm) => (hasLearnedPrior(arm) ? fittedBeta(arm.belief, 1) : arm.posterior),

@@ -105,7 +105,7 @@ function draw() {
     write($(".hint", row.cells[2]), known ? `${format(low)} – ${format(high)}` : "");
     write(row.cells[3], known && rivals.length > 1 && rivals.includes(name) ? belief(best) : NONE);
   };
-  write($("#expected"), `Expected ${noun}`);
+  write($("#expected"), `Estimated ${noun}`);
   $("#explained").hidden = false;
   showFolded($("#explained-rows"), $("#more-explained"), answer.arms, FOLD,
     (shown) => reconcile($("#explained-rows"), shown, ({ name }) => name, createRow, update));

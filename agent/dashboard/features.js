@@ -5,6 +5,7 @@ import { $, element, reconcile, write } from "./dom.js";
 import { showFolded } from "./folding.js";
 import { chance, NONE } from "./format.js";
 import { measureOf } from "./measure.js";
+import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
 const FOLD = { first: 8, noun: "feature" };
@@ -14,7 +15,7 @@ export const byWorth = (state) => featuresOf(state).sort((a, b) => b.gain - a.ga
 
 export function showFeatures(state) {
   const { worth, isEstimated } = measureOf(state);
-  const known = isEstimated() && !failuresMissing(state);
+  const known = isEstimated() && !failuresMissing(state) && activeArms(state).length > 1;
   const update = (row, { importance, gain }) => {
     write(row.cells[1], known ? chance(importance) : NONE);
     write(row.cells[2], known ? worth(gain) : NONE);

@@ -14,6 +14,7 @@ import { failuresMissing } from "./warnings.js";
 
 const EVERY_MS = 10000;
 const SEGMENTS = { first: 10, noun: "value" };
+const LONG_VALUE = 40;
 const ARMS = { first: CHARTED, noun: "arm" };
 
 let state = null;
@@ -88,6 +89,8 @@ function labelOf({ value, other }) {
 
 function draw() {
   const used = (segments ?? []).filter(({ decisions }) => decisions);
+  // The rare and the missing come last, but may be most of the traffic, which the fold must not hide.
+  if (used.length > SEGMENTS.first) used.sort((a, b) => b.decisions - a.decisions);
   const query = $("#find-value").value.trim().toLowerCase();
   const matches = used.filter((segment) => labelOf(segment).text.toLowerCase().includes(query));
   const measure = measureOf(state);
@@ -129,6 +132,7 @@ function updateSegment(item, segment, measure) {
   const byName = ({ name }) => name;
   const { text, isAside = false } = labelOf(segment);
   write($("h3 bdi", item), text);
+  item.classList.toggle("long", text.length > LONG_VALUE);
   $("h3 bdi", item).classList.toggle("aside", isAside);
   write($("h3 .hint", item), plural(segment.decisions, "decision"));
   showFolded($("ul", item), $("button", item), arms, ARMS, (shown) => {

@@ -152,7 +152,7 @@ const createArm = ({ name }) => element("li", { className: "swatch" },
   element("span", {}, element("bdi", {}, name), " gets\u00a0", element("b"), element("span", { className: "hint" })));
 
 function results(arm, measure) {
-  // A silence is a failure only once its window ends, and until then every arm would look perfect.
+  // A silence is counted later than a success, so the settled decisions alone would flatter every arm.
   const trials = state.feedback === "explicit" ? arm.successes + arm.failures : arm.decisions;
   if (!trials) return "No results yet";
   return failuresMissing(state) ? plural(arm.successes, "success", "successes") : measure.results(arm, trials);

@@ -48,18 +48,21 @@ def reached(view: View, statistics: Statistics) -> Verdict | None:
 
 def verdict(view: View, statistics: Statistics) -> Verdict:
     if view.experiment.features:
-        how = (
-            "`lift` says" if view.experiment.settings.holdout else "Set a holdout, and `lift` says"
-        )
-        message = (
-            f"No one arm is the answer, since each is chosen by context. {how} what that earns."
-        )
-        return Verdict(status="running", message=message)
+        return Verdict(status="running", message=_no_one_arm(view.experiment))
     found = _verdict(view, statistics)
     reports = reports_for(view.experiment.settings)
     if caveat := reports.caveat(view, is_reached=found.status != "running"):
         found.message += f" {caveat}"
     return found
+
+
+def _no_one_arm(experiment: Experiment) -> str:
+    settings = experiment.settings
+    how = "The lift says" if settings.holdout else "Set a holdout, and the lift will say"
+    message = f"No one arm is the answer, since each is chosen by context. {how} what that earns."
+    if settings.settle_seconds:
+        message += " With no verdict to hold back, settle_seconds does nothing."
+    return message
 
 
 def _verdict(view: View, statistics: Statistics) -> Verdict:

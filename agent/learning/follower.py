@@ -165,7 +165,7 @@ class Follower:
         return Fit(model, shape, level, known.taught, settled, began, time.monotonic() - began)
 
     def _is_due(self, page: Page) -> bool:
-        """Once the lessons since the checkpoint take more room than it does, or outlast a window."""
+        """Once the lessons since the checkpoint take more room than it, or outlast a window."""
         gathered = (self._knowledge.count - page.checkpoint) * len(page.mark)
         is_worth_it = gathered > max(LEAST_SAVED_BYTES, page.pieces * PIECE_BYTES)
         return bool(page.may_save and (is_worth_it or page.is_overdue))

@@ -199,7 +199,7 @@ def print_robust(report: "ContextReport", interval: str) -> None:
     from simulator.context.reading import Reading
 
     output = console()
-    targets = {"best arm for each context": report.best_for_context.dr}
+    targets: dict[str, Interval | None] = {"best arm for each context": report.best_for_context.dr}
     targets["even split"] = report.even
     if report.weighted:
         targets["given weights"] = report.weighted

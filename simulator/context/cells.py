@@ -7,6 +7,11 @@ from contextlib import suppress
 from simulator.context.columns import Cell
 from simulator.inputs.spreadsheet import shown
 
+READ_UNASKED = (
+    "the features inside a column named context need no --context, "
+    "and --type FEATURE=skip leaves one out"
+)
+
 
 class Typed(str):
     """The name of a field of a JSON object, whose values carry their types."""

@@ -104,6 +104,8 @@ class Column:
                     f"{others[0][0]} numbers, but {size} above"
                 )
             self.feature = Feature("vector", size)
+        elif not stated:
+            self._check_category()
         return self.feature
 
     def read(self, cells: Sequence[Cell]) -> Values:
@@ -132,6 +134,17 @@ class Column:
             self.warning = (
                 f"In {shown(self.name)}, read as missing: {strays:,} of {self.present:,} cells "
                 f"that are not numbers{like if self._first_word else ''}."
+            )
+
+    def _check_category(self) -> None:
+        """A quantity teaches little as a category, since few of its values ever come back."""
+        ordered = not (self._coded or _ID.fullmatch(self.name))
+        if ordered and self._first_word and self._numbers > self.present / 2:
+            line, word = self._first_word
+            self.warning = (
+                f"Read {shown(self.name)} as a category, though {self._numbers:,} of its "
+                f"{self.present:,} cells are numbers: line {line} has {shown(word)}. "
+                f"If it is a quantity, give --type {shown(self.name + '=number', 200)}."
             )
 
     def _missing(self, cell: Cell) -> bool:

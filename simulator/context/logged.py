@@ -11,7 +11,7 @@ import numpy as np
 from policies.arrays import Floats
 from policies.context.inputs import Contexts, Feature, Values
 from simulator.context import reading
-from simulator.context.cells import Typed, context_of
+from simulator.context.cells import READ_UNASKED, Typed, context_of
 from simulator.context.columns import Cell, Column
 from simulator.context.reading import MAX_ARMS, MAX_FEATURES, Reading, Wanted
 from simulator.inputs.spreadsheet import shown
@@ -69,7 +69,9 @@ class LoggedContexts:
             raise ValueError(f"with context there are up to {MAX_ARMS} arms, not {arms:,}")
         for name in self._wanted.names:
             if name not in self._filled:
-                raise ValueError(f"no usable row has any context under {shown(name)}")
+                raise ValueError(
+                    f"no usable row has any context under {shown(name)}; {READ_UNASKED}"
+                )
         for name in self._wanted.types.keys() - self._columns.keys():
             known = shown(", ".join(self._columns), 120) if self._columns else "no features"
             raise ValueError(f"--type names {shown(name)}, but the context has {known}")

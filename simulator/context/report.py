@@ -22,7 +22,7 @@ class ContextReport:
     skipped: dict[str, str]
     even: Interval
     weighted: Interval | None
-    arms: dict[str, Interval]
+    arms: dict[str, Interval | None]  # None for one that was never logged
     best_for_context: Robust
 
 
@@ -45,8 +45,8 @@ def assess(
         log.contexts.reading.features,
         log.contexts.reading.skipped,
         even.dr,
-        weighted.dr if weights else None,
-        {name: each.dr for name, each in arms.items()},
+        weighted.dr if weighted.mean_weight else None,
+        {name: each.dr if each.mean_weight else None for name, each in arms.items()},
         best,
     )
     stray = [("stray_cells", message) for message in log.contexts.warnings]

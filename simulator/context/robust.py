@@ -81,10 +81,17 @@ class Scores:
 def doubly_robust(
     log: Log, splits: Floats, on_rows: Callable[[int], None] = lambda _: None
 ) -> list[Robust]:
-    """Of each split, given as a row of shares, and last of the model's best arm in each context."""
+    """Of each split, given as a row of shares, and last of the model's best arm in each context.
+
+    An arm with no usable row is never the best, whatever the model would guess for it.
+    """
     scores = Scores(len(splits) + 1)
-    for (_, arm, propensity, reward), guess in guesses(log, splits.shape[1]):
-        chances, logged = best_arms(guess), (np.arange(len(arm)), arm)
+    tried = np.zeros(splits.shape[1], dtype=np.bool_)
+    for chunk in log.chunks():
+        tried[chunk["arm"]] = True
+    for (_, arm, propensity, reward), known in guesses(log, len(log.arms)):
+        guess = np.pad(known, ((0, 0), (0, splits.shape[1] - len(log.arms))))
+        chances, logged = best_arms(np.where(tried, guess, -1)), (np.arange(len(arm)), arm)
         scores.add(
             np.column_stack([guess @ splits.T, (chances * guess).sum(axis=1)]),
             np.column_stack([splits.T[arm], chances[logged]]) / propensity[:, None],

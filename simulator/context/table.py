@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import json
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +22,8 @@ from simulator.inputs.spreadsheet import Row, Sheet, open_sheet, shown
 from simulator.inputs.table import UNNAMED, arm_name, table_of
 
 MAX_CELLS = 5_000_000  # held as text
-MAX_FEATURE_NAME, MAX_CATEGORY = 64, 256
+MAX_FEATURE_NAME = 64
+MAX_CATEGORY = 128  # bytes of JSON, so that a whole context fits the agent's 16 KiB
 MANY_ROWS = 100  # from which a pattern in the labels is not chance
 
 Warn = Callable[[str], None]
@@ -248,6 +250,8 @@ def _sendable(values: Values) -> Values:
     if isinstance(values, np.ndarray):
         return values
     return [
-        hashlib.sha256(text.encode()).hexdigest() if text and len(text) > MAX_CATEGORY else text
+        hashlib.sha256(text.encode()).hexdigest()
+        if text and len(json.dumps(text)) > MAX_CATEGORY
+        else text
         for text in values
     ]

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from simulator.amounts.money import MAX_AMOUNT, NOT_AN_AMOUNT, Money
+from simulator.context.cells import READ_UNASKED
 from simulator.inputs.spreadsheet import HEAD_LINES, Sheet, SheetError, parse_number, shown
 
 STATUSES = ("pending", "observed", "expired", "cancelled")
@@ -120,15 +121,21 @@ _NOT_CONTEXT = "column {} is not known before the choice, so it cannot be contex
 _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
 
 
+def _context_places(sheet: Sheet, columns: Columns) -> dict[str, int]:
+    headings = [heading.casefold() for heading in sheet.header]
+    unnamed = {CONTEXT: headings.index(CONTEXT)} if CONTEXT in headings else {}
+    for name in columns.context:
+        if name not in sheet:
+            raise sheet.missing(name, READ_UNASKED if unnamed else "")
+        if sheet.position(name) in map(sheet.position, columns.names):
+            raise SheetError(_NOT_CONTEXT.format(shown(name)))
+    return {name: sheet.position(name) for name in columns.context} or unnamed
+
+
 def sheet_rows(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]:
     ours = "status" in sheet and "restricted" in sheet
     has_total = ours and "total" in sheet
-    about = {name: sheet.position(name) for name in columns.context}
-    for name in columns.context:
-        if about[name] in map(sheet.position, columns.names):
-            raise SheetError(_NOT_CONTEXT.format(shown(name)))
-    if not about and CONTEXT in sheet.header:
-        about = {CONTEXT: sheet.header.index(CONTEXT)}
+    about = _context_places(sheet, columns)
     for row in sheet:
         arm, cell, propensity = row.text(columns.arm), row.text(columns.reward), math.nan
         if not arm:

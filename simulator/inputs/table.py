@@ -19,7 +19,10 @@ ROUND_COLUMN = "round"
 
 UNNAMED = re.compile(r"(Unnamed: [\d.]+)?")  # as pandas calls an index that it has read back
 _NAME_THEM = "if that column is not an arm, name those that are with --arm-column"
-_MEND = f"correct or remove the row or, {_NAME_THEM}"
+_MEND = (
+    f"correct or remove the row or, {_NAME_THEM}. "
+    "A column that is known before choosing takes --context, and one of right answers --label"
+)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from simulator.replay.runs import Run
 T = TypeVar("T")
 
 BATCH_LIMIT = 1_000
+CONTEXT_BATCH_LIMIT = 6  # so that even the longest contexts fit the agent's 1 MiB for a body
 PATIENCE_SECONDS = 60.0
 POLL_SECONDS = 0.2
 MAX_SETBACKS = 20
@@ -65,7 +66,8 @@ class Replay:
         """Finish every run, reporting the number of decisions made after each round."""
         for name in self._runs:
             self._create(name)
-        size = 1 if self._stepwise else BATCH_LIMIT
+        with_context = any(run.context() for run in self._runs.values())
+        size = 1 if self._stepwise else CONTEXT_BATCH_LIMIT if with_context else BATCH_LIMIT
         while names := [name for name, run in self._runs.items() if not run.finished]:
             for start in range(0, len(names), size):
                 self._step(names[start : start + size])

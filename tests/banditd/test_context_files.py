@@ -197,3 +197,50 @@ def test_a_context_that_nobody_asked_for_cannot_spoil_a_log(run, document):
     }.items():
         assert cause in run("evaluate", header + "{cut\n", flags).stderr
     assert "--type names 'x'" in run("evaluate", header + "{}\n", "--type x=skip").stderr
+
+
+def test_the_column_of_contexts_is_found_in_any_case(document):
+    text = as_csv(decisions(60))
+    assert document("evaluate", text.replace("context", "Context")) == document("evaluate", text)
+
+
+def test_naming_a_feature_as_a_column_says_what_to_do(run):
+    rows = list(decisions(9))
+    for text in (as_csv(rows), "\n".join(map(json.dumps, rows))):
+        result = run("evaluate", text, "--context device")
+        assert (result.exit_code, "need no --context" in result.stderr) == (2, True)
+
+
+def test_an_arm_that_was_never_logged_has_no_value_and_is_never_the_best(run, document):
+    rows = list(decisions(60))
+    text = as_csv(rows)
+    clean = document("evaluate", text)["context"]
+    assert document("evaluate", text, "--weight new=1")["context"] == clean | {
+        "arms": clean["arms"] | {"new": None}
+    }
+    assert run("evaluate", text, "--weight new=1").stdout.split().count("unknown") == 5
+    unusable = rows[0] | {"arm": "new", "restricted": True}
+    found = document("evaluate", as_csv([*rows, unusable]))["context"]
+    assert found["arms"]["new"] is None
+    # Under an even logger, a policy that keeps to the logged arms misses no row.
+    even = [row | {"propensity": 0.5, "reward": 0} for row in rows]
+    paired = [row | {"arm": arm} for row in even[::30] * 200 for arm in ("small", "large")]
+    best = document("evaluate", as_csv([*paired, unusable]))["context"]["best_for_context"]
+    assert best["mean_weight"] == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("command", ["simulate", "replay"])
+def test_a_table_given_with_no_flag_points_to_the_flags(run, command):
+    stderr = run(f"{command} --table", "age,height,label\n31,180,a\n45,170,b\n").stderr
+    assert "--context" in stderr
+    assert "--label" in stderr
+
+
+def test_replay_sends_the_longest_contexts_for_many_seeds(document, agent_url):
+    header = ",".join(f"{n:漢<64}" for n in range(40))
+    text = f"{header},label\n" + "".join(
+        f"{(sign * size + ',') * 40}{label}\n"
+        for sign, size, label in (("é", 256, "a"), ("\x01", 128, "b"), ("x", 126, "a"))
+    )
+    found = document("replay --table", text, f"--label label --seeds 80 --url {agent_url}")
+    assert (found["problem"]["runs"], len(found["problem"]["context"])) == (80, 40)

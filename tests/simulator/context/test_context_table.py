@@ -127,3 +127,15 @@ def test_a_table_of_rewards_keeps_context_and_arms_apart(read):
 def test_bad_input_is_refused_with_its_cause(read, text, flags, cause):
     with pytest.raises(ValueError, match=cause):
         read(text, **flags)
+
+
+def test_numbers_among_too_many_words_are_a_category_with_a_warning(read, warnings):
+    text = lines("income,label", lambda n: n * 7 % 50 + 0.5 if n % 5 else "unknown")
+    assert read(text).reading.features == {"income": "category"}
+    (warning,) = warnings
+    assert "96 of its 120 cells are numbers: line 2 has 'unknown'" in warning
+    assert "--type 'income=number'" in warning
+    warnings.clear()
+    read(text, types=["income=category"])
+    assert not warnings
+    assert np.isnan(read(text, types=["income=number"]).contexts[0]).sum() == 24

@@ -6,16 +6,16 @@ import numpy as np
 
 from policies.arrays import Bools, Floats
 from policies.context.prediction import Prediction
-
-P = {"decay": 2.75, "onset": 4.0, "release": 0.4, "power": 2.0, "lead": 0.0}
+from policies.rules.auto import DECAY, ONSET, RELEASE
 
 
 def auto(prediction: Prediction, servable: Bools) -> Floats:
+    """The rule of `Auto`, with a normal belief in the place of the Beta."""
     score, doubt = np.where(servable, prediction.score, -1e6), prediction.doubt
     gap = score.max(axis=1, keepdims=True) - score
     x = gap * gap / (2.0 * doubt)
-    haste = (1.0 + P["release"] * x) / (1.0 + P["onset"] * x)
-    weight = np.exp(np.maximum(-P["decay"] * x, -500.0)) * haste**3 * doubt ** P["power"] * servable
+    haste = (1.0 + RELEASE * x) / (1.0 + ONSET * x)
+    weight = np.exp(np.maximum(-DECAY * x, -500.0)) * haste * (haste * doubt) ** 2 * servable
     return np.asarray(weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300))
 
 

@@ -6,30 +6,18 @@ import numpy as np
 
 from policies.arrays import Floats, Ints
 from policies.context.columns import REACH, Columns
-from policies.context.effects import CONSTANT, PROPORTION, SLOPE, Group, effects_of
+from policies.context.effects import CONSTANT, PROPORTION, SLOPE, Effects, Group, effects_of
 from policies.context.posterior import Posterior, Prior, inverse, solve
+from policies.context.sizes import GRID, USUAL, Kind, expected_sizes
 from policies.context.sums import Sums
-
-P = {
-    "rounds": 2,
-    "damp": 0.6,
-    "root": 0.5,
-    "on": 0.3,
-    "pon": 0.15,
-    "mid": 0.1,
-    "wide": 1.5,
-    "const": 0.1,
-    "prop": 0.1,
-    "votes": 2.0,
-    "son": 0.5,
-    "cw": 1.5,
-    "start": 0.01,
-}
 
 # A group's shared and own variances, over the square of a typical effect.
 Sizes = dict[Group, tuple[float, float]]
-GRID = np.geomspace(1e-4, 30.0, 20)  # the sizes that are weighed. The first stands for "off"
+FIRST = 0.01  # the sizes of a new group
 FIXED = 1.0, 1e-4  # the shared sizes of the constant, and of the proportion, which adds nothing
+# Every group moves as if the others stood still. With whole steps, correlated features would all
+# switch on together, and then all off.
+STEPS, STRIDE = 2, 0.4
 EFFORT, FEWEST = 2 * 10**8, 8  # arms × columns³: past it, only the most tried arms are asked
 
 
@@ -51,17 +39,14 @@ def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
     mean_gram = np.clip(gram / trials, -(REACH**2), REACH**2)
     effects = effects_of(columns, mean_gram)
     effects = {CONSTANT: effects.pop(CONSTANT), PROPORTION: np.eye(columns.count, 1), **effects}
-    sizes = np.array([old.sizes.get(group, (P["start"],) * 2) for group in effects]).T
+    sizes = np.array([old.sizes.get(group, (FIRST, FIRST)) for group in effects]).T
     if not old.sizes:
-        sizes[1, :2] = P["const"], P["prop"]
+        sizes[1, :2] = USUAL
     sizes[0, :2] = FIXED
     widths = [each.shape[1] for each in effects.values()]
     groups, firsts = np.repeat(range(len(widths)), widths), np.cumsum([0, *widths[:-1]])
     directions = np.hstack(list(effects.values()))
-    kinds = np.array([0 if g == SLOPE else 1 if f == g else 2 for f, g in effects])
-    for index, (f, g) in enumerate(effects):
-        if f == g and (f, SLOPE) in effects:
-            kinds[index] = 3
+    kinds = np.array([_kind(group, effects) for group in effects])
 
     def covariances() -> list[Floats]:
         return [(directions * each[groups] * typical) @ directions.T for each in sizes]
@@ -70,7 +55,7 @@ def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
     directions[:, 1] = base / np.sqrt(max(float(base @ mean_gram @ base), 1.0))
     tried = np.argsort(-sums.grams[:, 0, 0].astype(np.float32), kind="stable")
     arms = np.sort(tried[: max(FEWEST, EFFORT // columns.count**3)])
-    for _ in range(int(P["rounds"])):
+    for _ in range(STEPS):
         shared, own = covariances()
         prior = Prior.of(shared, own, centre, noise)
         posterior = Posterior(prior, [solve(prior, sums, arm, weight) for arm in arms])
@@ -79,13 +64,21 @@ def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
             now = sizes[side, groups] * typical
             freedom += float((information * now).sum())
             logs = np.add.reduceat(_likelihoods(information, pull, now, GRID * typical), firsts)
-            wanted = _believed(logs, kinds, side)
-            sizes[side] = _rounded(sizes[side] * (wanted / sizes[side]) ** P["damp"])
+            spreads = np.sqrt([sizes[side], expected_sizes(logs, kinds)])
+            sizes[side] = _rounded(([1.0 - STRIDE, STRIDE] @ spreads) ** 2)
         sizes[0, :2] = FIXED
         noise = _noise(posterior, sums, arms, weight, freedom, spread)
     shared, own = covariances()
     learned = {group: (a, b) for group, (a, b) in zip(effects, sizes.T.tolist(), strict=True)}
     return Tuning(learned, Prior.of(shared, own, centre, noise))
+
+
+def _kind(group: Group, effects: Effects) -> Kind:
+    first, second = group
+    if group in (CONSTANT, PROPORTION):
+        return Kind.ARM
+    is_whole_feature = first == second and (first, SLOPE) not in effects
+    return Kind.PLAIN if is_whole_feature or second == SLOPE else Kind.FINE
 
 
 def _rewards(trials: float, rewards: float, squares: float) -> tuple[float, float]:
@@ -126,33 +119,6 @@ def _likelihoods(information: Floats, pull: Floats, now: Floats, variances: Floa
     gained = (information / left)[..., None] * variances
     fit = ((pull / left) ** 2)[..., None] * variances / (1.0 + gained)
     return np.asarray(0.5 * (fit - np.log1p(gained)).sum(axis=0))
-
-
-def _bump(middle: float, wide: float) -> Floats:
-    heights = np.exp(-0.5 * (np.log(GRID / middle) / wide) ** 2) + 1e-6
-    return np.asarray(heights / heights.sum())
-
-
-def _believed(logs: Floats, kinds: Ints, side: int) -> Floats:
-    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200.0))
-    beliefs = np.empty_like(likelihoods)
-    beliefs[:2] = likelihoods[:2] * [_bump(P["const"], P["cw"]), _bump(P["prop"], P["cw"])]
-    kinds = kinds.copy()
-    kinds[:2] = -1
-    for members, on in [
-        ((kinds == 0) | (kinds == 1), P["on"] if side else P["son"]),
-        (kinds == 2, P["pon"]),
-        (kinds == 3, P["pon"]),
-    ]:
-        first = on * _bump(P["mid"], P["wide"])
-        first[0] += 1.0 - on
-        prior = first
-        for _ in range(4):
-            votes = likelihoods[members] * prior
-            votes /= votes.sum(axis=1, keepdims=True)
-            prior = (votes.sum(axis=0) + P["votes"] * first) / (len(votes) + P["votes"])
-        beliefs[members] = likelihoods[members] * prior
-    return np.asarray((beliefs @ GRID ** P["root"] / beliefs.sum(axis=1)) ** (1 / P["root"]))
 
 
 def _noise(

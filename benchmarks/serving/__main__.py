@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache, partial
+from typing import Any
 
 from benchmarks.serving import report
 from benchmarks.serving.fixtures import (
@@ -67,7 +68,8 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         return Load(server(banditd, ""), "amounts")
 
     def five(prefix: str, context: dict[str, str] | None = None) -> Load:
-        create(server(banditd, ""), prefix, arms=FIVE, **({"context": context} if context else {}))
+        settings: dict[str, Any] = {"context": context} if context else {}
+        create(server(banditd, ""), prefix, arms=FIVE, **settings)
         return Load(server(banditd, ""), prefix, context=bool(context))
 
     def pending(decisions: int) -> Load:

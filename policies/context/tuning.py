@@ -18,6 +18,7 @@ FIXED = 1.0, 1e-4  # the shared sizes of the constant, and of the proportion, wh
 # Every group moves as if the others stood still. With whole steps, correlated features would all
 # switch on together, and then all off.
 STEPS, STRIDE = 2, 0.4
+LENT_REWARDS = 4
 EFFORT, FEWEST = 2 * 10**8, 8  # arms × columns³: past it, only the most tried arms are asked
 
 
@@ -128,7 +129,10 @@ def _noise(
     for arm, fitted in zip(arms, posterior.coefficients.T, strict=True):
         trials += sums.grams[arm, 0, 0]
         residue += sums.squares[arm] + fitted @ (sums.grams[arm] @ fitted - 2 * sums.moments[arm])
-    noise = (max(residue * weight, 0.0) + 4 * spread) / (max(trials * weight - freedom, 0.0) + 4)
+    # Where rewards are rare, it takes a few to tell their variance, however many the trials.
+    lent = LENT_REWARDS * max(spread / posterior.prior.centre**2, 1.0)
+    freedom = max(trials * weight - freedom, 0.0)
+    noise = (max(residue * weight, 0.0) + lent * spread) / (freedom + lent)
     return min(max(noise, spread / 1000), spread)
 
 

@@ -218,7 +218,9 @@ def test_importance_goes_only_to_what_changes_the_best_arm(generator, tied):
     model = taught(features, batch).fit([*features, NUMBER], 2)
     changed, gain = model.importance(np.ones(2, dtype=bool))
     np.testing.assert_allclose(changed, [0.0 if tied else 0.5, 0, 0, 0], atol=0.07)
-    np.testing.assert_allclose(gain, [0.0 if tied else 0.2, 0, 0, 0], atol=0.03)
+    suits = batch.arms == side
+    gap = batch.rewards[suits].mean() - batch.rewards[~suits].mean()  # 0.4, but for chance
+    np.testing.assert_allclose(gain, [0.0 if tied else changed[0] * gap, 0, 0, 0], atol=0.01)
     assert not np.any(model.importance(np.array([True, False])))
 
 

@@ -19,7 +19,7 @@ def main() -> int:
     parser.add_argument("files", nargs="*", type=Path, help="the five sets that have a target")
     parser.add_argument("--held-out", nargs="+", type=Path, default=[], help="sets without one")
     parser.add_argument("--seeds", type=int, default=3, help="for each labelled set")
-    parser.add_argument("--runs", type=int, default=100, help="of each click problem; 0 for none")
+    parser.add_argument("--runs", type=int, default=40, help="of each click problem; 0 for none")
     parser.add_argument("--seed", type=int, default=0, help="the first of those runs'")
     options = parser.parse_args()
     if options.seeds < 1 or options.runs == 1 or min(options.runs, options.seed) < 0:

@@ -6,7 +6,11 @@ import numpy as np
 
 from policies.arrays import Bools, Floats
 from policies.context.prediction import Prediction
-from policies.rules.auto import DECAY, ONSET, RELEASE
+from policies.rules.auto import ONSET, RELEASE
+
+# Slower than without context. An arm that trails overall may lead among some visitors, and only
+# trying it there can show that a feature matters.
+DECAY = 1.75
 
 
 def auto(prediction: Prediction, servable: Bools) -> Floats:

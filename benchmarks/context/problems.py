@@ -55,6 +55,15 @@ class Problem:
     horizon: int
     most_of_auto: float | None = None  # the targets, as shares of a rival's regret
     most_of_split: float | None = None
+    orders: bool = False  # whether a click is an order, whose amount is the reward
+
+    def rewards(self, rates: Floats, generator: np.random.Generator) -> tuple[Floats, Floats]:
+        """What each arm would pay each visitor, and its mean. Amounts are in caps."""
+        clicks = (generator.random(rates.shape) < rates).astype(np.float64)
+        if not self.orders:
+            return clicks, rates
+        sizes = np.minimum(generator.lognormal(np.log(35 / 500), 0.7, rates.shape), 1.0)
+        return clicks * sizes, rates * sizes.mean()
 
 
 def useless(*rates: float) -> Rates:
@@ -128,4 +137,6 @@ HELD_OUT = [
     Problem("three features matter; 8 arms", several(8), 100_000),
     Problem("every segment differs; 3 arms", by_segment(3), 100_000),
     Problem("the base rate is shifted; 4 arms", base_shift(0.02, 0.03, 0.04, 0.06), 30_000),
+    Problem("orders; useless; 3 arms", useless(0.03, 0.04, 0.06), 50_000, orders=True),
+    Problem("orders; the device flips 2 arms", flipped(on_phone, 0.03, 0.06), 50_000, orders=True),
 ]

@@ -68,8 +68,8 @@ class Columns:
         self.plain, self.count = len(rows), len(rows) + len(cells)
         at, self._marks, self._widths, self._least, self._most, matches = np.array(rows).T.copy()
         self._places, self._matches = at.astype(np.intp), matches.astype(bool)
-        self._firsts = np.array([self._column(cell.first, cell.first_mark) for cell in cells])
-        self._seconds = np.array([self._column(cell.second, cell.second_mark) for cell in cells])
+        self._firsts = np.array([self.of_value(cell.first, cell.first_mark) for cell in cells])
+        self._seconds = np.array([self.of_value(cell.second, cell.second_mark) for cell in cells])
 
     def encode(self, table: Floats) -> Floats:
         if not self.features:
@@ -110,7 +110,7 @@ class Columns:
                 matrix[at, new.plain + new.cells.index(cell)] = 1.0
         return matrix
 
-    def _column(self, feature: int, mark: float) -> int:
+    def of_value(self, feature: int, mark: float) -> int:
         return int(self.spans[feature].start + 1 + self.blocks[feature].marks.searchsorted(mark))
 
 

@@ -1,12 +1,16 @@
 """The effects that features may have: directions among the columns, in groups of one variance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from policies.arrays import Floats
 from policies.context.columns import REACH, Block, Columns
 
 # A group is named by two features: (f, f) for one alone, and (f, g) for their cells.
-Group = tuple[int, int]
+# A newcomer has one more: (f, its mark) if it is a category's value, or else (f, WHOLE).
+Group = tuple[int, float]
+WHOLE = -3
 CONSTANT: Group = (-1, -1)
 SLOPE = -1  # (f, SLOPE) is a number's straight line, which leaves (f, f) its bends
 PROPORTION: Group = (-2, -2)
@@ -16,7 +20,7 @@ STEEPEST = 3.0  # times the median ramp's part in a number's slope, so that no t
 Effects = dict[Group, Floats]
 
 
-def effects_of(columns: Columns, gram: Floats) -> Effects:
+def effects_of(columns: Columns, gram: Floats, newcomers: Sequence[Group]) -> Effects:
     """`gram` is the mean of x xᵀ. Effects are centred, to leave an arm's constant its mean."""
     identity = np.eye(columns.count)
     effects = {CONSTANT: identity[:, :1]}
@@ -42,6 +46,12 @@ def effects_of(columns: Columns, gram: Floats) -> Effects:
         shapes = identity[:, columns.plain :][:, [each == pair for each in pairs]]
         shapes[0] -= np.clip(gram[0] @ shapes, 0.0, 1.0)
         effects[pair] = shapes
+    for index, mark in newcomers:
+        if mark == WHOLE:
+            own = (effects.get((index, each)) for each in (index, SLOPE))
+            effects[index, mark] = np.hstack([each for each in own if each is not None])
+        else:
+            effects[index, mark] = identity[:, [columns.of_value(index, mark)]]
     return effects
 
 

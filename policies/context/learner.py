@@ -37,7 +37,13 @@ class Learner:
     @property
     def nbytes(self) -> int:
         state = self._state
-        arrays = [state.sums.grams, state.sums.moments, state.table, state.outcomes]
+        arrays = [
+            state.sums.grams,
+            state.sums.moments,
+            state.sums.squares,
+            state.table,
+            state.outcomes,
+        ]
         arrays += [part for each in (*state.samples, *self._solved.values()) for part in each]
         return sum(array.nbytes for array in arrays)
 
@@ -84,7 +90,7 @@ class Learner:
         for arm in range(min(arms, len(sums.squares))):
             if arm not in self._solved:
                 self._solved[arm] = solve(prior, sums, arm, weight)
-        untried = Solved(np.eye(size), np.zeros(size))
+        untried = Solved(np.eye(size), np.zeros((2, size)))
         posterior = Posterior(prior, [self._solved.get(arm, untried) for arm in range(arms)])
         table, outcomes = state.latest(RECENT)
         return Model(features, state.columns, posterior, table[outcomes[:, TRIALS] > 0])

@@ -6,6 +6,7 @@ import numpy as np
 
 from policies.arrays import Bools, Floats
 from policies.context.columns import Columns
+from policies.context.importance import importance
 from policies.context.inputs import Contexts, Feature
 from policies.context.posterior import Posterior
 from policies.context.prediction import Prediction
@@ -43,26 +44,14 @@ class Model:
         return self._predict(design.mean(axis=0, keepdims=True))
 
     def importance(self, active: Bools) -> tuple[Floats, Floats]:
-        """For each feature: the share of best arms that it changes, and the reward that gains.
-
-        A change counts only if it gains more than its standard error, since among tied arms any
-        trifle changes the best.
-        """
-        changed, gain = np.zeros((2, len(self._features)))
-        if not len(self._recent) or not active.any():
-            return changed, gain
-        design = self._columns.encode(self._recent)
-        prediction, rows = self._predict(design), np.arange(len(design))
-        score, doubt = prediction.score[:, active], prediction.doubt[:, active]
-        best, coefficients = score.argmax(axis=1), self._posterior.coefficients[:, active]
-        for index, span in enumerate(self._columns.spans):
-            plain = design[:, : self._columns.plain].copy()
-            plain[:, span] = plain[:, span].mean(axis=0)
-            blind = (self._columns.crossed(plain) @ coefficients).argmax(axis=1)
-            loss = score[rows, best] - score[rows, blind]
-            real = loss > np.sqrt(doubt[rows, best] + doubt[rows, blind])
-            changed[index], gain[index] = real.mean(), (loss * real).mean()
-        return changed, gain
+        """For each feature: the share of best arms that it changes, and the reward that gains."""
+        shares = np.zeros((2, len(self._features)))
+        if len(self._recent) and active.any():
+            design = self._columns.encode(self._recent)
+            doubt, coefficients = self._predict(design).doubt, self._posterior.coefficients
+            found = importance(self._columns, design, coefficients[:, active], doubt[:, active])
+            shares[:, : found.shape[1]] = found
+        return shares[0], shares[1]
 
     def _predict(self, design: Floats) -> Prediction:
         posterior = self._posterior

@@ -6,7 +6,6 @@ from itertools import combinations, product
 import numpy as np
 
 from policies.context.columns import Block, Cell
-from policies.context.effects import Group
 from policies.context.inputs import Feature
 from policies.context.sample import Sample
 from policies.context.tuning import Sizes
@@ -40,7 +39,7 @@ def cells_for(
                 common[index] = marks
     paired = {(cell.first, cell.second) for cell in held}
 
-    def promise(pair: Group) -> float:
+    def promise(pair: tuple[int, int]) -> float:
         first, second = (sum(sizes.get((each, each), (0.01, 0.01))) for each in pair)
         alone = float(np.sqrt(first * second))
         worth = LOYALTY * max(alone, LOYALTY * sizes[pair][1]) if pair in paired else alone

@@ -15,35 +15,37 @@ class Prior(NamedTuple):
     basis: Floats  # [D, D]: takes a row of the design to those coordinates
     precision: Floats  # [D, D]: of the shared coefficients
     centre: float  # the reward that is expected before any evidence
-    noise: float  # the variance of a reward about its mean
+    square: float  # and its square
+    noise: float  # the variance of a reward about its mean, over all contexts
 
     @classmethod
-    def of(cls, shared: Floats, own: Floats, centre: float, noise: float) -> "Prior":
+    def of(cls, shared: Floats, own: Floats, centre: float, square: float, noise: float) -> "Prior":
         """From the covariances of the shared coefficients, and of an arm's own."""
         basis = np.asarray(np.linalg.cholesky(own))
         half = _inverted(np.asarray(np.linalg.cholesky(shared))) @ basis
-        return cls(basis, half.T @ half, centre, noise)
+        return cls(basis, half.T @ half, centre, square, noise)
 
 
 class Solved(NamedTuple):
     """An arm's posterior if the shared coefficients were known to be 0."""
 
     covariance: Floats
-    mean: Floats
+    mean: Floats  # [2, D]: for the reward, and for its square
 
 
 def solve(prior: Prior, sums: Sums, arm: int, weight: float) -> Solved:
     gram, scale, identity = sums.grams[arm], weight / prior.noise, np.eye(len(prior.basis))
     information = prior.basis.T @ gram @ prior.basis * scale
-    pull = (sums.moments[arm] - prior.centre * gram[0]) @ prior.basis * scale
+    expected = np.outer([prior.centre, prior.square], gram[0])
+    pull = ([sums.moments[arm], sums.squares[arm]] - expected) @ prior.basis * scale
     if sums.taken_back and not _is_definite(information + 1e-9 * identity):
         # Trials were taken back from other columns than they were added to. Where that leaves
         # less than no evidence, there is none.
         sizes, axes = np.linalg.eigh(information)
         information = (axes * np.maximum(sizes, 0.0)) @ axes.T
-        pull = axes @ (pull @ axes * np.exp(np.clip(100.0 * sizes, -50.0, 0.0)))
+        pull = (pull @ axes * np.exp(np.clip(100.0 * sizes, -50.0, 0.0))) @ axes.T
     covariance = inverse(information + identity)
-    return Solved(covariance, covariance @ pull)
+    return Solved(covariance, pull @ covariance)
 
 
 class Posterior:
@@ -53,10 +55,28 @@ class Posterior:
         alone = np.array([arm.mean for arm in arms])
         information = len(arms) * np.eye(len(prior.basis)) - self.own.sum(axis=0)
         self.shared = inverse(prior.precision + information)
-        self.shared_mean = self.shared @ alone.sum(axis=0)
-        self.means = alone + self.own @ self.shared_mean  # [K, D], shared and own together
-        self.coefficients = prior.basis @ self.means.T  # [D, K], of the design's columns
+        shared_means = alone.sum(axis=0) @ self.shared
+        means = alone + shared_means @ self.own  # [K, 2, D], shared and own together
+        self.shared_mean, self.means = shared_means[0], means[:, 0]
+        # [D, K] each, of the design's columns: for the reward, and for its square.
+        self.coefficients, self._of_squares = prior.basis @ means.transpose(1, 2, 0)
         self.coefficients[0] += prior.centre
+        self._of_squares[0] += prior.square
+
+    def noisiness(self, design: Floats) -> Floats:
+        """How many times the usual noise an arm's reward has here, if that is more. [N, K]
+
+        Members who convert at 40% among visitors at 1% are such a place. An arm that has been
+        unlucky looks quiet, so each is taken to be at least as noisy as the leader.
+        """
+        prior, score = self.prior, design @ self.coefficients
+        mean = np.clip(score, 0.0, 1.0)
+        found = (design @ self._of_squares - mean * mean) / prior.noise
+        # A linear model of squares errs where the noise is slight, so the mean sets a limit.
+        most = np.maximum(mean / prior.centre, (1.0 - mean) / (1.0 - prior.centre)) ** 2
+        times = np.clip(np.minimum(found, mean * (1.0 - mean) / prior.noise), 1.0, most)
+        leader = np.take_along_axis(times, score.argmax(axis=1, keepdims=True), axis=1)
+        return np.asarray(np.maximum(times, leader))
 
     def variances(self, design: Floats) -> tuple[Floats, Floats]:
         """Of each arm's mean, [N, K]: in all, and less the error that the arms have in common."""
@@ -71,7 +91,8 @@ class Posterior:
         common = np.einsum("kn,knd->nd", weights, leaning)
         with_common = np.vecdot(spread, common)
         apart = whole - 2.0 * with_common + (weights * with_common).sum(axis=0)
-        return whole.T, np.maximum(apart, own).T
+        times = self.noisiness(design)
+        return whole.T * times, np.maximum(apart, own).T * times
 
 
 def inverse(matrix: Floats) -> Floats:

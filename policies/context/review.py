@@ -5,6 +5,7 @@ import numpy as np
 from policies.arrays import Bools, Floats
 from policies.context.columns import Block, Columns
 from policies.context.layout import MAX_COLUMNS, arrange
+from policies.context.newcomers import RECENT, newcomers_among
 from policies.context.pairs import cells_for
 from policies.context.sample import keys_of
 from policies.context.state import WINDOW, State
@@ -66,6 +67,12 @@ def review(state: State) -> None:
             state.sums.add(old.encode(table), outcomes, sign=-1.0)
             state.sums = state.sums.translated(old.translation(state.columns))
         state.sums.add(state.columns.encode(table), outcomes)
-    state.tuning = tune(state.tuning, state.columns, state.sums, state.sums.fading(state.level))
+    recent = slice(-max(state.count // RECENT, 1), None)
+    design, ever = state.columns.encode(table[recent]), state.sums.grams[:, 0].sum(axis=0)
+    state.newcomers = newcomers_among(
+        state.newcomers, state.columns, design, outcomes[recent, TRIALS], ever
+    )
+    weight = state.sums.fading(state.level)
+    state.tuning = tune(state.tuning, state.columns, state.newcomers, state.sums, weight)
     state.reviewed, state.reviewed_level = state.count, state.level
     state.reviewed_arms, state.seen[1] = len(state.sums.squares), state.seen[0]

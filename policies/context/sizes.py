@@ -17,7 +17,7 @@ PROBLEMS = ((2.0, 0.05, USUAL), (1.0, 0.3, USUAL), (0.3, 0.9, USUAL), (0.3, 0.9,
 
 
 class Kind(IntEnum):
-    ARM = 0  # an arm's constant, or its proportion of the base rate
+    PRESUMED = 0  # an arm's constant, its proportion of the base rate, or a newcomer
     PLAIN = 1  # a category, a vector, or a number's slope
     FINE = 2  # a number's bends, or two categories together
 

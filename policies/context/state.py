@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from policies.arrays import Floats, Ints
 from policies.context.columns import Block, Cell, Columns
+from policies.context.effects import Group
 from policies.context.inputs import Feature
 from policies.context.posterior import Prior
 from policies.context.sample import Sample
@@ -35,6 +36,7 @@ class State:
     samples: list[Sample] = field(default_factory=list)
     columns: Columns = field(default_factory=Columns)
     crowded: tuple[int, ...] = ()
+    newcomers: tuple[Group, ...] = ()
     sums: Sums = field(default_factory=lambda: Sums.empty(1))
     tuning: Tuning = UNTUNED
     # The window, as rings in which lesson n is at row n modulo WINDOW.
@@ -75,13 +77,14 @@ def dump(state: State) -> dict[str, NDArray[Any]]:
         "cells": np.reshape(columns.cells, (-1, 4)),
         "seen": state.seen,
         "crowded": state.crowded,
+        "newcomers": np.reshape(state.newcomers, (-1, 2)),
         "grams": sums.grams,
         "moments": sums.moments,
         "squares": sums.squares,
         "taken_back": sums.taken_back,
         "sizes": np.reshape([(*group, *size) for group, size in sizes.items()], (-1, 4)),
         "prior": [prior.basis, prior.precision],
-        "reward": [prior.centre, prior.noise],
+        "reward": [prior.centre, prior.square, prior.noise],
         "table": table,
         "outcomes": outcomes,
     }
@@ -123,13 +126,15 @@ def _read(arrays: Mapping[str, NDArray[Any]]) -> State:
     cells = [Cell(int(f), int(g), *rest) for f, g, *rest in take("cells", None, 4).tolist()]
     columns = Columns(features[: len(blocks)], blocks, cells)
     kept = [take(f"sample{index}", None, 1 + size) for index, (_, size) in enumerate(features)]
-    squares, size = take("squares", None), columns.count
+    size = columns.count
+    squares = take("squares", None, size)
     grams, moments = take("grams", len(squares), size, size), take("moments", len(squares), size)
-    (basis, precision), (centre, noise) = take("prior", 2, size, size), take("reward", 2).tolist()
+    basis, precision = take("prior", 2, size, size)
+    centre, square, noise = take("reward", 3).tolist()
     sizes = take("sizes", None, 4)
     if min(noise, sizes[:, 2:].min(initial=1.0), marks[1].min(initial=1.0)) <= 0:
         raise ValueError("a variance or a width is not positive")
-    groups = {(int(f), int(g)): (shared, own) for f, g, shared, own in sizes.tolist()}
+    groups = {(int(f), g): (shared, own) for f, g, shared, own in sizes.tolist()}
     window = min(count, WINDOW)
     state = State(
         count=count - window,
@@ -143,8 +148,9 @@ def _read(arrays: Mapping[str, NDArray[Any]]) -> State:
         samples=[Sample(sample[:, 0], sample[:, 1:]) for sample in kept],
         columns=columns,
         crowded=tuple(whole("crowded", None)),
+        newcomers=tuple((int(f), mark) for f, mark in take("newcomers", None, 2).tolist()),
         sums=Sums(grams, moments, squares, sums_level, bool(take("taken_back"))),
-        tuning=Tuning(groups, Prior(basis, precision, centre, noise)),
+        tuning=Tuning(groups, Prior(basis, precision, centre, square, noise)),
     )
     table = take("table", window, sum(feature.size for feature in features))
     if window:

@@ -18,13 +18,14 @@ class Sums:
 
     grams: Floats  # [K, D, D]: of trials × x xᵀ
     moments: Floats  # [K, D]: of rewards × x
-    squares: Floats  # [K]
+    squares: Floats  # [K, D]: of squared rewards × x
     level: float = 0.0
     taken_back: bool = False  # whether any lesson has had negative trials
 
     @classmethod
     def empty(cls, columns: int, level: float = 0.0) -> "Sums":
-        return cls(np.zeros((0, columns, columns)), np.zeros((0, columns)), np.zeros(0), level)
+        moments, squares = np.zeros((2, 0, columns))
+        return cls(np.zeros((0, columns, columns)), moments, squares, level)
 
     def add(self, design: Floats, outcomes: Floats, sign: float = 1.0) -> list[int]:
         """Returns the arms that it has changed."""
@@ -42,11 +43,14 @@ class Sums:
             own = slice(end, end := end + counts[arm])
             self.grams[arm] += np.dot(weighted[own].T, design[own])
             self.moments[arm] += rewards[own] @ design[own]
-            self.squares[arm] += squares[own].sum()
+            self.squares[arm] += squares[own] @ design[own]
         return arms
 
     def translated(self, matrix: Floats) -> "Sums":
-        return replace(self, grams=matrix.T @ self.grams @ matrix, moments=self.moments @ matrix)
+        grams = matrix.T @ self.grams @ matrix
+        return replace(
+            self, grams=grams, moments=self.moments @ matrix, squares=self.squares @ matrix
+        )
 
     def fading(self, level: float) -> float:
         """What the sums are to be multiplied by, at that level."""
@@ -64,4 +68,4 @@ class Sums:
         if (more := arms - len(self.squares)) > 0:
             self.grams = np.pad(self.grams, ((0, more), (0, 0), (0, 0)))
             self.moments = np.pad(self.moments, ((0, more), (0, 0)))
-            self.squares = np.pad(self.squares, (0, more))
+            self.squares = np.pad(self.squares, ((0, more), (0, 0)))

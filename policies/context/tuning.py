@@ -1,5 +1,6 @@
 """The prior variance of each group of effects, learned from the sums (empirical Bayes)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ FIXED = 1.0, 1e-4  # the shared sizes of the constant, and of the proportion, wh
 # switch on together, and then all off.
 STEPS, STRIDE = 2, 0.4
 LENT_REWARDS = 4
+LEAST = 1e-14  # the smallest reward, in caps, that is told from 0
 EFFORT, FEWEST = 2 * 10**8, 8  # arms × columns³: past it, only the most tried arms are asked
 
 
@@ -27,27 +29,30 @@ class Tuning(NamedTuple):
     prior: Prior
 
 
-UNTUNED = Tuning({}, Prior(np.array([[0.2]]), np.array([[0.5]]), centre=0.5, noise=0.25))
+UNTUNED = Tuning(
+    {}, Prior(np.array([[0.2]]), np.array([[0.5]]), centre=0.5, square=0.5, noise=0.25)
+)
 
 
-def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
+def tune(
+    old: Tuning, columns: Columns, newcomers: Sequence[Group], sums: Sums, weight: float
+) -> Tuning:
     """Take the sizes a few steps towards what the sums say. The next review goes on from there."""
     gram, moment = sums.grams.sum(axis=0) * weight, sums.moments.sum(axis=0) * weight
-    centre, spread = _rewards(gram[0, 0], moment[0], sums.squares.sum() * weight)
+    centre, spread = _rewards(gram[0, 0], moment[0], sums.squares[:, 0].sum() * weight)
     typical = min(centre**2, spread)
     noise = min(max(old.prior.noise, spread / 20), spread)
     trials = max(float(gram[0, 0]), 1e-9)
     mean_gram = np.clip(gram / trials, -(REACH**2), REACH**2)
-    effects = effects_of(columns, mean_gram)
+    effects = effects_of(columns, mean_gram, newcomers)
     effects = {CONSTANT: effects.pop(CONSTANT), PROPORTION: np.eye(columns.count, 1), **effects}
-    sizes = np.array([old.sizes.get(group, (FIRST, FIRST)) for group in effects]).T
-    if not old.sizes:
-        sizes[1, :2] = USUAL
+    kinds = np.array([_kind(group, effects, newcomers) for group in effects])
+    fresh = np.where(kinds == Kind.PRESUMED, USUAL, FIRST)
+    sizes = np.array([old.sizes.get(g, (s, s)) for g, s in zip(effects, fresh, strict=True)]).T
     sizes[0, :2] = FIXED
     widths = [each.shape[1] for each in effects.values()]
     groups, firsts = np.repeat(range(len(widths)), widths), np.cumsum([0, *widths[:-1]])
     directions = np.hstack(list(effects.values()))
-    kinds = np.array([_kind(group, effects) for group in effects])
 
     def covariances() -> list[Floats]:
         return [(directions * each[groups] * typical) @ directions.T for each in sizes]
@@ -58,7 +63,7 @@ def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
     arms = np.sort(tried[: max(FEWEST, EFFORT // columns.count**3)])
     for _ in range(STEPS):
         shared, own = covariances()
-        prior = Prior.of(shared, own, centre, noise)
+        prior = Prior.of(shared, own, centre, spread + centre**2, noise)
         posterior = Posterior(prior, [solve(prior, sums, arm, weight) for arm in arms])
         freedom = 0.0
         for side, (information, pull) in enumerate(_evidence(posterior, directions)):
@@ -71,13 +76,13 @@ def tune(old: Tuning, columns: Columns, sums: Sums, weight: float) -> Tuning:
         noise = _noise(posterior, sums, arms, weight, freedom, spread)
     shared, own = covariances()
     learned = {group: (a, b) for group, (a, b) in zip(effects, sizes.T.tolist(), strict=True)}
-    return Tuning(learned, Prior.of(shared, own, centre, noise))
+    return Tuning(learned, Prior.of(shared, own, centre, spread + centre**2, noise))
 
 
-def _kind(group: Group, effects: Effects) -> Kind:
+def _kind(group: Group, effects: Effects, newcomers: Sequence[Group]) -> Kind:
     first, second = group
-    if group in (CONSTANT, PROPORTION):
-        return Kind.ARM
+    if group in (CONSTANT, PROPORTION, *newcomers):
+        return Kind.PRESUMED
     is_whole_feature = first == second and (first, SLOPE) not in effects
     return Kind.PLAIN if is_whole_feature or second == SLOPE else Kind.FINE
 
@@ -85,7 +90,7 @@ def _kind(group: Group, effects: Effects) -> Kind:
 def _rewards(trials: float, rewards: float, squares: float) -> tuple[float, float]:
     """Their mean and variance, with one more of the size that they have had and one more 0."""
     rewards, squares = max(rewards, 0.0), max(squares, 0.0)
-    size = min(max(squares / rewards, 1e-9), 1.0) if rewards > 1e-9 else 1.0
+    size = min(max(squares / rewards, LEAST), 1.0) if rewards > LEAST else 1.0
     count = max(trials, rewards / size) + 2.0
     mean = (rewards + size) / count
     return mean, max((squares + size * size) / count - mean**2, mean**2 / count)
@@ -128,7 +133,9 @@ def _noise(
     trials = residue = 0.0
     for arm, fitted in zip(arms, posterior.coefficients.T, strict=True):
         trials += sums.grams[arm, 0, 0]
-        residue += sums.squares[arm] + fitted @ (sums.grams[arm] @ fitted - 2 * sums.moments[arm])
+        residue += sums.squares[arm, 0] + fitted @ (
+            sums.grams[arm] @ fitted - 2 * sums.moments[arm]
+        )
     # Where rewards are rare, it takes a few to tell their variance, however many the trials.
     lent = LENT_REWARDS * max(spread / posterior.prior.centre**2, 1.0)
     freedom = max(trials * weight - freedom, 0.0)

@@ -10,7 +10,7 @@ import { failuresMissing } from "./warnings.js";
 
 const FOLD = { first: 8, noun: "feature" };
 
-/** By gain: between arms that are alike, a worthless feature can change the best one often. */
+/** By gain: between arms that are close, a feature can change the best one often and earn little. */
 export const byWorth = (state) => featuresOf(state).sort((a, b) => b.gain - a.gain);
 
 export function showFeatures(state) {

@@ -20,6 +20,7 @@ const WORDINGS = [
   [/^arms\.\d+\.name: .*at most (\d+)/, (most) => `An arm's name can have at most ${most} characters.`],
   [/^arms\.\d+\.name: .*(U\+\w+)/, (code) => `An arm's name has a tab or another invisible character (${code}). Remove it.`],
   [/^arms\.\d+\.payload: .*at most (\d+)/, (most) => `A payload can have at most ${most} bytes.`],
+  [/^settle_seconds: .*with context/, () => "An experiment with features names no winner, so it has no verdict that could wait for refunds."],
   [/^settle_seconds: /, () => "The wait for refunds cannot be longer than the wait for a reward. Shorten the one, or lengthen the other."],
   [/^pinned: /, () => "A pinned arm cannot be paused, nor a paused arm pinned."],
 ];

@@ -20,7 +20,7 @@ from agent.model.experiment import Experiment
 from agent.model.view import REUSE_SHARE, View
 from agent.store.context_checks import PIECE_BYTES
 from agent.store.experiment import ExperimentStore
-from agent.store.lessons import LessonStore, Page
+from agent.store.lessons import NO_NEWS, LessonStore, Page
 
 log = logging.getLogger("banditd")
 
@@ -115,6 +115,7 @@ class Follower:
         if view is None or view.reading.waiting:  # silence is judged by the latest delays
             view = await self._store.view()
         ripe, goal, settled, loaded = made_by(view), None, 0, None
+        told = NO_NEWS
         while True:
             if view.experiment.features is None:
                 raise ApiError("overloaded", f"'{self.name}' was just replaced; try again")
@@ -122,12 +123,11 @@ class Follower:
                 self._incarnation = view.experiment.record.incarnation
                 self._forget()
             known = self._knowledge
-            crowded = " ".join(map(str, known.crowded)).encode()
-            view, page = await self._store.after(view, known.count, known.mark, crowded, ripe)
+            view, page = await self._store.after(view, known.count, known.mark, told, ripe)
             if isinstance(page, int):
                 if page == loaded:
                     raise damaged(self.name, "its key 'model' does not fit its lessons")
-                goal, loaded = None, page
+                goal, loaded, told = None, page, NO_NEWS
                 await self._load(has_checkpoint=page > 0)
             elif page:
                 loaded = None
@@ -136,9 +136,11 @@ class Follower:
                 if page.text:
                     lessons = view.experiment, page.text, page.mark
                     await self._with_knowledge(Knowledge.learn, *lessons)
-                is_told = len(known.crowded) <= len(crowded.split())
-                if goal is not None and known.count >= goal and is_told:
-                    return view, page, settled
+                if goal is not None and known.count >= goal:
+                    crowded = " ".join(map(str, known.crowded)).encode()
+                    if crowded == page.crowded:
+                        return view, page, settled
+                    told = crowded
 
     async def _load(self, *, has_checkpoint: bool) -> None:
         self._forget()

@@ -183,6 +183,11 @@ class Settings:
         for name in ("prior", "imported"):
             if any(getattr(arm, name) for arm in self.arms):
                 raise ValueError(f"{name}: it says nothing of any one context; leave it out")
+        for name in ("margin", "settle_seconds"):
+            if getattr(self, name) != getattr(Settings, name):
+                raise ValueError(
+                    f"{name}: it is for the verdict, and with context there is none; leave it out"
+                )
 
     def _check_amounts(self) -> None:
         if self.reward_cap is None:

@@ -9,6 +9,7 @@ from agent.store.experiment import ExperimentStore
 from agent.store.redis.pipe import Argument
 
 PIECES_AT_ONCE = 16  # decisions share the connection
+NO_NEWS = b"-"  # of which categories are crowded
 
 
 class Page(NamedTuple):

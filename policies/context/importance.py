@@ -14,6 +14,7 @@ from policies.context.columns import Columns
 
 ORDERS = 4  # each is also taken backwards
 SLIGHT = 0.5  # standard errors. A feature that moves no gap between arms by more is left out
+CLEAR = 1.5  # standard errors. Among tied arms any trifle changes the best, so less is no loss
 
 
 def importance(columns: Columns, design: Floats, coefficients: Floats, doubt: Floats) -> Floats:
@@ -36,9 +37,8 @@ def importance(columns: Columns, design: Floats, coefficients: Floats, doubt: Fl
         return bool((np.abs(blind[rows, best, None] - blind - gaps) > SLIGHT * errors).any())
 
     def loss_without(hidden: Sequence[int]) -> Floats:
-        """Among tied arms any trifle changes the best, so a loss must pass its standard error."""
         chosen = score_without(hidden).argmax(axis=1)
-        real = gaps[rows, chosen] > errors[rows, chosen]
+        real = gaps[rows, chosen] > CLEAR * errors[rows, chosen]
         return np.array([real.mean(), (gaps[rows, chosen] * real).mean()])
 
     parts = np.zeros((2, len(columns.spans)))

@@ -56,7 +56,9 @@ def arrange(
     for index, (marks, _, overflows) in claims.items():
         own, granted = granted[: len(marks)], granted[len(marks) :]
         blocks[index] = Block(marks[own], np.ones(np.count_nonzero(own)))
-        if overflows or not own.all():
+        lately = latest[:, starts(features)[index]]
+        is_served = np.isin(lately[~np.isnan(lately)], marks[own]).all()
+        if (overflows or not own.all()) and not is_served:
             crowded.append(index)
     return blocks, tuple(crowded)
 

@@ -27,8 +27,8 @@ def _shard(name):
     return state_key("", name).split(":")[1]
 
 
-_MONEY = {"reward_type": "amount", "reward_cap": CAP, "settle_seconds": 5}
-AMOUNTS = {_twin(name): settings | _MONEY for name, settings in BINARY.items()}
+_MONEY = {"reward_type": "amount", "reward_cap": CAP}
+AMOUNTS = {_twin(name): own | _MONEY | {"settle_seconds": 5} for name, own in BINARY.items()}
 _FEATURES = {"context": {"device": "category", "basket": "number"}, "min_share": 0.1}
 PERSONAL = {"ids-context": _FEATURES, "units-context": _FEATURES | _MONEY}
 EXPERIMENTS = BINARY | AMOUNTS | PERSONAL

@@ -77,7 +77,7 @@ class Categories(Table):
 
     @property
     def is_crowded(self) -> bool:
-        return bool(self.tallies[OTHER].any())
+        return bool(self._lately[OTHER] >= 1)
 
     def add(self, texts: Any, sent: Sequence[Any], batch: Batch, additions: Additions) -> None:
         rows = np.fromiter(map(self._rows.get, texts, repeat(OTHER)), np.int64, len(texts))
@@ -187,11 +187,11 @@ class Numbers(Table):
         groups = np.arange(len(decisions))
         if len(groups) > RANGES:
             groups = RANGES * (decisions.cumsum() - decisions / 2) // max(1, decisions.sum())
-        found = []
-        for group in np.unique(groups):
-            rows = groups == group
-            low, high = float(self._lows[rows][0]), float(self._highs[rows][-1])
-            text = _plain(low) if low == high else f"{_plain(low)} to {_plain(high)}"
+        ranges = [groups == group for group in np.unique(groups)]
+        ends = [(float(self._lows[rows][0]), float(self._highs[rows][-1])) for rows in ranges]
+        found, plain = [], _told_apart({end for pair in ends for end in pair})
+        for rows, (low, high) in zip(ranges, ends, strict=True):
+            text = plain[low] if low == high else f"{plain[low]} to {plain[high]}"
             found.append(Segment({"value": text, "low": low, "high": high}, tallies[rows].sum(0)))
         return found + self._ends(arms)
 
@@ -204,8 +204,17 @@ class Numbers(Table):
         self._lows, self._highs = arrays["ends"]
 
 
-def _plain(number: float) -> str:
-    return f"{number:.0f}" if 1e4 <= abs(number) < 1e15 else f"{number:.6g}"
+def _told_apart(numbers: set[float]) -> dict[float, str]:
+    """Each in six digits, or as many more as it takes for no two to read the same."""
+    for digits in range(6, 18):
+        texts = {number: _plain(number, digits) for number in numbers}
+        if len(set(texts.values())) == len(texts):
+            break
+    return texts
+
+
+def _plain(number: float, digits: int) -> str:
+    return f"{number:.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
 
 def _at_least(tallies: Floats, rows: int, arms: int) -> Floats:

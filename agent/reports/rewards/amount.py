@@ -54,6 +54,20 @@ class AmountReports:
 
     def history(self, view: View, timeline: Timeline, arms: list[int]) -> Callable[[int], Fields]:
         experiment = view.experiment
+        believed = None if experiment.features else self._past_means(view, timeline)
+
+        def fields(row: int) -> Fields:
+            amounts = _amounts(experiment.settings, timeline.totals[row])
+            if believed is None:  # each arm saw other visitors, and past models are not kept
+                return ({"amount": amounts[k]} for k in arms)
+            return (
+                {"amount": amounts[k], "belief": {"mean": believed[row, k].item()}} for k in arms
+            )
+
+        return fields
+
+    def _past_means(self, view: View, timeline: Timeline) -> Floats:
+        experiment = view.experiment
         successes, trials, counted, squares = (
             timeline.faded(each) for each in (timeline.successes, timeline.trials, *_sums(timeline))
         )
@@ -63,14 +77,7 @@ class AmountReports:
         )
         believed = means(experiment, AmountEvidence.of(conversion, counted, squares))
         believed[-1] = means(experiment, view.evidence)
-
-        def fields(row: int) -> Fields:
-            amounts = _amounts(experiment.settings, timeline.totals[row])
-            return (
-                {"amount": amounts[k], "belief": {"mean": believed[row, k].item()}} for k in arms
-            )
-
-        return fields
+        return believed
 
     def periods(self, timeline: Timeline) -> tuple[Floats, Floats]:
         counted, squares = _sums(timeline)

@@ -7,7 +7,7 @@ local view = require('view')
 
 local known, -- how many the worker has
   mark, -- the last of them, which shows whether the store has rolled back
-  crowded, -- the features that those show to have too many values
+  crowded, -- the features that those show to have too many values, or '-' for no news
   made_by = unpack(ARGV, view.OWN) -- for each queue of silence, up to when its decisions are trials
 
 local base, state = experiment.base, experiment.state
@@ -28,7 +28,7 @@ known = tonumber(known)
 if known == 0 and summed > 0 or known > 0 and lessons.last_of(known) ~= mark then
   return view.with_snapshot('lost_place', summed)
 end
-if known >= summed and #crowded > #(state.crowded or '') then experiment.set('crowded', crowded) end
+if crowded ~= '-' then experiment.set('crowded', crowded ~= '' and crowded or nil) end
 
 local dropped, parts, count, bytes = lessons.dropped(base, state), {}, 0, 0
 while known + count < all and bytes < MOST_BYTES do

@@ -219,6 +219,7 @@ def test_what_cannot_be_declared_or_combined_says_why(rig):
         ({"context": dict.fromkeys(map(str, range(65)), "number")}, "64 features"),
         ({"arms": list(map(str, range(101)))}, "at most 100"),
         ({"policy": "ucb1"}, "ucb1 cannot"),
+        ({"margin": 0.1}, "for the verdict"),
         ({"arms": [{"name": "a", "prior": {"alpha": 1, "beta": 2}}]}, "prior"),
         ({"arms": [{"name": "a", "imported": {"successes": 1, "failures": 2}}]}, "imported"),
     ]
@@ -227,7 +228,9 @@ def test_what_cannot_be_declared_or_combined_says_why(rig):
     asked = {"name": "new", "arms": ["a"], "context": FEATURES}
     refused = [(rig.post("/experiments", asked | given), cause) for given, cause in cases]
     refused += [(rig.patch(PATH, given), cause) for given, cause in cases[1:]]
+    settling = {"reward_type": "amount", "reward_cap": 9, "settle_seconds": 5}
     refused += [
+        (rig.post("/experiments", asked | settling), "for the verdict"),
         (rig.patch(PATH, {"context": None}), "cannot be removed"),
         (rig.patch(PATH, {"context": {"basket": "category"}}), "'basket' cannot change"),
         (rig.patch(PATH, {"context": {"wide": vector(255)}}), "259"),

@@ -114,6 +114,8 @@ def test_a_full_refund_leaves_what_a_zero_would(rig):
     rig.create(context=FEATURES, reward_type="amount", reward_cap=50, policy="random", seed=1)
     visits = visit(rig, 300, reward=80)
     assert explain(rig, device="phone")["a"]["mean"] > 30
+    latest = rig.get(f"/experiments/{NAME}/history").json()["points"][-1]["arms"][0]
+    assert ("amount" in latest, "belief" in latest) == (True, False)
     refunds = [report(each, -80, event_id="refund") for _, each, won in visits if won]
     assert set(send(rig, refunds)) == {"recorded"}
     assert explain(rig, device="phone")["a"]["mean"] < 2

@@ -75,6 +75,27 @@ def test_ids_share_a_row_and_a_value_that_is_common_late_gets_its_own(rig):
     )
 
 
+def test_the_warning_goes_once_the_ids_have_stopped(rig):
+    rig.create(context=FEATURES, policy="random")
+
+    def warns_after(devices):
+        for first in range(0, len(devices), 1000):
+            decisions = choose_for(rig, [{"device": each} for each in devices[first:][:1000]])
+            send(rig, [report(each, index % 2) for index, each in enumerate(decisions)])
+        return "many_categories" in [each["code"] for each in rig.state()["warnings"]]
+
+    assert warns_after(range(400))
+    assert not warns_after([0, 1] * 3500)
+
+
+@pytest.mark.parametrize("first", [52.5200001, 20_000.25, 1.7e15])
+def test_ranges_that_are_close_read_differently(rig, first):
+    rig.create(context=FEATURES)
+    numbers = [first * (1 + step * 1e-9) for step in range(5)]
+    choose_for(rig, [{"basket": each} for each in numbers])
+    assert len({each["value"] for each in segments(rig, "basket")}) == 5
+
+
 def test_a_feature_that_is_added_late_was_missing_before(rig):
     rig.create(context=FEATURES)
     visit(rig, 30)

@@ -224,6 +224,42 @@ def test_importance_goes_only_to_what_changes_the_best_arm(generator, tied):
     assert not np.any(model.importance(np.array([True, False])))
 
 
+def test_features_that_say_the_same_share_the_gain(generator):
+    side = generator.integers(2, size=4000)
+    batch = clicks(generator, [texts(side), texts(1 - side)], flipped(side))
+    model = taught([CATEGORY] * 2, batch).fit([CATEGORY] * 2, 2)
+    changed, gain = model.importance(np.ones(2, dtype=bool))
+    np.testing.assert_allclose(changed, 0.25, atol=0.05)
+    np.testing.assert_allclose(gain, 0.1, atol=0.03)
+
+
+def test_intervals_are_wider_where_rewards_are_noisier(generator):
+    member = generator.random(20_000) < 0.05
+    rates = np.tile(np.where(member, 0.4, 0.01)[:, None], 2)
+    batch = clicks(generator, [texts(member)], rates)
+    model = taught([CATEGORY], batch).fit([CATEGORY], 2)
+    errors = np.sqrt(model.predict([["True"]]).variance[0])
+    # At least that of the two arms' members pooled, and about no more than that of one arm's.
+    pooled = np.sqrt(0.4 * 0.6 / member.sum())
+    assert (0.9 * pooled < errors).all()
+    assert (errors < 1.7 * pooled).all()
+
+
+@pytest.mark.parametrize("late", ["value", "feature"])
+def test_an_arm_that_lost_early_is_tried_on_newcomers(generator, late):
+    features, count = [CATEGORY, CATEGORY], 20_000
+    arms = (generator.random(count) < 0.03).astype(int)
+    countries = texts(generator.integers(3, size=count))
+    won = generator.random(count) < np.where(arms, 0.03, 0.3)
+    learner = taught(features, lessons([countries, [None] * count], arms, won))
+    newcomer = [["new"], [None]] if late == "value" else [["0"], ["new"]]
+    comers, arms = [each * 3000 for each in newcomer], np.zeros(3000, dtype=int)
+    learner.learn(features, lessons(comers, arms, generator.random(3000) < 0.3))
+    model, servable = learner.fit(features, 2), np.ones((1, 2), dtype=bool)
+    share = RULES["thompson"](model.predict(newcomer), servable)[0, 1]
+    assert share > 0.005 > 10 * RULES["thompson"](model.predict([["0"], [None]]), servable)[0, 1]
+
+
 def test_overall_is_what_an_arm_would_earn_from_everyone(generator):
     side = generator.integers(2, size=4000)
     arms = np.where(generator.random(4000) < 0.9, side, 1 - side)

@@ -57,12 +57,8 @@ def verdict(view: View, statistics: Statistics) -> Verdict:
 
 
 def _no_one_arm(experiment: Experiment) -> str:
-    settings = experiment.settings
-    how = "The lift says" if settings.holdout else "Set a holdout, and the lift will say"
-    message = f"No one arm is the answer, since each is chosen by context. {how} what that earns."
-    if settings.settle_seconds:
-        message += " With no verdict to hold back, settle_seconds does nothing."
-    return message
+    how = "The lift says" if experiment.settings.holdout else "Set a holdout, and the lift will say"
+    return f"No one arm is the answer, since each is chosen by context. {how} what that earns."
 
 
 def _verdict(view: View, statistics: Statistics) -> Verdict:

@@ -91,6 +91,6 @@ class Learner:
             if arm not in self._solved:
                 self._solved[arm] = solve(prior, sums, arm, weight)
         untried = Solved(np.eye(size), np.zeros((2, size)))
-        posterior = Posterior(prior, [self._solved.get(arm, untried) for arm in range(arms)])
+        posterior = Posterior(prior, [self._solved.get(arm, untried) for arm in range(arms)], sums)
         table, outcomes = state.latest(RECENT)
         return Model(features, state.columns, posterior, table[outcomes[:, TRIALS] > 0])

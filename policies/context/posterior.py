@@ -49,7 +49,7 @@ def solve(prior: Prior, sums: Sums, arm: int, weight: float) -> Solved:
 
 
 class Posterior:
-    def __init__(self, prior: Prior, arms: Sequence[Solved]) -> None:
+    def __init__(self, prior: Prior, arms: Sequence[Solved], sums: Sums) -> None:
         self.prior = prior
         self.own = np.array([arm.covariance for arm in arms])  # [K, D, D]
         alone = np.array([arm.mean for arm in arms])
@@ -62,21 +62,27 @@ class Posterior:
         self.coefficients, self._of_squares = prior.basis @ means.transpose(1, 2, 0)
         self.coefficients[0] += prior.centre
         self._of_squares[0] += prior.square
+        seen = sums.grams[:, 0].sum(axis=0)
+        usual = seen @ self.coefficients.mean(axis=1) / seen[0] if seen[0] > 0 else prior.centre
+        self._usual = float(np.clip(usual, prior.centre / len(arms), (1.0 + prior.centre) / 2))
 
-    def noisiness(self, design: Floats) -> Floats:
-        """How many times the usual noise an arm's reward has here, if that is more. [N, K]
+    def noisiness(self, design: Floats) -> tuple[Floats, Floats]:
+        """How many times the usual noise there is here, if that is more: [N, K] and [N, 1].
 
-        Members who convert at 40% among visitors at 1% are such a place. An arm that has been
-        unlucky looks quiet, so each is taken to be at least as noisy as the leader.
+        Members who convert at 40% among visitors at 1% are such a place. The first is for an arm's
+        interval. An arm that has been unlucky looks quiet, so it is at least the leader's.
+        The second is for choosing, and follows the base rate alone: where just one arm pays, the
+        others are quiet, and the leader's noise would keep them in doubt.
         """
         prior, score = self.prior, design @ self.coefficients
         mean = np.clip(score, 0.0, 1.0)
         found = (design @ self._of_squares - mean * mean) / prior.noise
-        # A linear model of squares errs where the noise is slight, so the mean sets a limit.
-        most = np.maximum(mean / prior.centre, (1.0 - mean) / (1.0 - prior.centre)) ** 2
-        times = np.clip(np.minimum(found, mean * (1.0 - mean) / prior.noise), 1.0, most)
-        leader = np.take_along_axis(times, score.argmax(axis=1, keepdims=True), axis=1)
-        return np.asarray(np.maximum(times, leader))
+        found = np.maximum(np.minimum(found, mean * (1.0 - mean) / prior.noise), 0.0)
+        each = np.clip(found, 1.0, _most(mean, prior.centre))
+        leader = np.take_along_axis(each, score.argmax(axis=1, keepdims=True), axis=1)
+        base = np.clip(score.mean(axis=1, keepdims=True), 0.0, 1.0)
+        common = np.clip(found.mean(axis=1, keepdims=True), 1.0, _most(base, self._usual))
+        return np.maximum(each, leader), common
 
     def variances(self, design: Floats) -> tuple[Floats, Floats]:
         """Of each arm's mean, [N, K]: in all, and less the error that the arms have in common."""
@@ -91,8 +97,13 @@ class Posterior:
         common = np.einsum("kn,knd->nd", weights, leaning)
         with_common = np.vecdot(spread, common)
         apart = whole - 2.0 * with_common + (weights * with_common).sum(axis=0)
-        times = self.noisiness(design)
-        return whole.T * times, np.maximum(apart, own).T * times
+        each, for_all = self.noisiness(design)
+        return whole.T * np.maximum(each, for_all), np.maximum(apart, own).T * for_all
+
+
+def _most(mean: Floats, usual: float) -> Floats:
+    """A linear model of squares errs where the noise is slight, so the mean sets a limit."""
+    return np.maximum(mean / usual, (1.0 - mean) / (1.0 - usual)) ** 2
 
 
 def inverse(matrix: Floats) -> Floats:

@@ -64,7 +64,7 @@ def tune(
     for _ in range(STEPS):
         shared, own = covariances()
         prior = Prior.of(shared, own, centre, spread + centre**2, noise)
-        posterior = Posterior(prior, [solve(prior, sums, arm, weight) for arm in arms])
+        posterior = Posterior(prior, [solve(prior, sums, arm, weight) for arm in arms], sums)
         freedom = 0.0
         for side, (information, pull) in enumerate(_evidence(posterior, directions)):
             now = sizes[side, groups] * typical

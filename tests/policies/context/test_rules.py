@@ -49,7 +49,7 @@ def test_the_posterior_is_that_of_the_joint_regression():
     design[:, 0], shown, ones = 1.0, generator.integers(arms, size=count), np.ones(count)
     sums, prior = Sums.empty(size), Prior.of(shared, own, centre=0.3, square=0.6, noise=0.5)
     sums.add(design, np.column_stack([shown, 0 * ones, ones, rewards, rewards**2]))
-    posterior = Posterior(prior, [solve(prior, sums, arm, 1.0) for arm in range(arms)])
+    posterior = Posterior(prior, [solve(prior, sums, arm, 1.0) for arm in range(arms)], sums)
 
     joint = (np.eye(arms)[shown][:, :, None] * design[:, None]).reshape(count, -1)
     before = np.kron(np.ones((arms, arms)), shared) + np.kron(np.eye(arms), own)

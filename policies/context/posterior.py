@@ -82,7 +82,8 @@ class Posterior:
         leader = np.take_along_axis(each, score.argmax(axis=1, keepdims=True), axis=1)
         base = np.clip(score.mean(axis=1, keepdims=True), 0.0, 1.0)
         common = np.clip(found.mean(axis=1, keepdims=True), 1.0, _most(base, self._usual))
-        return np.maximum(each, leader), common
+        # Up to twice the usual may be the estimate's own error, and would only add exploration.
+        return np.maximum(each, leader), np.clip(common * common / 4.0, 1.0, common)
 
     def variances(self, design: Floats) -> tuple[Floats, Floats]:
         """Of each arm's mean, [N, K]: in all, and less the error that the arms have in common."""

@@ -243,6 +243,8 @@ def test_intervals_are_wider_where_rewards_are_noisier(generator):
     pooled = np.sqrt(0.4 * 0.6 / member.sum())
     assert (0.9 * pooled < errors).all()
     assert (errors < 1.7 * pooled).all()
+    members, others = model.predict([["True", "False"]]).doubt
+    assert (members > 5 * others).all()
 
 
 @pytest.mark.parametrize("late", ["value", "feature"])

@@ -1,7 +1,8 @@
 """From a policy's probabilities to a decision's propensities.
 
 Among the arms that may be served, the warm start comes first. After it, the policy's
-probabilities are raised to `min_share`, and then mixed with the holdout's even split.
+probabilities are raised to `min_share`, and then mixed with the holdout, which is
+an even split or the control.
 
 >>> from policies.rules.greedy import Greedy
 >>> evidence = Evidence.from_counts([9, 1, 1], [1, 9, 9])
@@ -16,7 +17,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies import warm_start
-from policies.arrays import Floats, Ints
+from policies.analysis.retrial import Retrial
+from policies.arrays import Bools, Floats, Ints
 from policies.base import Policy
 from policies.evidence.counts import Evidence
 from policies.randomness import Rng
@@ -31,6 +33,13 @@ class Propensities:
     holdout: float  # the chance that the decision is the holdout's
     warming: bool
     reads_issued: bool  # issuing a decision changes the odds of the next
+    control: int | None = None  # its position among `arms`, if it has the holdout
+
+    def held(self, position: int) -> float:
+        """How much of an arm's propensity is the holdout's."""
+        if self.control is None:
+            return self.holdout / len(self.arms)
+        return self.holdout * (position == self.control)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +48,12 @@ class Steering:
     warm_start: bool = False
     min_share: float = 0.0
     holdout: float = 0.0
+    control: int | None = None
+    retrial: Retrial | None = None  # it takes the policy's place while it lasts
 
     @property
     def leaves_policy_alone(self) -> bool:
-        return not (self.min_share or self.holdout)
+        return not (self.min_share or self.holdout or self.retrial)
 
     def propensities(self, evidence: Evidence, arms: Sequence[int]) -> Propensities:
         evidence = _among(evidence, arms)
@@ -50,16 +61,26 @@ class Steering:
         chances = warm_start.probabilities(self.policy, evidence, warming)
         if warming:
             return Propensities(arms, chances.tolist(), 0.0, warming=True, reads_issued=True)
-        if not self.leaves_policy_alone:
-            chances = self.steered(chances, len(arms))
-        return Propensities(
-            arms, chances.tolist(), self.holdout, False, self.policy.reads_issued(evidence)
-        )
+        reads_issued = self.policy.reads_issued(evidence)
+        if self.leaves_policy_alone:
+            return Propensities(arms, chances.tolist(), 0.0, False, reads_issued)
+        if self.retrial:
+            chances = _retried(self.retrial, chances, arms)
+        is_control = np.equal(arms, -1 if self.control is None else self.control)
+        values = self.steered(chances, len(arms), is_control).tolist()
+        control = int(is_control.argmax()) if is_control.any() else None
+        return Propensities(arms, values, self.holdout_among(arms), False, reads_issued, control)
 
-    def steered(self, chances: Floats, arms: int | Ints) -> Floats:
-        """`arms` is how many may be served."""
+    def holdout_among(self, arms: Sequence[int]) -> float:
+        return self.holdout if self.control is None or self.control in arms else 0.0
+
+    def steered(self, chances: Floats, arms: int | Ints, is_control: Bools) -> Floats:
+        """`arms` is how many may be served, and `is_control` marks the control if it is one."""
         floored = self.min_share + np.maximum(0.0, 1 - arms * self.min_share) * chances
-        return np.asarray(self.holdout / arms + (1 - self.holdout) * floored)
+        if self.control is None:
+            return np.asarray(self.holdout / arms + (1 - self.holdout) * floored)
+        held = self.holdout * is_control
+        return np.asarray(held + (1 - held.sum(axis=-1, keepdims=True)) * floored)
 
     def draw(self, evidence: Evidence, propensities: Propensities, rng: Rng) -> int:
         """A position among the arms, drawn the policy's own way. Needs `leaves_policy_alone`."""
@@ -70,6 +91,14 @@ class Steering:
         return int(
             warm_start.draw(self.policy, _among(evidence, propensities.arms), rng, self.warm_start)
         )
+
+
+def _retried(retrial: Retrial, chances: Floats, arms: Sequence[int]) -> Floats:
+    """Half for the leader and half for its rivals, if both may be served."""
+    is_leader, is_rival = np.equal(arms, retrial.leader), np.isin(arms, retrial.rivals)
+    if not (is_leader.any() and is_rival.any()):
+        return chances
+    return np.asarray((is_leader + is_rival / is_rival.sum()) / 2)
 
 
 def _among(evidence: Evidence, arms: Sequence[int]) -> Evidence:

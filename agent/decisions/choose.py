@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from agent.decisions import pacing
 from agent.decisions.context import ContextDraft, fit_for
 from agent.decisions.draft import Draft, Repeat
+from agent.decisions.finished import FinishedDraft
 from agent.decisions.lane import Lane
 from agent.decisions.units import Dominance, Holding, recall
 from agent.learning.followers import Followers
@@ -44,6 +45,13 @@ class Chooser:
                 view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
                 fresh, dominant = True, 0
             experiment = view.experiment
+            if experiment.settings.finished:
+                if not units:  # a recall checks the settings, and counts as use
+                    view, _ = await recall(stored, view, (), choosing=True)
+                if view.experiment is experiment:
+                    return self._after_the_finish(view, requests, holdings)
+                fresh = True
+                continue
             if experiment.features:
                 draft = await self._draft_by_context(view, requests, holdings, deadline)
             else:
@@ -75,6 +83,7 @@ class Chooser:
                 b"".join(bodies),
                 b"".join(draft.claims),
                 view.reading.spare_buckets,
+                draft.limited if experiment.settings.control else 0,
             )
             contexts = (b"\n".join(draft.contexts), int(draft.is_behind)) if draft.contexts else ()
             status, stamp, view = await stored.choose(view, issue, *contexts)
@@ -86,6 +95,15 @@ class Chooser:
                 self._lane = Lane(self._lane.cohort)
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
+
+    def _after_the_finish(
+        self, view: View, requests: list[Choose], holdings: Mapping[str, Holding]
+    ) -> Sequence[Decision | ApiError]:
+        experiment, now = view.experiment, self._stored.now()
+        draft = FinishedDraft(view, requests, holdings, now)
+        draft.finish()
+        bodies, stamp = Lane(cohort=-1).number(draft.sampler.picks), STAMP.pack(now.to_bytes(6), 0)
+        return _answers(experiment, draft, _issued(experiment, draft, bodies, stamp))
 
     async def _draft_by_context(
         self, view: View, requests: list[Choose], holdings: Mapping[str, Holding], deadline: float

@@ -31,6 +31,7 @@ class Draft:
         self.claims: list[bytes] = []
         self.units: dict[int, bytes] = {}  # the digest of each pick that has one
         self.contexts: list[bytes] = []  # in an experiment with context, each pick's
+        self.limited = 0  # picks for which `eligible` left out some arm
         self.is_behind = False  # they were drawn from a model that was too old
         self._experiment = experiment = view.experiment
         self._requests, self._holdings = requests, holdings
@@ -80,6 +81,7 @@ class Draft:
             return self._kept[unit][1]
         index = len(self.sampler.picks)
         self._draw(arms)
+        self.limited += len(arms) < len(self._experiment.served)
         if unit is not None:
             holding = self._holdings[unit]
             self._kept[unit] = self.sampler.picks[index].arm, Repeat(index, holding.digest)

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Container, Mapping
 from datetime import datetime
 
+from agent.decisions.finished import Uncounted
 from agent.decisions.units import Holding
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.ticket import TICKET_SIZE, arm_of, issued_at
+from agent.model.ticket import TICKET_SIZE, arm_of, is_uncounted, issued_at
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Reply
@@ -29,6 +30,7 @@ class Matcher(ABC):
         self._experiment, self._holdings, self._now = experiment, holdings, now
         self._reports: list[bytes] = []
         self._unmatched = 0
+        self.has_ignored = experiment.settings.finished is not None  # or it may have
 
     @abstractmethod
     def match(self, request: Observe) -> Match: ...
@@ -44,6 +46,9 @@ class Matcher(ABC):
     def _of_id(self, decision_id: str | None) -> bytes | ApiError:
         ticket = self._experiment.signer.verify(decision_id or "")
         if isinstance(ticket, bytes) and arm_of(ticket) < len(self._experiment.arms):
+            if is_uncounted(ticket):
+                self.has_ignored = True
+                return Uncounted(self._experiment.arms[arm_of(ticket)].name)
             return ticket
         return ticket if isinstance(ticket, ApiError) else no_such_decision()
 
@@ -51,7 +56,7 @@ class Matcher(ABC):
         """The latest decision. With a time, the latest made by then, or else the first."""
         decisions = holding.decisions
         if not decisions:
-            self._unmatched += 1
+            self._unmatched += not self._experiment.settings.finished
             return None
         if occurred is None:
             return decisions[-1][0]
@@ -110,6 +115,10 @@ def conflict(is_event: bool, first: float | None) -> ApiError:
     what = "event_id: this event" if is_event else "reward: this decision"
     outcome = "was cancelled" if first is None else f"already has the reward {first:.15g}"
     return ApiError("conflicting_reward", f"{what} {outcome}, and the first is final")
+
+
+def harmed() -> ApiError:
+    return ApiError("conflicting_reward", "cancel: this decision has a harm, so it was shown")
 
 
 def no_such_decision() -> ApiError:

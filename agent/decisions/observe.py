@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from agent.decisions.finished import ignoring
+from agent.decisions.harms import HarmMatcher, no_such_guardrail
 from agent.decisions.matching import needs_key, no_such_decision
 from agent.decisions.rewards import MATCHERS
 from agent.decisions.units import Holding, recall
@@ -15,6 +17,8 @@ async def observe(
     stored: ExperimentStore, followers: Followers, requests: list[Observe], _seconds: float
 ) -> Sequence[Observation | ApiError]:
     try:
+        if any(each.guardrail for each in requests):
+            return await _with_harms(stored, followers, requests)
         return await _settle(stored, followers, requests)
     except ApiError as error:
         if error.code != "unknown_experiment":
@@ -22,8 +26,30 @@ async def observe(
         return [error if each.unit and not each.keyless else unknown(each) for each in requests]
 
 
-async def _settle(
+async def _with_harms(
     stored: ExperimentStore, followers: Followers, requests: list[Observe]
+) -> list[Observation | ApiError]:
+    """The decisions' own outcomes go first, and then each guardrail's harms."""
+    view, names = stored.view, {each.guardrail for each in requests if each.guardrail}
+    if view is None or not names <= view.experiment.guardrails.keys():
+        view = await stored.read()
+    answers = {}
+    for name in (None, *view.experiment.guardrails):
+        if part := [each for each in requests if each.guardrail == name]:
+            answers[name] = iter(await _settle(stored, followers, part, name))
+    return [
+        next(answers[each.guardrail])
+        if each.guardrail in answers
+        else no_such_guardrail(view.experiment, each)
+        for each in requests
+    ]
+
+
+async def _settle(
+    stored: ExperimentStore,
+    followers: Followers,
+    requests: list[Observe],
+    guardrail: str | None = None,
 ) -> list[Observation | ApiError]:
     units = [request.unit for request in requests if request.unit is not None]
     holdings: Mapping[str, Holding] = {}
@@ -32,7 +58,12 @@ async def _settle(
         if units:
             view, holdings = await recall(stored, view, units, choosing=False)
         experiment = view.experiment
-        matcher = MATCHERS[experiment.settings.reward_type](experiment, holdings, stored.now())
+        if guardrail is None:
+            matcher = MATCHERS[experiment.settings.reward_type](experiment, holdings, stored.now())
+        elif measure := experiment.guardrails.get(guardrail):
+            matcher = HarmMatcher(experiment, holdings, stored.now(), measure)
+        else:
+            return [no_such_guardrail(experiment, each) for each in requests]
         matches = list(map(matcher.match, requests))
         claims = b"".join([holding.claim() for holding in holdings.values()])
         # Even with nothing to settle: only the store knows if the refusals used old settings.
@@ -40,7 +71,8 @@ async def _settle(
         if status == b"ok":
             if experiment.features:
                 followers.of(stored.name).nudge()
-            return matcher.answers(requests, matches, result)
+            answers = matcher.answers(requests, matches, result)
+            return ignoring(experiment, requests, answers) if matcher.has_ignored else answers
 
 
 def unknown(request: Observe) -> ApiError:

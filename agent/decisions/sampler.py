@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from agent.model.guardrails import shown_shares, with_odds
 from agent.model.ticket import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
 from policies.analysis import verdict
@@ -66,8 +67,9 @@ class Sampler:
         cumulative = list(accumulate(propensities))
         arm = bisect(cumulative, generator.random() * cumulative[-1])
         flags = RESTRICTED if experiment.restricts(arms) else 0
-        if holdout := experiment.steering.holdout:
-            is_holdout = generator.random() * propensities[arm] < holdout / len(arms)
+        if holdout := experiment.steering.holdout_among(arms):
+            share = 1 / len(arms) if experiment.control is None else arm == experiment.control
+            is_holdout = generator.random() * propensities[arm] < holdout * share
             flags |= COMPARED | HOLDOUT * is_holdout
         self.picks.append(Pick(arm, flags, 0.0, min(propensities[arm], 1.0)))
 
@@ -95,13 +97,12 @@ class Sampler:
             position: self._pick(propensities, position, smallest) for position in set(positions)
         }
         picks = [known[position] for position in positions]
-        if even := propensities.holdout / len(propensities.arms):
-            # That much of each arm's propensity is the holdout's.
+        if propensities.holdout:
             picks = [
                 pick._replace(flags=pick.flags | HOLDOUT)
-                if generator.random() * pick.propensity < even
+                if generator.random() * pick.propensity < propensities.held(position)
                 else pick
-                for pick in picks
+                for pick, position in zip(picks, positions, strict=True)
             ]
         self.picks += picks
 
@@ -110,4 +111,23 @@ class Sampler:
         flags = COMPARED if propensities.holdout else 0
         if propensities.warming or self._view.experiment.restricts(propensities.arms):
             return Pick(arm, flags | RESTRICTED, 0.0, propensity)
-        return Pick(arm, flags, verdict.weight(propensity, smallest), propensity)
+        weight = verdict.weight(propensity, smallest)
+        if self._view.experiment.guardrails:
+            weight = with_odds(weight, self._odds(propensities, position))
+        return Pick(arm, flags, weight, propensity)
+
+    def _odds(self, propensities: Propensities, position: int) -> float:
+        """How many times likelier the control was to be drawn and shown than this arm."""
+        arms, values, control = (
+            propensities.arms,
+            propensities.values,
+            self._view.experiment.control,
+        )
+        if control not in arms or not values[position]:
+            return 0.0
+        shown = shown_shares(self._view.counts)
+        return float(
+            values[arms.index(control)]
+            * shown[control]
+            / (values[position] * shown[arms[position]])
+        )

@@ -111,8 +111,7 @@ class Access:
         needed = role_needed(method, path)
         if not needed:
             return True
-        scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
-        key = bearer.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
+        key = _key(headers)
         roles = self._roles.get(hashlib.sha256(key).digest())
         if roles is None:
             if not key and method == "POST" and path in OBSERVE_PATHS:
@@ -123,6 +122,15 @@ class Access:
                 "forbidden", f"this key may not do that; use a BANDITD_{needed.name}_KEY"
             )
         return True
+
+    def actor(self, headers: Mapping[bytes, bytes]) -> str:
+        """Who made a request that was let in: the start of their key's SHA-256."""
+        return hashlib.sha256(_key(headers)).hexdigest()[:8] if self._roles else "anonymous"
+
+
+def _key(headers: Mapping[bytes, bytes]) -> bytes:
+    scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
+    return bearer.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
 
 
 @lru_cache(maxsize=16)

@@ -24,6 +24,10 @@ async def _followers(request: Request) -> Followers:
     return followers
 
 
+async def _actor(request: Request) -> str:
+    return str(request.app.state.access.actor(dict(request.scope["headers"])))
+
+
 async def standing_warnings(request: Request) -> dict[str, str]:
     sources: list[WarningSource] = request.app.state.warning_sources
     return {code: text for source in sources for code, text in (await source()).items()}
@@ -31,6 +35,7 @@ async def standing_warnings(request: Request) -> dict[str, str]:
 
 TheStore = Annotated[Store, Depends(_store)]
 TheFollowers = Annotated[Followers, Depends(_followers)]
+Actor = Annotated[str, Depends(_actor)]
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]
 
 # These only put the keys in the OpenAPI schema, so that /docs can send one. `Access` checks them.

@@ -5,13 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from agent.experiments import lifecycle
-from agent.http.dependencies import KEYED, Name, TheFollowers, TheStore, standing_warnings
+from agent.http.dependencies import KEYED, Actor, Name, TheFollowers, TheStore, standing_warnings
 from agent.model.context.fit import shape_of
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports import context, history, listing
 from agent.reports.background import in_background
 from agent.reports.state import state
+from agent.schemas.events import Event, Events
 from agent.schemas.explanations import Explain, Explanation, Segments
 from agent.schemas.settings import Patch, Settings
 from agent.schemas.state import History, Listing, State
@@ -21,8 +22,10 @@ router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEY
 
 
 @router.post("", status_code=201)
-async def create_experiment(settings: Settings, store: TheStore, request: Request) -> State:
-    return await _state(request, *await lifecycle.create(store, settings.to_model()))
+async def create_experiment(
+    settings: Settings, store: TheStore, actor: Actor, request: Request
+) -> State:
+    return await _state(request, *await lifecycle.create(store, settings.to_model(), actor))
 
 
 @router.get("", response_model=Listing)
@@ -52,6 +55,26 @@ async def experiment_history(
     return Response(content, media_type="application/json")
 
 
+@router.get("/{name}/events")
+async def experiment_events(
+    name: Name,
+    store: TheStore,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
+    cursor: Annotated[str, Query(max_length=64)] = "",
+) -> Events:
+    """Oldest first. With `next_cursor` or any event's id as `cursor`, those after it."""
+    async with store.link.in_time():
+        entries = await store.experiment(name).events()
+    # An id that is not there has been pushed out, so all that are there came after it.
+    ids = [entry.event.id for entry in entries]
+    start = ids.index(cursor) + 1 if cursor in ids else 0
+    end = start + limit
+    return Events(
+        events=[Event(**entry.fields()) for entry in entries[start:end]],
+        next_cursor=ids[end - 1] if end < len(ids) else None,
+    )
+
+
 @router.post("/{name}/explain")
 async def explain(
     name: Name, question: Explain, store: TheStore, followers: TheFollowers
@@ -69,9 +92,11 @@ async def segments(
 
 
 @router.patch("/{name}")
-async def update_experiment(name: Name, patch: Patch, store: TheStore, request: Request) -> State:
+async def update_experiment(
+    name: Name, patch: Patch, store: TheStore, actor: Actor, request: Request
+) -> State:
     """Change the fields given and keep all counts. Arms are added or updated by name."""
-    return await _state(request, *await lifecycle.change(store, name, patch))
+    return await _state(request, *await lifecycle.change(store, name, patch, actor))
 
 
 @router.delete("/{name}", status_code=204)

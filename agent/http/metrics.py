@@ -21,6 +21,8 @@ from agent.model.errors import ApiError
 from agent.reports.background import in_background
 from agent.reports.metrics import ExperimentMetrics
 from agent.store.health import StoreHealth
+from agent.store.keys import SHARDS
+from agent.store.queues import Survey
 
 USUAL_TIMEOUT, LONGEST_TIMEOUT = 10.0, 60.0
 ScrapeTimeout = Annotated[
@@ -52,6 +54,8 @@ async def metrics(
         async with store.link.in_time():
             await store.probe()
         scrape.store_up = True
+        if store.queues.posts:
+            scrape.outbox = await store.queues.survey(range(SHARDS))
         scrape.warnings = await standing_warnings(request)
     except ApiError:
         meter.store_error()
@@ -64,6 +68,7 @@ async def metrics(
 class Scrape:
     totals: Totals = field(default_factory=dict)
     experiments: ExperimentMetrics = field(default_factory=ExperimentMetrics)
+    outbox: Survey | None = None
     store_up: bool = False
     store_can_evict: bool = False
     store_evicted: bool = False
@@ -89,7 +94,23 @@ class Scrape:
         for code in self.warnings:
             warnings.add_metric([code], 1)
         yield warnings
+        if self.outbox:
+            yield from _webhook(self.outbox)
         yield from self.experiments.collect()
+
+
+def _webhook(survey: Survey) -> Iterator[Metric]:
+    yield GaugeMetricFamily(
+        "banditd_webhook_outbox", "Events that the webhook has yet to take.", survey.sizes["outbox"]
+    )
+    ends = CounterMetricFamily(
+        "banditd_webhook_deliveries",
+        "Events delivered or dropped, and posts that failed.",
+        labels=["result"],
+    )
+    for result in ("delivered", "failed", "dropped"):
+        ends.add_metric([result], survey.deliveries[result])
+    yield ends
 
 
 def _requests(totals: Totals) -> Iterator[Metric]:

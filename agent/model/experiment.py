@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from agent.model.context.features import Features
 from agent.model.errors import ApiError
+from agent.model.guardrails import Measure
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
+from policies.rules.random import Random
 from policies.steering import Steering
 
 
@@ -21,19 +22,32 @@ class Experiment:
         self.arms = arms = settings.arms
         self.active = tuple(index for index, arm in enumerate(arms) if arm.active)
         self.index = {arm.name: index for index, arm in enumerate(arms)}
-        self.served = (self.index[settings.pinned],) if settings.pinned else self.active
+        self.served = (self.index[settings.only_arm],) if settings.only_arm else self.active
+        self.control = self.index[settings.control] if settings.control else None
+        self.acts = settings.acts
         self.sticky_ms = settings.sticks_for * 1000
-        self.steering = Steering(settings.policy, settings.warm_starts)
-        if not settings.pinned:
-            self.steering = replace(
-                self.steering, min_share=settings.min_share, holdout=settings.holdout
-            )
+        self.steering = self._steering()
+        self.guardrails = {each.name: Measure(each) for each in settings.guardrails}
         self.features = Features(settings.context) if settings.context else None
         self.rewards = REWARD_MODELS[settings.reward_type](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
 
+    def _steering(self) -> Steering:
+        settings, retrial = self.settings, self.record.course.retrial
+        policy = Random() if settings.goal == "decide" else settings.policy
+        if settings.only_arm:
+            return Steering(policy, settings.warm_starts)
+        return Steering(
+            policy,
+            settings.warm_starts,
+            settings.min_share,
+            settings.holdout,
+            self.control,
+            retrial[0] if retrial and not isinstance(policy, Random) else None,
+        )
+
     def servable(self, eligible: list[str] | None) -> tuple[int, ...] | ApiError:
-        """The arms that are active, are pinned if any is, and are eligible."""
+        """The arms that are active, are pinned or finished on if any is, and are eligible."""
         arms = self.served
         if eligible is not None:
             if unknown := [name for name in eligible if name not in self.index]:
@@ -45,15 +59,14 @@ class Experiment:
             arms = tuple(arm for arm in arms if arm in wanted)
         if arms:
             return arms
-        if self.settings.pinned:
-            return ApiError(
-                "no_eligible_arm", "eligible: it leaves out the pinned arm; include that"
-            )
+        if self.settings.only_arm:
+            which = "arm that it finished on" if self.settings.finished else "pinned arm"
+            return ApiError("no_eligible_arm", f"eligible: it leaves out the {which}; include that")
         return ApiError("no_eligible_arm", "arms: every eligible one is paused; make one active")
 
     def restricts(self, arms: Sequence[int]) -> bool:
         """Whether a choice among these arms is less than a free one among the active arms."""
-        return len(arms) < len(self.active) or self.settings.pinned is not None
+        return len(arms) < len(self.active) or self.settings.only_arm is not None
 
     def expires_at(self, issued_ms: int) -> str:
         """The end of a decision's window, rounded up. Its cohort closes no sooner."""

@@ -35,8 +35,8 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Recent:
-    # By name, about how many there are for each decision (restricted, dominant) or each recorded
-    # outcome (outdated, late, unmatched, ambiguous), of late. Each stops at a level of its own.
+    # By name, about how many there are of late for each decision or each recorded outcome, as the
+    # sign's pace in lib/recent.lua says. Each stops at a level of its own.
     signs: defaultdict[str, float]
     points: list[Point]  # oldest first
     last_settled: int  # when, or 0

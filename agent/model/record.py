@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from agent.model.course import Course
 from agent.model.settings import Settings
 from agent.model.stages import Stage, added
 
@@ -28,6 +29,7 @@ class Record:
     # settings drops both, and the verdict then rests on the present stage alone.
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
+    course: Course = field(default_factory=Course)
     # A newer agent's settings, which need no newer format. They are kept, and not acted on.
     unknown_settings: Mapping[str, Any] = field(default_factory=dict)
 

@@ -16,7 +16,8 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 MAX_WINDOW_SECONDS = 90 * 86_400
 MAX_SECONDS = 3650 * 86_400
 SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
-RECORDS = "Verdict and records"
+RECORDS, FINISHING = "Verdict and records", "Finishing"
+MOST_GUARDRAILS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,13 @@ class Arm:
     imported: Imported | None = None
     payload: Any = None
     active: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Guardrail:
+    name: str
+    cap: float = 1.0
+    tolerance: float = 0.1
 
 
 def setting(
@@ -104,7 +112,7 @@ class Settings:
     min_share: float = setting(
         0.0, "The least probability that the policy gives an arm.", ge=0, le=1
     )
-    holdout: float = setting(0.0, "The share of decisions drawn uniformly.", ge=0, le=1)
+    holdout: float = setting(0.0, "The share drawn uniformly, or given to the control.", ge=0, le=1)
     pinned: str | None = setting(
         None, "Serve only this arm.", max_length=200, placeholder="ARM", phrase="pinned to {}"
     )
@@ -114,6 +122,41 @@ class Settings:
         ge=1,
         le=MAX_SECONDS,
         phrase="half-life {:,.10g} s",
+    )
+    goal: Literal["earn", "decide"] = setting(
+        "earn",
+        "Earn the most, or reach the verdict soonest and finish.",
+        since=2,
+        group=FINISHING,
+        phrase="goal: {}",
+    )
+    finished: str | None = setting(
+        None,
+        "Serve only this arm, and count nothing more.",
+        since=2,
+        max_length=200,
+        group=FINISHING,
+        placeholder="ARM",
+        phrase="finished on {}",
+    )
+    control: str | None = setting(
+        None,
+        "The arm that the others are compared with.",
+        since=2,
+        max_length=200,
+        group=FINISHING,
+        placeholder="ARM",
+        phrase="control {}",
+    )
+    guardrails: tuple[Guardrail, ...] = setting(
+        (), "Harms for which an arm is paused, if it does more than the control.", since=2
+    )
+    on_shift: Literal["warn", "forget"] = setting(
+        "warn",
+        "When a rate changes: warn, or also try the others and forget.",
+        since=2,
+        group=FINISHING,
+        phrase="on a shift: {}",
     )
     confidence: float = setting(
         0.95, "Of the verdict and of the lift's interval, as in 0.95.", ge=0.5, lt=1, group=RECORDS
@@ -155,6 +198,7 @@ class Settings:
             self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
+        self._check_finishing(active)
         if self.context is not None:
             self._check_context(self.context)
         if self.reward_type == "amount":
@@ -164,6 +208,31 @@ class Settings:
             raise ValueError(
                 f"{name}: it is for the reward_type 'amount'; set that, or leave it out"
             )
+
+    def _check_finishing(self, active: list[str]) -> None:
+        if self.finished is not None and self.finished not in active:
+            raise ValueError(
+                f"finished: '{self.finished}' is not an active arm; name one, or null to reopen"
+            )
+        if self.control is not None and self.control not in [arm.name for arm in self.arms]:
+            raise ValueError(f"control: there is no arm '{self.control}'; name one, or null")
+        if self.guardrails and self.control is None:
+            raise ValueError("guardrails: they compare with a control; name one, or leave them out")
+        if self.on_shift == "forget" and self.policy.name == "optimal":
+            raise ValueError("on_shift: optimal plans for rates that stay; use auto, or 'warn'")
+        if self.goal != "decide":
+            return
+        if self.policy.name not in ("auto", "random"):
+            raise ValueError(
+                f"policy: the goal 'decide' splits evenly, so {self.policy.name} would not be "
+                "used; use auto or random"
+            )
+        for name in ("min_share", "holdout", "half_life_seconds", "on_shift"):
+            if getattr(self, name) != getattr(Settings, name):
+                raise ValueError(
+                    f"{name}: the goal 'decide' splits evenly and keeps all its evidence; "
+                    "leave it out, or use the goal 'earn'"
+                )
 
     def _check_context(self, features: dict[str, Any]) -> None:
         try:
@@ -183,6 +252,12 @@ class Settings:
         for name in ("prior", "imported"):
             if any(getattr(arm, name) for arm in self.arms):
                 raise ValueError(f"{name}: it says nothing of any one context; leave it out")
+        for name in ("goal", "guardrails", "on_shift"):
+            if getattr(self, name) != getattr(Settings, name):
+                raise ValueError(
+                    f"{name}: it compares whole arms, and with context each arm has visitors of "
+                    "its own; leave it out"
+                )
         for name in ("margin", "settle_seconds"):
             if getattr(self, name) != getattr(Settings, name):
                 raise ValueError(
@@ -212,6 +287,17 @@ class Settings:
     @property
     def sticks_for(self) -> int:
         return self.sticky_seconds or self.window_seconds
+
+    @property
+    def only_arm(self) -> str | None:
+        """The one that is served whatever the policy thinks."""
+        return self.finished or self.pinned
+
+    @property
+    def acts(self) -> bool:
+        """Whether the agent may change the experiment by itself."""
+        asked = self.goal == "decide" or self.guardrails or self.on_shift == "forget"
+        return bool(asked and not self.finished)
 
     @property
     def reads_clock(self) -> bool:

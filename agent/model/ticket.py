@@ -16,6 +16,8 @@ ARM_MASK = 0x1FFF
 COMPARED = 0x2000  # it could have been the holdout's, so it counts in the lift
 HOLDOUT = 0x4000
 RESTRICTED = 0x8000
+# No draw has these flags, since the holdout's are all compared. They mark a finished experiment's.
+UNCOUNTED = RESTRICTED | HOLDOUT
 
 
 class Outcome(IntEnum):
@@ -45,6 +47,10 @@ def pick_of(ticket: bytes) -> Pick:
 
 def arm_of(ticket: bytes) -> int:
     return (ticket[16] << 8 | ticket[17]) & ARM_MASK
+
+
+def is_uncounted(ticket: bytes) -> bool:
+    return ticket[16] << 8 & ~ARM_MASK == UNCOUNTED
 
 
 def issued_at(ticket: bytes) -> int:

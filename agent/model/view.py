@@ -27,10 +27,17 @@ class View:
         )
         self.reading = experiment.rewards.read(snapshot, self.counts)
         self.evidence = self.reading.evidence
+        if forgotten := experiment.record.course.forgotten:
+            self.evidence = forgotten.since(self.evidence, self.level)
         self.guard = self._guard()
         self.lasts = UNLIMITED  # decisions, until they change the propensities asked for so far
         self._backlog = self.reading.backlog
         self._propensities: dict[tuple[int, ...], Propensities] = {}
+
+    @property
+    def level(self) -> float:
+        """The half-lives gone by."""
+        return self.reading.fading.level if self.reading.fading else 0.0
 
     def propensities(self, arms: tuple[int, ...]) -> Propensities:
         """For the next decision among these arms."""
@@ -56,7 +63,7 @@ class View:
     def _limit(self, propensities: Propensities) -> None:
         """Which arms the next decisions go to says how soon their backlog will matter."""
         settings = self.experiment.settings
-        if self._backlog is None or len(propensities.arms) == 1:
+        if self._backlog is None or len(propensities.arms) == 1 or settings.goal == "decide":
             return
         lasts = 1  # a seed's arms may not depend on when a view was read
         if self._is_short_lived():

@@ -19,12 +19,14 @@ from agent.http.metrics import router as metrics_router
 from agent.http.proxy_signs import ProxySigns
 from agent.http.role import router as role_router
 from agent.http.warnings import router as warnings_router
-from agent.process.config import Config
+from agent.process.config import Config, signing_key
 from agent.reports.planning import Planner
 from agent.schemas.decisions import Refusal
 from agent.store.health import StoreHealth
 from agent.store.redis.link import Link
 from agent.store.store import Store
+from agent.watching.watcher import Watcher
+from agent.watching.webhook import Webhook
 
 
 def create_app(
@@ -35,12 +37,16 @@ def create_app(
 ) -> Front:
     """`shared` is a directory that all of this agent's workers are given."""
     config, meter = config or Config(), meter or Meter()
-    store = store or Store(Link(config.redis_url, config.wait_replicas), config.key_prefix)
+    webhook = config.webhook and Webhook(config.webhook, signing_key(config.webhook_secret))
+    if store is None:
+        link = Link(config.redis_url, config.wait_replicas)
+        store = Store(link, config.key_prefix, posts=bool(webhook))
+    watcher = Watcher(store, webhook or None)
     health, dispatcher = StoreHealth(store.link), Dispatcher(store)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with meter.publishing(), health.watching():
+        async with meter.publishing(), health.watching(), watcher.watching():
             yield
         await dispatcher.followers.finish()
         await store.link.close()
@@ -80,5 +86,6 @@ def create_app(
         origins=config.allow_origin,
         proxy_signs=proxy_signs,
     )
+    api.state.access = access
     api.include_router(role_router(access))
     return Front(access, dispatcher, api, meter)

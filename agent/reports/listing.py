@@ -77,6 +77,7 @@ def _summary(record: Record, counts: Ints, totals: bytes) -> bytes:
             "reward_type": settings.reward_type,
             "feedback": settings.feedback,
             **({"context": settings.context} if settings.context else {}),
+            **({"finished": settings.finished} if settings.finished else {}),
             "decisions": int(counts[:, 0].sum()),
             "arms": arm_counts(settings, counts, totals),
         }

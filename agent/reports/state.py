@@ -8,15 +8,18 @@ import numpy as np
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports import control
 from agent.reports.beliefs import beliefs, shares
 from agent.reports.context import overall
+from agent.reports.guardrails import harms_by_arm
 from agent.reports.listing import arm_counts
 from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
 from agent.reports.verdict import lift, reached, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
-from agent.schemas.state import ArmState, Posterior, State
+from agent.schemas.decisions import Problem
+from agent.schemas.state import ArmState, Belief, Gain, Posterior, State
 from policies.analysis import periods
 from policies.context.model import Model
 
@@ -37,6 +40,9 @@ def state(
     timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
     weighted = periods.weighted_rates(*timeline.periods(timeline.successes))
+    versus = _versus_control(view, statistics, timeline, believed)
+    harms = harms_by_arm(experiment, statistics)
+    dropped = experiment.record.course.dropped
     arms = [
         ArmState(
             **counts[k],
@@ -56,12 +62,16 @@ def state(
             share=share[k],
             rate=counts[k]["successes"] / tried[k] if tried[k] else None,
             period_weighted_rate=weighted[k] if tried[k] else None,
+            versus_control=versus[k],
+            harms=harms[k] or None,
+            dropped_by=experiment.arms[dropped[k]].name if k in dropped else None,
         )
         for k, arm in enumerate(experiment.arms)
     ]
     settings: dict[str, Any] = dict(vars(experiment.settings))
     settings.update(
         arms=arms,
+        guardrails=list(map(asdict, experiment.settings.guardrails)),
         warm_start=experiment.settings.warm_starts,
         sticky_seconds=experiment.settings.sticks_for,
     )
@@ -81,6 +91,20 @@ def state(
     )
 
 
+def _versus_control(
+    view: View, statistics: Statistics, timeline: Timeline, believed: list[Belief]
+) -> list[Gain | None]:
+    experiment = view.experiment
+    if experiment.control is None:
+        return [None] * len(believed)
+    if experiment.features:
+        found = control.gains_by_context(believed, experiment.control)
+    else:
+        found = control.gains(view, statistics, timeline)
+    gains = [Gain(**dict(zip(Gain.model_fields, each or (), strict=False))) for each in found]
+    return [None if arm == experiment.control else each for arm, each in enumerate(gains)]
+
+
 class Findings(NamedTuple):
     status: str  # of the verdict
     winner: str | None
@@ -91,10 +115,14 @@ def findings(view: View, statistics: Statistics) -> Findings:
     """What the state concludes, without the posteriors' costly comparison."""
     decided = reached(view, statistics)
     status, winner = (decided.status, decided.arm) if decided else ("running", None)
-    timeline = Timeline(view, statistics)
-    reversed_arms = _reversed_arms(view, timeline)
-    found = warnings(view, timeline, statistics, reversed_arms=reversed_arms, standing={})
+    found = own_warnings(view, statistics, Timeline(view, statistics))
     return Findings(status, winner, [each.code for each in found])
+
+
+def own_warnings(view: View, statistics: Statistics, timeline: Timeline) -> list[Problem]:
+    """Without those about the agent."""
+    reversed_arms = _reversed_arms(view, timeline)
+    return warnings(view, timeline, statistics, reversed_arms=reversed_arms, standing={})
 
 
 def _reversed_arms(view: View, timeline: Timeline) -> tuple[str, str] | None:

@@ -91,20 +91,27 @@ class Timeline:
         oldest, youngest = (np.maximum(self.times[:, None] - at, 0) for at in self.spans)
         return np.tril(mean_weight(oldest, youngest, half_life))
 
-    def periods(self, rewards: Floats) -> tuple[Floats, Floats]:
-        """The rewards and the trials of each period, for comparing the arms within it.
+    @cached_property
+    def period_ends(self) -> list[int]:
+        """The rows that end the periods within which arms can be compared.
 
         A success is stored in the period in which it arrives, and its trial is only estimated to
         fall there. So short periods are joined until they are well longer than the delays.
         """
         waiting, kept = self.view.reading.waiting, [len(self.times) - 1]
-        shortest = DELAYS_IN_A_PERIOD * delay.quantile(waiting.delays, 0.9) if waiting else 0.0
+        if not waiting:
+            return list(range(len(self.times)))
+        shortest = DELAYS_IN_A_PERIOD * delay.quantile(waiting.delays, 0.9)
         for row in reversed(range(len(self.times) - 1)):
             ends_a_long_one = row and self.times[row] - self.times[row - 1] >= shortest
             if ends_a_long_one or self.times[kept[-1]] - self.times[row] >= shortest:
                 kept.append(row)
-        earned = by_period(_net(rewards[kept[::-1]]))
-        return earned, np.maximum(by_period(self.trials[kept[::-1]]), earned)
+        return kept[::-1]
+
+    def periods(self, rewards: Floats) -> tuple[Floats, Floats]:
+        """The rewards and the trials of each."""
+        earned = by_period(_net(rewards[self.period_ends]))
+        return earned, np.maximum(by_period(self.trials[self.period_ends]), earned)
 
     def shown_before(self, age: float) -> int:
         """The decisions that are surely this old, net of cancels."""

@@ -14,7 +14,7 @@ _UNPRINTABLE = {"Cc", "Cf", "Co", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"  # Persian words and many emoji need them
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     for character in name:
         if unicodedata.category(character) in _UNPRINTABLE and character not in _JOINERS:
             raise ValueError(f"must be printable; remove U+{ord(character):04X}")
@@ -46,7 +46,7 @@ class Imported(Strict):
 
 
 class Arm(Strict):
-    name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+    name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(printable)]
     prior: Prior | None = None
     imported: Imported | None = None
     payload: Annotated[Any, AfterValidator(_small)] = None

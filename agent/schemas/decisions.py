@@ -89,6 +89,9 @@ class Observe(Strict):
     refund_of: EventId | None = Field(
         default=None, description="For a refund: the event_id of its sale."
     )
+    guardrail: str | None = Field(
+        default=None, min_length=1, max_length=64, description="The reward is a harm of this kind."
+    )
 
     @model_validator(mode="after")
     def _one_outcome_for_one_decision(self) -> Self:
@@ -97,6 +100,8 @@ class Observe(Strict):
         by_unit = self.decision_id is None
         if (self.experiment is not None) != by_unit or (self.unit is not None) != by_unit:
             raise ValueError("decision_id: send either it, or both experiment and unit")
+        if self.cancel and self.guardrail is not None:
+            raise ValueError("guardrail: a harm cannot be cancelled; send its size as the reward")
         if self.refund_of is not None:
             if self.event_id in (None, self.refund_of):
                 raise ValueError("event_id: a refund needs one of its own, other than its sale's")
@@ -132,7 +137,7 @@ class Decision(TypedDict):
 class Observation(TypedDict):
     experiment: str
     arm: str
-    status: Literal["recorded", "duplicate"]
+    status: Literal["recorded", "duplicate", "ignored"]
 
 
 class Problem(BaseModel):

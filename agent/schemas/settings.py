@@ -1,6 +1,7 @@
 """The requests that create and change an experiment, made from the declared settings."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
@@ -13,7 +14,7 @@ from pydantic import (
 )
 
 from agent.model import settings as model
-from agent.schemas.arm import Arm, named
+from agent.schemas.arm import Arm, named, printable
 from agent.schemas.context import Features
 from agent.schemas.fields import ExperimentName, Strict
 from policies.arrays import MAX_ARMS
@@ -36,13 +37,45 @@ Arms = Annotated[
 ]
 
 
+class Guardrail(Strict):
+    name: Annotated[str, Field(min_length=1, max_length=64), AfterValidator(printable)]
+    cap: float = Field(
+        default=1.0, ge=1e-6, le=1e12, description="The most that one decision's harm counts for."
+    )
+    tolerance: float = Field(
+        default=0.1, ge=0, le=1000, description="How much more than the control's, as in 0.1."
+    )
+
+
+def _distinct(guardrails: tuple[Guardrail, ...]) -> tuple[Guardrail, ...]:
+    for name, times in Counter(each.name for each in guardrails).items():
+        if times > 1:
+            raise ValueError(f"'{name}' is listed {times} times; give each guardrail its own name")
+    return guardrails
+
+
+def _a_list(value: object) -> object:
+    if not isinstance(value, list | tuple):
+        raise ValueError('must be a list, as in [{"name": "refund"}]')
+    if len(value) > model.MOST_GUARDRAILS:
+        raise ValueError(f"at most {model.MOST_GUARDRAILS} fit, not {len(value)}")
+    return tuple(value)
+
+
+Guardrails = Annotated[tuple[Guardrail, ...], BeforeValidator(_a_list), AfterValidator(_distinct)]
+
+
+def guardrails_of(given: Iterable[Guardrail]) -> tuple[model.Guardrail, ...]:
+    return tuple(model.Guardrail(**dict(each)) for each in given)
+
+
 class _Structured(Strict):
     name: ExperimentName
     arms: Arms
     policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
 
 
-_STRUCTURES = {"context": Features | None}
+_STRUCTURES = {"context": Features | None, "guardrails": Guardrails}
 _DECLARED: dict[str, Any] = {
     each.name: (
         _STRUCTURES.get(each.name, each.type),
@@ -66,6 +99,7 @@ class Settings(SettingFields):
     def to_model(self) -> model.Settings:
         arms = [model.Arm(**arm.given()) for arm in self.arms]
         fields: dict[str, Any] = dict(self) | {"arms": arms}
+        fields["guardrails"] = guardrails_of(fields["guardrails"])
         return model.Settings(**fields)
 
 

@@ -51,6 +51,23 @@ class Belief(BaseModel):
     expected_loss: float
 
 
+class Gain(BaseModel):
+    relative: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Harm(BaseModel):
+    name: str
+    trials: int
+    harmed: int
+    total: float
+    counted: float
+    capped: int
+    mean: float | None
+    breached: bool
+
+
 class ArmState(ArmCounts, Arm):
     belief: Belief
     posterior: Posterior
@@ -59,6 +76,9 @@ class ArmState(ArmCounts, Arm):
     share: float
     rate: float | None
     period_weighted_rate: float | None
+    versus_control: Gain | None
+    harms: Annotated[list[Harm] | None, IF_ANY] = None
+    dropped_by: Annotated[str | None, IF_ANY] = None
 
 
 class Verdict(BaseModel):
@@ -66,6 +86,7 @@ class Verdict(BaseModel):
     arm: str | None = None
     message: str
     needs_exploration: bool = False
+    decisions_needed: Annotated[int | None, IF_ANY] = None
 
 
 class Group(BaseModel):
@@ -136,6 +157,7 @@ class Summary(BaseModel):
     reward_type: str
     feedback: str
     context: Annotated[Features | None, IF_ANY] = None
+    finished: Annotated[str | None, IF_ANY] = None
     decisions: int
     arms: list[ArmCounts]
 

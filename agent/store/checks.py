@@ -7,6 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from agent.model.counts import COUNTS, is_possible, table
+from agent.model.events import Entry
+from agent.model.memory import Memory
 from agent.model.rewards.amount import ripening, totals
 from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE, unpack
 from agent.model.ticket import TICKET_SIZE, Outcome, issued_at, pick_of
@@ -52,7 +54,7 @@ def tickets(arms: int, digest: bytes, packed: bytes) -> bool:
     return shaped and all(_ticket(arms, packed[at : at + TICKET_SIZE]) for at in starts)
 
 
-def _amounts(packed: bytes, *allowed: int) -> bool:
+def are_amounts(packed: bytes, *allowed: int) -> bool:
     """Whether it is one of the allowed numbers of amounts."""
     each = [packed[at : at + PACKED_SIZE] for at in range(0, len(packed), PACKED_SIZE)]
     return len(packed) / PACKED_SIZE in allowed and all(
@@ -67,7 +69,7 @@ def log_row(arms: int, row: bytes) -> bool:
 
 def amount_log_row(arms: int, row: bytes) -> bool:
     start, total = row[: TICKET_SIZE + 1], row[TICKET_SIZE + 1 :]
-    return log_row(arms, start) and _amounts(total, 0 if start[-1] == Outcome.OPEN else 1)
+    return log_row(arms, start) and are_amounts(total, 0 if start[-1] == Outcome.OPEN else 1)
 
 
 LOG_ROW: dict[str, Callable[..., bool]] = {"binary": log_row, "amount": amount_log_row}
@@ -110,7 +112,7 @@ def event(arms: int, field: bytes, value: bytes) -> bool:
 
 def amount_event(arms: int, field: bytes, value: bytes) -> bool:
     what, ticket = value[: -TICKET_SIZE - 1], value[-TICKET_SIZE - 1 : -1]
-    shaped = what == b"x" + bytes(PACKED_SIZE) or (what[:1] == b"+" and _amounts(what[1:], 1))
+    shaped = what == b"x" + bytes(PACKED_SIZE) or (what[:1] == b"+" and are_amounts(what[1:], 1))
     return shaped and len(field) in (22, 24) and _ticket(arms, ticket)
 
 
@@ -133,7 +135,7 @@ def amount_faded(arms: int, field: bytes, value: bytes) -> bool:
 
 
 def total(_: int, stamp: bytes, entry: bytes) -> bool:
-    shaped = len(stamp) == 10 and _amounts(entry[:20], 2) and _amounts(entry[22:], 0, 1)
+    shaped = len(stamp) == 10 and are_amounts(entry[:20], 2) and are_amounts(entry[22:], 0, 1)
     return shaped and len(entry) >= 22 and entry[20] <= 100 and entry[21] <= 1
 
 
@@ -165,3 +167,19 @@ def moments(arms: int, field: bytes, value: bytes) -> bool:
 
 def own_score(_: int, member: bytes, score: bytes) -> bool:
     return whole(member) and score == member
+
+
+def journal_entry(_: int, line: bytes) -> bool:
+    return _parses(Entry.parse, line)
+
+
+def memory(_: int, text: bytes) -> bool:
+    return _parses(Memory.model_validate_json, text)
+
+
+def _parses(parse: Callable[[bytes], object], text: bytes) -> bool:
+    try:
+        parse(text)
+    except ValueError:
+        return False
+    return True

@@ -3,17 +3,22 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from agent.model.errors import ApiError, Unreadable, damaged, newer_format, unknown_experiment
+from agent.model.events import Entry, Event, packed
 from agent.model.experiment import Experiment
+from agent.model.guardrails import Measure
 from agent.model.record import Record
 from agent.model.snapshot import Guard, Snapshot
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.store import formats
+from agent.store.keys import shard_of
 from agent.store.overview import Overview, read_record
+from agent.store.queues import Queue, Queues
 from agent.store.redis.link import BadData, Link
 from agent.store.redis.pipe import Argument
 from agent.store.scripts import Scripts
@@ -34,6 +39,7 @@ class Issue(NamedTuple):
     bodies: bytes
     claims: bytes
     spare_buckets: bytes
+    limited: int = 0
 
 
 class Settlement(NamedTuple):
@@ -45,6 +51,17 @@ class Settlement(NamedTuple):
     by_failures: int
     unmatched: int
     ambiguous: int
+
+
+class News(NamedTuple):
+    """Events. The watcher's come with its memory, and are written only if that is still `known`."""
+
+    events: Sequence[Event] = ()
+    known: bytes = b""
+    memory: bytes = b""
+
+
+NO_NEWS = News()
 
 
 class Reply(NamedTuple):
@@ -72,10 +89,12 @@ class ExperimentStore:
         link: Link,
         scripts: Scripts,
         remembered: "dict[str, ExperimentStore]",
+        queues: Queues,
     ) -> None:
         self.name, self.link = name, link
         self.view: View | None = None
         self._key, self._scripts, self._remembered = key, scripts, remembered
+        self._queues, self._shard = queues, shard_of(name)
         self._clock_offset = 0.0
 
     def now(self) -> int:
@@ -83,18 +102,24 @@ class ExperimentStore:
         return int(time.monotonic() * 1000 + self._clock_offset)
 
     async def choose(self, view: View, issue: Issue, *of_context: Argument) -> Reply:
-        return await self._run_with(view, "choose", *issue, *of_context)
+        return await self._write(view, "choose", *issue, *of_context)
 
     async def learn(self, view: View, *arguments: Argument) -> Reply:
         return await self._run_with(view, "learn", *arguments)
 
     async def observe(self, view: View, settlement: Settlement) -> Reply:
-        return await self._run_with(view, "observe", *settlement)
+        return await self._write(view, "observe", *settlement)
 
     async def observe_amounts(
         self, view: View, reports: bytes, claims: bytes, unmatched: int
     ) -> Reply:
-        return await self._run_with(view, "observe_amounts", reports, claims, unmatched)
+        return await self._write(view, "observe_amounts", reports, claims, unmatched)
+
+    async def observe_harms(
+        self, view: View, reports: bytes, claims: bytes, measure: Measure
+    ) -> Reply:
+        about = measure.id, measure.steps.cap, repr(measure.tolerance)
+        return await self._write(view, "observe_harms", reports, claims, *about)
 
     async def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Reply:
         return await self._run_with(view, "recall", digests, int(choosing), dominant)
@@ -105,9 +130,9 @@ class ExperimentStore:
     async def inspect(self) -> tuple[View, Statistics]:
         _, result, view = await self._run_with(self.view, "inspect")
         try:
-            return view, Statistics.parse(result, view.experiment)
-        except (ValueError, IndexError):
-            raise damaged(self.name, "its verdict, lift or history is incomplete") from None
+            return view, Statistics.parse(result, view.experiment, view.counts)
+        except (ValueError, LookupError):
+            raise damaged(self.name, "its verdict, lift, harms or history is incomplete") from None
 
     async def read_log(self, position: int, count: int) -> tuple[View, LogPage]:
         _, result, view = await self._run_with(self.view, "read_log", position, count)
@@ -123,12 +148,40 @@ class ExperimentStore:
         text, *rest = result
         return Overview(self.name, text or (known.experiment.record if known else b""), *rest)
 
-    async def save(self, record: Record, expected: bytes) -> bool:
-        """Write the record if the revision is `expected`, which is empty for a new name."""
+    async def save(
+        self, record: Record, expected: bytes, news: News = NO_NEWS, resumed: Sequence[int] = ()
+    ) -> bool:
+        """Write the record and its news if the revision is `expected`, empty for a new name."""
         revision = os.urandom(8).hex()  # not a counter: those repeat after a rollback
         stored = formats.encode(record), formats.format_of(record)
         rules = chain.from_iterable(formats.rules(record).items())
-        return bool((await self.run("save", expected, revision, *stored, *rules))[0] == b"ok")
+        arms = " ".join(map(str, resumed))
+        try:
+            reply = await self.run(
+                "save", expected, revision, *stored, *self._packed(news), arms, *rules
+            )
+        finally:
+            self._touch("urgent" if record.settings.acts else "due", "outbox")
+        return bool(reply[0] == b"ok")
+
+    async def announce(self, revision: bytes, news: News) -> bool:
+        """False if the settings or the watcher's memory have changed."""
+        try:
+            return bool((await self.run("announce", revision, *self._packed(news)))[0] == b"ok")
+        finally:
+            self._touch("outbox")
+
+    async def release(self, queue: Queue, progress: bytes, seen_at: int, pause: float) -> None:
+        """End a look. If there is more to see, the next is due after `pause` seconds."""
+        await self.run("release", queue, progress, seen_at, int(1000 * pause))
+
+    async def events(self) -> list[Entry]:
+        _, incarnation, lines = await self.run("read_journal")
+        try:
+            entries = list(map(Entry.parse, lines))
+        except ValueError:
+            raise damaged(self.name, "its events cannot be read") from None
+        return [entry for entry in entries if entry.owner == incarnation.decode()]
 
     async def delete(self) -> None:
         """In two steps, so that a resend cannot remove a new experiment of the same name."""
@@ -163,6 +216,19 @@ class ExperimentStore:
                     return reply
             self._forget()
             raise refusal
+
+    def _packed(self, news: News) -> tuple[Argument, ...]:
+        return packed(self.name, news.events), news.known, news.memory, int(self._queues.posts)
+
+    def _touch(self, *queues: Queue) -> None:
+        for queue in queues:
+            self._queues.touched[queue].add(self._shard)
+
+    async def _write(self, view: View, script: str, *arguments: Argument) -> Reply:
+        """Run a script that may put the experiment on the watcher's agenda."""
+        reply = await self._run_with(view, script, *arguments)
+        self._queues.touched["urgent" if view.experiment.acts else "due"].add(self._shard)
+        return reply
 
     async def _run_with(self, view: View | None, script: str, *arguments: Argument) -> Reply:
         """Run a script that is guarded by a view, and learn from what it sends back."""

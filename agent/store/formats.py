@@ -14,6 +14,8 @@ from pydantic_core import from_json, to_json
 
 from agent.model.context.declaration import declared
 from agent.model.context.features import Features
+from agent.model.course import Course
+from agent.model.guardrails import Measure
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
 from agent.model.rewards.amount.steps import Steps
@@ -52,6 +54,7 @@ class _StoredRecord(BaseModel):
     faded_before: float = Field(default=0.0, ge=0, lt=1e14)
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
+    course: Course = Course()
 
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
@@ -62,6 +65,8 @@ class _StoredRecord(BaseModel):
                 raise ValueError("stages: one has an unknown arm or an impossible sum")
         if len(known) < len(self.compared):
             raise ValueError("compared: it has an unknown arm")
+        if not self.course.fits(len(vars(self.settings)["arms"])):
+            raise ValueError("course: it has an unknown arm")
         return self
 
 
@@ -82,6 +87,8 @@ def encode(record: Record) -> str:
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
     added = ("segmented_log", "faded_before", "stages", "compared")
     unused = {name: True for name in added if not fields[name]}
+    if record.course == Course():
+        unused["course"] = True
     document = stored.model_dump(exclude=newer | unused)
     document["settings"] |= record.unknown_settings
     return to_json(document).decode()
@@ -102,16 +109,25 @@ def decode(text: bytes) -> Record:
     return record
 
 
-def stage_name(settings: Settings) -> str:
+def stage_name(record: Record) -> str:
     """The verdict starts a new stage when this changes. A pin moves units, as a pause does."""
+    settings = record.settings
     active = [arm.name for arm in settings.arms if arm.active]
-    text = json.dumps([active, settings.pinned] if settings.pinned else active)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    named: list[Any] = [active, settings.pinned] if settings.pinned else active
+    if settings.finished or (settings.acts and record.course.test):
+        named = [named, settings.finished, record.course.test]
+    return _digest(named)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def rules(record: Record) -> dict[str, Argument]:
     """The fields of the state that follow from the record. An empty one is unset."""
     settings = record.settings
+    names, measures = [arm.name for arm in settings.arms], list(map(Measure, settings.guardrails))
+    tests = sorted((each.id, each.tolerance) for each in measures)
     return {
         "incarnation": record.incarnation,
         "reward_type": "" if settings.reward_type == "binary" else settings.reward_type,
@@ -123,8 +139,12 @@ def rules(record: Record) -> dict[str, Argument]:
         "sticky": settings.sticks_for * 1000,
         "successes_only": 1 if settings.feedback == "successes_only" else "",
         "half_life": (settings.half_life_seconds or 0) * 1000 or "",
-        "active_arms": stage_name(settings),
+        "active_arms": stage_name(record),
         "holdout": settings.holdout or "",
+        "control": names.index(settings.control) if settings.control else "",
+        "guardrails": " ".join(each.id for each in measures),
+        "harm_tests": _digest([settings.control, tests]) if tests else "",
+        "acts": 1 if settings.acts else "",
         "log_size": settings.log_size or "",
         "segment_size": SEGMENT_SIZE if record.segmented_log else "",
         "history_size": record.history_points,

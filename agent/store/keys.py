@@ -10,7 +10,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from agent.model.context.declaration import MOST_FEATURES
-from agent.store import checks, context_checks
+from agent.store import checks, context_checks, harm_checks
 from agent.store.checks import LIMIT, integers, real, whole
 
 # Experiments are dealt over this many hash tags, each with its own list of names, so that
@@ -77,6 +77,13 @@ KEYS = (
     Key("lessons", "list", None, since=2, with_context=context_checks.lesson),
     Key("model", "list", None, since=2, with_context=context_checks.piece),
     Key("next_model", "list", None, since=2, days=1, backed_up=False),
+    Key("journal", "list", checks.journal_entry, days=3650),
+    Key("watch", "string", checks.memory, days=3650),
+    Key("harms", "hash", harm_checks.totals, since=2),
+    Key("harm_bets", "hash", harm_checks.bets, since=2),
+    Key("harms:#", "hash", harm_checks.ledger_entry, "harms/keys", since=2),
+    Key("harm_events", "zset", checks.own_score, since=2, days=200),
+    Key("harm_events:#", "hash", checks.amount_event, "harms/keys", since=2),
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.
@@ -85,6 +92,7 @@ STATE_FIELDS: dict[str, Callable[[bytes], bool]] = {
     **dict.fromkeys(["next_close", "generation", "next_free", "last_issue", "next_point"], whole),
     **dict.fromkeys(["verdict_since", "verdict_position", "lift_since", "lift_position"], whole),
     **dict.fromkeys(["fade_since", "sealed", "moments_position", "lessons", "checkpoint"], whole),
+    **dict.fromkeys(["harms_since", "harms_position", "harmed"], whole),
     **dict.fromkeys(["fade_level", "fade_base", "lift_holdout"], partial(real, low=0, high=LIMIT)),
     **dict.fromkeys(["turn", "fade_past"], lambda _: True),
     "crowded": lambda value: all(whole(index, MOST_FEATURES) for index in value.split(b" ")),
@@ -98,10 +106,14 @@ def key_with(suffix: str) -> Key | None:
     return next((key for pattern, key in _PATTERNS if pattern.fullmatch(suffix)), None)
 
 
+def shard_of(name: str) -> int:
+    return zlib.crc32(name.encode()) % SHARDS
+
+
 def shard_key(prefix: str, shard: int, rest: str) -> str:
     return f"{prefix}:{{{shard}}}:{rest}"
 
 
 def state_key(prefix: str, name: str) -> str:
     """A script on an experiment is given this key, and derives the others from it."""
-    return shard_key(prefix, zlib.crc32(name.encode()) % SHARDS, f"{name}:state")
+    return shard_key(prefix, shard_of(name), f"{name}:state")

@@ -9,6 +9,7 @@ from agent.model.errors import ApiError, Unreadable
 from agent.store.experiment import ExperimentStore
 from agent.store.keys import SHARDS, shard_key, state_key
 from agent.store.overview import Overview
+from agent.store.queues import Queues
 from agent.store.redis.link import Link
 from agent.store.scripts import SCRIPTS, Scripts
 
@@ -24,20 +25,26 @@ class Missing(Enum):
 
 
 class Store:
-    def __init__(self, link: Link, prefix: str, scripts: Scripts = SCRIPTS) -> None:
+    def __init__(
+        self, link: Link, prefix: str, scripts: Scripts = SCRIPTS, *, posts: bool = False
+    ) -> None:
+        """`posts` is whether there is a webhook."""
         self.link = link
+        self.queues = Queues(link, prefix, scripts, posts=posts)
         self.remembered: dict[str, ExperimentStore] = {}
         self._prefix, self._scripts = prefix, scripts
 
     def experiment(self, name: str) -> ExperimentStore:
         """Whether or not it exists."""
         return self.remembered.get(name) or ExperimentStore(
-            name, self.state_key(name), self.link, self._scripts, self.remembered
+            name, self.state_key(name), self.link, self._scripts, self.remembered, self.queues
         )
 
     def visit(self, name: str) -> ExperimentStore:
         """For reading many in turn: it is not remembered, so it pushes out none that is in use."""
-        visited = ExperimentStore(name, self.state_key(name), self.link, self._scripts, {})
+        visited = ExperimentStore(
+            name, self.state_key(name), self.link, self._scripts, {}, self.queues
+        )
         visited.view = self.experiment(name).view
         return visited
 

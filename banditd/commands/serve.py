@@ -73,6 +73,14 @@ def serve(
             help="Acknowledge a write only once this many replicas have it.",
         ),
     ] = 0,
+    webhook: Annotated[
+        str | None,
+        typer.Option(
+            envvar="BANDITD_WEBHOOK",
+            metavar="URL",
+            help="Post each event here, signed with BANDITD_WEBHOOK_SECRET.",
+        ),
+    ] = None,
     log_format: Annotated[
         Literal["json", "text"],
         typer.Option(envvar="BANDITD_LOG_FORMAT", help="Of the lines on standard error."),
@@ -103,6 +111,7 @@ def serve(
         redis_url=redis_url if store == "redis_url" else None,
         key_prefix=key_prefix,
         allow_origin=",".join(allow_origin or []),
+        webhook=webhook,
         log_format=log_format,
         log_level=log_level,
     )
@@ -178,7 +187,7 @@ def _configure(**given: str | None) -> "Config":
         problem = error.errors()[0]
         field = str(problem["loc"][0])
         name = _flag(field) if field in given else f"BANDITD_{field.upper()}"
-        fail(f"{name}: {problem['msg']}", BAD_INPUT)
+        fail(f"{name}: {problem['msg'].removeprefix('Value error, ')}", BAD_INPUT)
     for origin in config.allow_origin:
         if not ORIGIN.fullmatch(origin):  # no browser would ever send it
             fail(

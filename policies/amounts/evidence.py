@@ -70,6 +70,23 @@ class AmountEvidence(Evidence):
         )
 
     @property
+    def sums(self) -> Floats:
+        return np.stack([self.successes, self.failures, self.counted, self.squares])
+
+    def without(self, sums: Floats) -> Self:
+        successes, failures, counted, squares = np.maximum(self.sums - sums, 0.0)
+        # Refunds of the earlier sales come off what is left, which must still be possible.
+        counted = np.minimum(counted, successes)
+        squares = np.clip(squares, counted**2 / np.maximum(successes, _SLIVER), counted)
+        return replace(
+            self, successes=successes, failures=failures, counted=counted, squares=squares
+        )
+
+    @property
+    def squared(self) -> Floats:
+        return self.squares
+
+    @property
     def sales(self) -> Sales:
         return shrunk_sales(self.successes, self.counted, self.squares)
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.analysis.verdict import judge_bets, shared
+from policies.analysis.verdict import judge_bets, lead_of, shared
 from policies.arrays import Bools, Floats, Ints
 
 WIDTH = 6
@@ -54,8 +54,16 @@ def judge(
     `sums` holds the sums of `terms`, shaped [..., stages, K, WIDTH], and `active` is [stages, K].
     Unless `zeros_reported`, silent decisions are missing from Σw and Σw², which are not read.
     """
-    by_power = np.maximum(np.moveaxis(sums, -1, 0), 0)
-    return judge_bets(_AmountBets(zeros_reported), by_power, active, confidence, margin)
+    return judge_bets(_AmountBets(zeros_reported), _by_power(sums), active, confidence, margin)
+
+
+def lead(sums: Floats, active: Bools, *, zeros_reported: bool) -> tuple[Ints, Floats]:
+    """The active arm that looks best, and the log evidence that it beats each arm, [..., K]."""
+    return lead_of(_AmountBets(zeros_reported), _by_power(sums), active)
+
+
+def _by_power(sums: Floats) -> Floats:
+    return np.maximum(np.moveaxis(sums, -1, 0), 0)
 
 
 @dataclass(frozen=True)

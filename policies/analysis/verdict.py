@@ -74,8 +74,16 @@ def judge(sums: Sums, confidence: float, margin: float) -> tuple[Ints, Ints]:
     `EQUIVALENT` says that no arm's rate is `1 + margin` times another's or more. It outranks
     `WINNER`: a difference that is real but inside the margin is one the owner chose to ignore.
     """
-    outcomes = np.stack([sums.successes, sums.successes - sums.set_aside, sums.failures])
-    return judge_bets(_BinaryBets(), outcomes, sums.active, confidence, margin)
+    return judge_bets(_BinaryBets(), _outcomes(sums), sums.active, confidence, margin)
+
+
+def lead(sums: Sums) -> tuple[Ints, Floats]:
+    """The active arm that looks best, and the log evidence that it beats each arm, [..., K]."""
+    return lead_of(_BinaryBets(), _outcomes(sums), sums.active)
+
+
+def _outcomes(sums: Sums) -> Floats:
+    return np.stack([sums.successes, sums.successes - sums.set_aside, sums.failures])
 
 
 def judge_bets(
@@ -96,15 +104,21 @@ def shared(sums: Floats, active: Bools) -> Floats:
     return np.asarray(sums.swapaxes(-1, -2) @ active.astype(float))
 
 
-def _winner(bets: Bets, sums: Floats, active: Bools, needed: float) -> tuple[Ints, Bools]:
+def lead_of(bets: Bets, sums: Floats, active: Bools) -> tuple[Ints, Floats]:
+    """`lead` for any kind of reward."""
     now, scores = active[-1], bets.scores(sums, active)
     rivals = now & ~np.eye(len(now), dtype=bool)
     closest = np.where(rivals, scores - scores.swapaxes(-1, -2), np.inf).min(axis=-1)
     leader = np.where(now, closest, -np.inf).argmax(axis=-1)
     its_sums = np.take_along_axis(sums, np.asarray(leader)[None, ..., None, None], axis=-1)
-    own, theirs = _pairs(its_sums[..., 0], active.T[leader], sums, active)
-    progress = _progress(bets.better(own, theirs), needed)
-    weakest = np.where(rivals[leader], progress, np.inf).min(axis=-1)
+    return leader, bets.better(*_pairs(its_sums[..., 0], active.T[leader], sums, active))
+
+
+def _winner(bets: Bets, sums: Floats, active: Bools, needed: float) -> tuple[Ints, Bools]:
+    now, (leader, evidence) = active[-1], lead_of(bets, sums, active)
+    progress = _progress(evidence, needed)
+    rivals = now & (np.arange(len(now)) != np.asarray(leader)[..., None])
+    weakest = np.where(rivals, progress, np.inf).min(axis=-1)
     owed = np.maximum(1 - progress, 0) @ (active.any(axis=0) & ~now)
     return leader, weakest >= 1 + owed
 

@@ -92,8 +92,23 @@ class Evidence:
         return replace(self, successes=successes, failures=failures, awaited=None)
 
     @property
+    def sums(self) -> Floats:
+        """All that rewards have added up to, a row for each sum."""
+        return np.stack([self.successes, self.failures])
+
+    def without(self, sums: Floats) -> Self:
+        """Less some earlier `sums`."""
+        successes, failures = np.maximum(self.sums - sums, 0.0)
+        return replace(self, successes=successes, failures=failures)
+
+    @property
     def rewards(self) -> Floats:
         """The sum of each arm's rewards."""
+        return self.successes
+
+    @property
+    def squared(self) -> Floats:
+        """The sum of the squares of each arm's rewards."""
         return self.successes
 
     @property

@@ -10,9 +10,11 @@ from fakeredis import FakeAsyncRedis, FakeRedis, FakeServer
 
 from agent.process.app import create_app
 from agent.process.config import Config
+from agent.store.keys import shard_key, shard_of
 from agent.store.redis.link import Link
 from agent.store.scripts import Scripts
 from agent.store.store import Store
+from agent.watching.watcher import Watcher
 from benchmarks.clock import moved_clock
 
 NAME = "test"
@@ -78,7 +80,9 @@ class Worker:
         store = {"redis_url": rig.backend.url, "wait_replicas": rig.backend.wait_replicas}
         self.config = Config(**store | {"key_prefix": rig.prefix} | config)
         link = rig.backend.link(self.config.redis_url, self.config.wait_replicas)
-        self.store = Store(link, self.config.key_prefix, rig.scripts)
+        self.store = Store(
+            link, self.config.key_prefix, rig.scripts, posts=bool(self.config.webhook)
+        )
         self.app = create_app(self.config, self.store)
         self.dispatcher = self.app.dispatcher
         self.http = httpx.AsyncClient(
@@ -112,6 +116,26 @@ class Worker:
 
     def state(self, name=NAME):
         return body(self.get(f"/experiments/{name}"))
+
+    def events(self, name=NAME, *types):
+        found = body(self.get(f"/experiments/{name}/events"))["events"]
+        return [event for event in found if event["type"] in types or not types]
+
+    def watch(self, name=NAME):
+        """Do what the watcher would for this experiment's shard, without waiting for its time."""
+        shard, redis_ = shard_of(name), self._rig.redis
+        for _ in range(20):
+            waiting = False
+            for queue in ("urgent", "due"):
+                key = shard_key(self.config.key_prefix, shard, queue)
+                for member, due in redis_.zrange(key, 0, -1, withscores=True):
+                    if not member.endswith(b" ") or due <= 1000 * self._rig.now():
+                        redis_.zadd(key, {member: 0})
+                        waiting = True
+                self._rig.run(Watcher(self.store).look_at_due(queue, shard))
+            if not waiting:
+                return
+        raise AssertionError("the watcher never came to rest")
 
     def totals(self, name=NAME):
         """The counts that are not zero, summed over the arms."""

@@ -41,7 +41,7 @@ def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     # It still answers `duplicate`, so only the counts can give it away.
     script.write_text(script.read_text().replace(guard, "if true then"))
     # Likewise for amounts: a resent event is added again, and answered as before.
-    script, guard = copy / "store/lua/observe_amounts.lua", "  if seen then\n"
+    script, guard = copy / "store/lua/lib/amounts.lua", "  if seen then\n"
     assert script.read_text().count(guard) == 1
     added = "ledger.add(ledger.decision(sub(seen, 12, 41)), amount)\n"
     script.write_text(script.read_text().replace(guard, guard + added))

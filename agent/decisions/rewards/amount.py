@@ -1,7 +1,7 @@
 """Observes of amounts, for observe_amounts.lua. Each new event adds to its decision's total."""
 
 import struct
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable
 from enum import IntEnum
 
 from agent.decisions.matching import (
@@ -10,17 +10,16 @@ from agent.decisions.matching import (
     Match,
     Matcher,
     conflict,
+    harmed,
     milliseconds,
     needs_key,
     no_such_decision,
     too_early,
 )
-from agent.decisions.units import Holding
 from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
-from agent.model.experiment import Experiment
 from agent.model.rewards.amount import AmountRewards
-from agent.model.rewards.amount.steps import MOST_CAPS, PACKED_SIZE, pack, unpack
+from agent.model.rewards.amount.steps import MOST_CAPS, PACKED_SIZE, Steps, pack, unpack
 from agent.model.ticket import Outcome
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
@@ -48,15 +47,20 @@ class Status(IntEnum):
     NO_SALE = 9
     OTHER_ARM = 10
     TOO_EARLY = 11
+    HAS_HARMS = 12
 
 
 class AmountMatcher(Matcher):
     takes_events = (Outcome.OPEN, Outcome.FAILURE, Outcome.SUCCESS)
+    what, cap_name = "amounts", "reward_cap"  # for messages
 
-    def __init__(self, experiment: Experiment, holdings: Mapping[str, Holding], now: int) -> None:
-        super().__init__(experiment, holdings, now)
-        assert isinstance(experiment.rewards, AmountRewards)
-        self._steps = experiment.rewards.steps
+    @property
+    def _steps(self) -> Steps:
+        assert isinstance(self._experiment.rewards, AmountRewards)
+        return self._experiment.rewards.steps
+
+    def _digest(self, event_id: str | None) -> bytes:
+        return NOBODY if event_id is None else self._experiment.signer.event_digest(event_id)
 
     def match(self, request: Observe) -> Match:
         signer = self._experiment.signer
@@ -83,8 +87,8 @@ class AmountMatcher(Matcher):
             _QUESTION if refusal else _CANCEL if request.cancel else _AMOUNT,
             amount,
             ticket or NO_TICKET,
-            NOBODY if request.event_id is None else signer.event_digest(request.event_id),
-            NOBODY if request.refund_of is None else signer.event_digest(request.refund_of),
+            self._digest(request.event_id),
+            self._digest(request.refund_of),
             unit,
             request.unit is not None,
             _ANY_ARM
@@ -99,17 +103,17 @@ class AmountMatcher(Matcher):
     def _keyless_refusal(self, request: Observe) -> ApiError:
         is_public = self._experiment.settings.public_observe
         if is_public and isinstance(self._of_id(request.decision_id), bytes):
-            return ApiError("unauthorized", "amounts need a key; report them from your server")
+            return ApiError("unauthorized", f"{self.what} need a key; report them from your server")
         return needs_key()
 
     def _amount(self, reward: float | None) -> bytes | ApiError:
         if reward is None:
             return _NO_AMOUNT
         if isinstance(reward, bool):
-            return _invalid("reward: must be a number, since this experiment's rewards are amounts")
+            return _invalid(f"reward: must be a number, since {self.what} have a size")
         if (steps := self._steps.of(reward)) is None:
             return _invalid(
-                f"reward: it is over {MOST_CAPS:,} times the reward_cap; check its currency"
+                f"reward: it is over {MOST_CAPS:,} times the {self.cap_name}; check its currency"
             )
         return pack(steps)
 
@@ -162,6 +166,8 @@ class AmountMatcher(Matcher):
             case Status.HAS_EVENTS:
                 message = "cancel: this decision already has an amount; refund that instead"
                 return ApiError("conflicting_reward", message)
+            case Status.HAS_HARMS:
+                return harmed()
             case Status.FULL:
                 return _invalid(
                     f"event_id: a decision takes at most {MOST_EVENTS} events, and this one has "

@@ -8,6 +8,7 @@ from agent.decisions.matching import (
     Match,
     Matcher,
     conflict,
+    harmed,
     milliseconds,
     needs_key,
     no_such_decision,
@@ -22,6 +23,7 @@ from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Reply, Settlement
 
 OPEN = int(Outcome.OPEN)  # an enum's member is slow to look up
+HARMED = 6  # which lib/harms/keys.lua gives a cancel that comes after a harm
 SEEN_EVENT = 16  # which lib/events.lua adds to the first outcome of an event that is sent again
 _OUTCOMES: dict[float | None, bytes] = {
     0: bytes([Outcome.FAILURE]),
@@ -117,6 +119,8 @@ class BinaryMatcher(Matcher):
     def _unchanged(
         self, request: Observe, arm: int, found: int, *, is_event: bool
     ) -> Observation | ApiError:
+        if found == HARMED:
+            return harmed()
         if found not in _REWARDS:
             return self._expired() if found == Outcome.CLOSED else no_such_decision()
         first = _REWARDS[found]

@@ -45,7 +45,9 @@ def propensities(experiment: Experiment, prediction: Prediction, servable: Bools
     chances = RULES[experiment.settings.policy.name](prediction, servable)
     if experiment.steering.leaves_policy_alone:
         return chances
-    return servable * experiment.steering.steered(chances, servable.sum(axis=1, keepdims=True))
+    is_control = servable & (np.arange(servable.shape[1]) == experiment.control)
+    arms = servable.sum(axis=1, keepdims=True)
+    return servable * experiment.steering.steered(chances, arms, is_control)
 
 
 def made_by(view: View) -> bytes:

@@ -21,7 +21,7 @@ from agent.reports.traffic import Traffic
 from agent.schemas.state import Group, Lift
 from policies.amounts.evidence import AmountEvidence
 from policies.amounts.lift import Moments, lift
-from policies.amounts.verdict import judge, without_refunded
+from policies.amounts.verdict import judge, lead, without_refunded
 from policies.analysis.lift import lift as conversion_lift
 from policies.analysis.verdict import NO_ARM, Status
 from policies.arrays import Bools, Floats, Ints
@@ -87,20 +87,33 @@ class AmountReports:
 
     def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
         settings = view.experiment.settings
-        decisions, successes, failures, _, cancelled = view.counts.sum(axis=0).tolist()
-        answered = successes + failures >= NEARLY_ALL * (decisions - cancelled)
-        zeros_reported = settings.feedback == "explicit" and answered
         test = partial(
             judge,
             active=active,
             confidence=settings.confidence,
             margin=settings.margin,
-            zeros_reported=zeros_reported,
+            zeros_reported=_zeros_reported(view),
         )
         found, missed = test(sums), np.array([each.missed for each in _totals(view)]) / PARTS
         if missed.any() and test(without_refunded(sums, missed)) != found:
             return np.array(Status.RUNNING), np.array(NO_ARM)
         return found
+
+    def lead(self, view: View, sums: Floats, active: Bools) -> tuple[int, Floats]:
+        test = partial(lead, active=active, zeros_reported=_zeros_reported(view))
+        leader, evidence = test(sums)
+        missed = np.array([each.missed for each in _totals(view)]) / PARTS
+        if missed.any():
+            other, without = test(without_refunded(sums, missed))
+            evidence = np.minimum(evidence, without if other == leader else 0.0)
+        return int(leader), evidence
+
+    def moments(self, timeline: Timeline) -> tuple[Floats, Floats]:
+        return _sums(timeline)
+
+    def worded(self, settings: Settings, mean: float) -> str:
+        amount = mean * (settings.reward_cap or 1)
+        return f"{amount:,.2f}" if amount >= 0.1 or mean < 1e-9 else f"{amount:.2g}"
 
     def caveat(self, view: View, *, is_reached: bool) -> str:
         settle, by_arm = view.experiment.settings.settle_seconds, _totals(view)
@@ -151,6 +164,12 @@ class AmountReports:
         self, view: View, timeline: Timeline, traffic: Traffic
     ) -> Iterator[tuple[str, str]]:
         return amount_warnings(view, timeline, _totals(view))
+
+
+def _zeros_reported(view: View) -> bool:
+    decisions, successes, failures, _, cancelled = view.counts.sum(axis=0).tolist()
+    answered = successes + failures >= NEARLY_ALL * (decisions - cancelled)
+    return bool(view.experiment.settings.feedback == "explicit" and answered)
 
 
 def _duration(seconds: int) -> str:

@@ -32,6 +32,15 @@ class RewardReports(Protocol):
     def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
         """The verdict's status and winner, from sums shaped [stages, K, width]."""
 
+    def lead(self, view: View, sums: Floats, active: Bools) -> tuple[int, Floats]:
+        """From the same, the arm that looks best and the log evidence that it beats each."""
+
+    def moments(self, timeline: Timeline) -> tuple[Floats, Floats]:
+        """The sums of the rewards and of their squares by each row, with 1 as the most."""
+
+    def worded(self, settings: Settings, mean: float) -> str:
+        """A mean of such rewards, as people read it."""
+
     def caveat(self, view: View, *, is_reached: bool) -> str:
         """What to add to the verdict's message, if anything."""
 

@@ -15,7 +15,7 @@ from agent.reports.timeline import Timeline
 from agent.reports.traffic import Traffic
 from agent.schemas.state import Group, Lift
 from policies.analysis.lift import lift
-from policies.analysis.verdict import Sums, judge
+from policies.analysis.verdict import Sums, judge, lead
 from policies.arrays import Bools, Floats, Ints
 
 SUSPICIOUS_SUCCESSES = 20
@@ -37,11 +37,18 @@ class BinaryReports:
         return timeline.periods(timeline.successes)
 
     def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
-        successes, set_aside, failures = np.moveaxis(sums, -1, 0)
         settings = view.experiment.settings
-        return judge(
-            Sums(successes, set_aside, failures, active), settings.confidence, settings.margin
-        )
+        return judge(_sums(sums, active), settings.confidence, settings.margin)
+
+    def lead(self, view: View, sums: Floats, active: Bools) -> tuple[int, Floats]:
+        leader, evidence = lead(_sums(sums, active))
+        return int(leader), evidence
+
+    def moments(self, timeline: Timeline) -> tuple[Floats, Floats]:
+        return timeline.successes, timeline.successes
+
+    def worded(self, settings: Settings, mean: float) -> str:
+        return f"{100 * mean:.1f}%" if mean >= 0.01 or mean < 1e-6 else f"{100 * mean:.2g}%"
 
     def caveat(self, view: View, *, is_reached: bool) -> str:
         return ""
@@ -76,3 +83,8 @@ class BinaryReports:
                 f"successes: every arm looks perfect, so no rate is true. {cure}"
             )
             yield "all_successes", message
+
+
+def _sums(sums: Floats, active: Bools) -> Sums:
+    successes, set_aside, failures = np.moveaxis(sums, -1, 0)
+    return Sums(successes, set_aside, failures, active)

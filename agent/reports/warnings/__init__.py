@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports import shifts
+from agent.reports.control import differ_in_audience
+from agent.reports.guardrails import blindness
 from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline
 from agent.reports.traffic import Traffic
@@ -15,6 +18,7 @@ from agent.schemas.decisions import Problem
 # silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
 SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
 LEAST_WAIT_SECONDS = 60
+MISREPORTED = {"no_failures", "all_successes", "batched_rewards"}  # so no rate can be trusted
 # The level at which each of `Recent.signs` gives a warning, with its code and its message.
 SIGNS = {
     "late": (
@@ -86,15 +90,29 @@ def warnings(
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
         )
+    if not found.keys() & MISREPORTED:
+        periods = shifts.periods_of(timeline)
+        if plain := shifts.plain_shifts(timeline, periods):
+            experiment = view.experiment
+            message = shifts.described(experiment, periods, plain[0])
+            found["rate_shifted"] = message + shifts.advice(experiment)
+    if settings.guardrails and (blind := blindness(view, statistics)):
+        found["guardrail_blind"] = blind
+    if settings.control and not view.experiment.features and differ_in_audience(view, statistics):
+        found["control_incomparable"] = (
+            "Many recent chooses were limited by `eligible`, so the arms have different visitors "
+            "and no gain over the control is given. Give each audience its own experiment."
+        )
     if statistics.crowded:
         names = ", ".join(f"'{name}'" for name in statistics.crowded)
         found["many_categories"] = (
             f"There are more values of {names} than there is room for, so the rarest are treated "
             "as one. If they are ids, send what is known of each in their place."
         )
-    if settings.seed is not None and settings.reads_clock:
+    if settings.seed is not None and (settings.reads_clock or settings.acts):
+        what = "The evidence" if settings.reads_clock else "When the agent acts"
         found["seed_reads_clock"] = (
-            "The evidence depends on the clock, so the seed cannot make the arms repeat."
+            f"{what} depends on the clock, so the seed cannot make the arms repeat."
         )
     return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
 

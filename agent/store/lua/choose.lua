@@ -16,6 +16,7 @@ local nonce, -- the same in a resend of this call, and in no other
   bodies, -- each ticket from its lane on
   claims, -- one for each decision that has a unit
   spare_buckets,
+  limited, -- with a control, how many of them `eligible` kept from some arm
   contexts, -- in an experiment with context, a line for each decision
   is_behind = unpack(ARGV, view.OWN) -- and 1 if they were drawn from a model that was too old
 
@@ -90,7 +91,9 @@ local rows = contexts and require('context/contexts').issued(contexts, cohort, t
 if state.log_size then require('log').issued(rows or require('log').rows(count, ticket_at)) end
 if is_behind == '1' then require('recent').sign('behind', count, count) end
 if restricted > 0 then require('recent').sign('restricted', restricted, count) end
+if limited ~= '0' then require('recent').sign('limited', tonumber(limited), count) end
 local before, after = math.floor(position / POINT_STEP), math.floor((position + count) / POINT_STEP)
 if after > before then require('recent').issued(before, after, count) end
+require('agenda').mark()
 if state.idle then require('lifetime').keep_alive() end
 return turn ~= '' and view.with_snapshot('ok', stamp) or view.done(stamp)

@@ -16,4 +16,7 @@ return require('view').with_snapshot('ok', {
   require('recent').read(),
   redis.call('HGETALL', base .. 'history'),
   experiment.state.crowded or '',
+  experiment.state.guardrails and require('harms/upkeep').sums() or {},
+  require('journal').memory(),
+  require('agenda').progress(),
 })

@@ -30,6 +30,7 @@ if claims ~= '' and not require('units').claims_hold(claims) then return view.st
 local function report(i) return string.sub(reports, (i - 1) * REPORT + 1, i * REPORT) end
 
 local found, event_arms = {}, ''
+if state.guardrails then require('harms/keys').refuse_cancels(#reports / REPORT, report, found) end
 if details ~= '' then
   event_arms = require('events').screen(#reports / REPORT, function(i)
     local at = (i - 1) * DETAIL

@@ -7,7 +7,9 @@ local presence = require('presence')
 
 local expected, revision, record = ARGV[1], ARGV[2], ARGV[3] -- `expected` is empty to create
 local format = tonumber(ARGV[4]) -- the oldest that holds the record
-local rules = require('commands').as_map({ unpack(ARGV, 5) }) -- what scripts need; empty is unset
+local events, known_memory, memory, posts = unpack(ARGV, 5, 8) -- only the watcher gives a memory
+local resumed = ARGV[9] -- the arms that were not active before
+local rules = require('commands').as_map({ unpack(ARGV, 10) }) -- what scripts need; empty is unset
 
 local base, state, set = experiment.base, experiment.state, experiment.set
 
@@ -18,6 +20,7 @@ local refusal
 if expected == '' then refusal = presence.taken() else refusal = presence.refusal() end
 if refusal then return refusal end
 if (state.revision or '') ~= expected then return { 'changed' } end
+if memory ~= '' and require('journal').memory() ~= known_memory then return { 'changed' } end
 
 redis.call('SET', base .. 'record', record) -- first, since only a first write fails on a full Redis
 if expected == '' then
@@ -32,9 +35,14 @@ if expected == '' then
 end
 require('fading').change(rule('half_life'), function() return require('rewards').lifetime_totals() end)
 require('verdict').change(rule('active_arms'))
-require('lift').change(rule('holdout'))
+require('lift').change(rule('holdout'), rule('control'))
+if state.guardrails or rule('guardrails') then
+  require('harms/upkeep').change(rule('guardrails'), rule('harm_tests'), resumed)
+end
 for field in pairs(rules) do set(field, rule(field)) end
 set('revision', revision)
+require('journal').write(events, memory, posts)
+if expected ~= '' then require('agenda').mark() end
 require('history').mark()
 require('log').trim()
 require('units').free_due()

@@ -15,7 +15,7 @@ local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SU
 -- Under explicit feedback most decisions get a plain 0, which their four bits say well enough.
 local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
 local NOTHING = ZERO .. ZERO .. '\0\0'
-local ledger = { changes = {}, drawn = {} } -- as the modules that count take them
+local ledger = { events = require('events'), changes = {}, drawn = {} } -- as the modules that count take them
 local decisions, checked = {}, {}
 
 local function totals_key(cohort) return experiment.base .. 'totals:' .. digits(cohort) end
@@ -24,6 +24,10 @@ local function loss_in(cohort)
   if checked[cohort] then return end
   checked[cohort] = true
   return require('rewards/amount/losses').of_totals(experiment.base, digits(cohort))
+end
+
+function ledger.fields(held, event, unit)
+  return { (unit ~= ledger.events.NOBODY and unit or string.sub(held, 1, ticket.STAMP)) .. event }
 end
 
 function ledger.decision(held)

@@ -19,16 +19,10 @@ local function first_waiting() return math.floor((now - settle) / length) end
 
 function moments.has_settled(time) return not settle or math.floor(time / length) < first_waiting() end
 
-local function parsed(text)
-  local sums = {}
-  for sum in string.gmatch(text or '', '%S+') do sums[#sums + 1] = tonumber(sum) end
-  return sums
-end
-
 local function add(field, terms)
-  local sums = parsed(redis.call('HGET', key, field))
-  for i = 1, WIDTH do sums[i] = numbers.exact((sums[i] or 0) + terms[i]) end
-  redis.call('HSET', key, field, table.concat(sums, ' '))
+  local sums = numbers.parsed(redis.call('HGET', key, field))
+  for i = 1, WIDTH do sums[i] = (sums[i] or 0) + terms[i] end
+  redis.call('HSET', key, field, numbers.joined(sums))
 end
 
 -- A bucket's field for each arm, and their values.
@@ -50,7 +44,7 @@ end
 local function fold(values, fields)
   for i, text in ipairs(values) do
     if text then
-      add(digits(i - 1), parsed(text))
+      add(digits(i - 1), numbers.parsed(text))
       redis.call('HDEL', key, fields[i])
     end
   end

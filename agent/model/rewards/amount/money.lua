@@ -3,7 +3,7 @@
 
 local numbers = require('numbers')
 
-local cap = tonumber(require('experiment').state.cap)
+local cap = tonumber(require('experiment').state.cap or 0) -- harms have caps of their own
 local encode, LIMB, OFFSET, PARTS = numbers.encode, 2 ^ 28, 2 ^ 47, 1e7
 local money = { SIZE = 10, CAP = cap, LIMB = LIMB, ZERO = encode(OFFSET, 6) .. encode(0, 4) }
 

@@ -39,6 +39,7 @@ function arrivals.finish(settled, late, unmatched, ambiguous)
   if outdated > 0 then require('recent').sign('outdated', outdated, #settled) end
   if unmatched > 0 then require('recent').sign('unmatched', unmatched, #settled) end
   if ambiguous > 0 then require('recent').sign('ambiguous', ambiguous, #settled) end
+  if #settled + late + unmatched + ambiguous > 0 then require('agenda').mark() end
 end
 
 return arrivals

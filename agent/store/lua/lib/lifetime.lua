@@ -25,6 +25,7 @@ function lifetime.remove()
   keys.guess_numbered(found)
   for suffix in pairs(found) do redis.call('UNLINK', base .. suffix) end
   require('names').remove(name)
+  require('agenda').remove()
   for field in pairs(state) do state[field] = nil end
 end
 

@@ -41,10 +41,11 @@ function lift.settled(settled)
 end
 
 -- Call with each save. The state has `lift_holdout` once there has been a holdout.
-function lift.change(holdout)
-  if holdout and holdout ~= experiment.state.lift_holdout then
+function lift.change(holdout, control)
+  local last = experiment.state.lift_holdout
+  if (holdout and holdout ~= last) or (last and control ~= experiment.state.control) then
     restarts.begin('lift', 'lift')
-    experiment.set('lift_holdout', holdout)
+    experiment.set('lift_holdout', holdout or last)
   end
 end
 

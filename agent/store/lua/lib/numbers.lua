@@ -8,6 +8,19 @@ local byte, char, format = string.byte, string.char, string.format
 function numbers.digits(whole) return format('%d', whole) end
 function numbers.exact(number) return format('%.17g', number) end
 
+-- A list of numbers as text, and back. No text is an empty list.
+function numbers.joined(list)
+  local words = {}
+  for i, number in ipairs(list) do words[i] = format('%.17g', number) end
+  return table.concat(words, ' ')
+end
+
+function numbers.parsed(text)
+  local list = {}
+  for word in string.gmatch(text or '', '%S+') do list[#list + 1] = tonumber(word) end
+  return list
+end
+
 -- The integer in the 2, 4, 6 or 8 bytes from `first` on.
 function numbers.u16(bytes, first)
   local a, b = byte(bytes, first, first + 1)

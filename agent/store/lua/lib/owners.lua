@@ -45,7 +45,8 @@ function owners.link(digest, old, new)
     -- passed over, which keeps the chain short.
     local counts = ticket.weight(old) > 0 or ticket.settled(old).flags % 2 == ticket.COMPARED
     local is_open = outcome == ticket.OPEN or (require('rewards').TAKES_MANY_EVENTS and outcome ~= ticket.CANCELLED)
-    if is_open and is_sticky(old) and counts then
+    local takes_harms = experiment.state.guardrails and outcome ~= ticket.CANCELLED
+    if is_sticky(old) and (is_open and counts or takes_harms) then
       source = old
       write('HSET', old, 'moved', 1)
     end

@@ -15,6 +15,7 @@ local HALF_LIFE_MS, MOST_LEVELS, PLACES = 2 * 86400000, 20, 4
 -- stops at a level from which a mended fault is soon forgotten.
 local SIGNS = {
   restricted = { pace = 'issued', horizon = 200, most = 3 },
+  limited = { pace = 'issued', horizon = 5000, most = 1 }, -- by `eligible`, while there is a control
   dominant = { pace = 'issued', horizon = 1000, most = 0.55 },
   behind = { pace = 'issued', horizon = 1000, most = 1 },
   contextless = { pace = 'evidence', horizon = 1000, most = 1 },

@@ -33,4 +33,10 @@ function ticket.weight(bytes)
   return exponent == 0 and 0 or math.ldexp(2 ^ 23 + bits % 2 ^ 23, exponent - 150)
 end
 
+-- With guardrails, how many times likelier the control was than this arm. guardrails.py has the code.
+function ticket.odds(bytes)
+  local code = u16(bytes, 21) % 1024
+  return code == 0 and 0 or 2 ^ ((code - 512) / 32)
+end
+
 return ticket

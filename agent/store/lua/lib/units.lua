@@ -37,6 +37,7 @@ function units.tickets(packed, width)
   for i = 1, #packed / width do
     digests[i], tickets[i] = string.sub(packed, (i - 1) * width + 1, (i - 1) * width + DIGEST), ''
   end
+  if not digests[1] then return tickets end
   for _, generation in ipairs(redis.call('ZRANGE', base .. 'units', 0, -1)) do
     local held = redis.call('HMGET', generation_key(generation), unpack(digests))
     for i = 1, #digests do tickets[i] = tickets[i] .. (held[i] or '') end
@@ -75,7 +76,8 @@ function units.remember(claims, held, ticket_at)
   local key, latest = generation_key(state.generation), {}
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
   -- Where events are the rule, the id itself does.
-  local has_events = not require('rewards').TAKES_MANY_EVENTS and redis.call('ZCARD', base .. 'events') > 0
+  local has_events = not require('rewards').TAKES_MANY_EVENTS
+    and (state.guardrails or redis.call('ZCARD', base .. 'events') > 0)
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''

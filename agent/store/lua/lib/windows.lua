@@ -71,6 +71,7 @@ function windows.close_due()
     for _, lane in ipairs(lanes) do redis.call('UNLINK', base .. lane) end
     redis.call('UNLINK', cohorts.key(cohort), base .. 'owners:' .. cohort, base .. 'totals:' .. cohort)
     if state.context then redis.call('UNLINK', cohorts.contexts_key(cohort)) end
+    if state.guardrails then redis.call('UNLINK', base .. 'harms:' .. cohort) end
     redis.call('ZREM', base .. 'cohorts', cohort)
     for arm, count in pairs(open) do
       numbers.tally(ended, arm * counts.WIDTH + column, count)

@@ -1,0 +1,32 @@
+-- The shard's lists of experiments that the watcher has yet to look at, each scored by when it may:
+-- `urgent` for those on which it acts, and `due` for the rest. A name that is followed by a space
+-- is a reminder to look again later.
+
+local experiment = require('experiment')
+local digits = require('numbers').digits
+local now = require('clock').now
+
+local state, shard, name = experiment.state, string.match(experiment.base, '^(.*}:)(.*):$')
+local LIFE_MS, CALM_MS = '2592000000', 1000
+local agenda = { shard = shard, name = name, LIFE_MS = LIFE_MS }
+
+function agenda.queue() return state.acts and 'urgent' or 'due' end
+
+-- Something has happened. A name that is listed keeps its time, which may be a watcher's lease.
+function agenda.mark()
+  local key = shard .. agenda.queue()
+  if redis.call('ZADD', key, 'NX', digits(state.acts and now or now + CALM_MS), name) == 1 then
+    redis.call('PEXPIRE', key, LIFE_MS)
+  end
+end
+
+-- It changes whenever there is something new to look at.
+function agenda.progress()
+  return table.concat({ state.revision or '', state.issued or 0, state.evidence or 0, state.late or 0, state.harmed or 0 }, ' ')
+end
+
+function agenda.remove()
+  for _, queue in ipairs({ 'urgent', 'due' }) do redis.call('ZREM', shard .. queue, name, name .. ' ') end
+end
+
+return agenda

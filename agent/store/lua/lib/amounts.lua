@@ -1,0 +1,103 @@
+-- Adding events to their decisions' totals, each at most once: rewards that are amounts, or harms.
+-- A ledger has the totals, and says under which `fields` of its `events` an event is kept.
+
+local money = require('rewards/amount/money')
+local numbers = require('numbers')
+local ticket = require('ticket')
+local units = require('units')
+
+local RECORDED, DUPLICATE, OTHER_AMOUNT, WAS_CANCELLED, HAS_EVENTS, FULL = 1, 2, 3, 4, 5, 6
+local CLOSED, UNKNOWN, NO_SALE, OTHER_ARM, TOO_EARLY, HAS_HARMS = 7, 8, 9, 10, 11, 12
+local QUESTION, AMOUNT, CANCEL = '?', '+', 'x' -- a report that was refused only asks if it is a resend
+local REPORT, MOST_EVENTS, ANY_ARM, NOBODY, sub = 92, 100, 65535, string.rep('\0', units.DIGEST), string.sub
+
+local state = require('experiment').state
+local amounts, new_events, ambiguous, ledger = {}, {}, 0, nil
+
+-- What is kept of an event: its kind, its amount, its decision's ticket, and its reach as in the ledger.
+local function known(fields)
+  for _, field in ipairs(fields) do
+    if new_events[field] then return new_events[field] end
+  end
+  return ledger.events.find(fields)
+end
+
+-- A resend with no id may be of an event that one of the unit's earlier decisions has.
+local function earlier_with(amount, unit, latest)
+  local tickets = units.tickets(unit, units.DIGEST)[1]
+  for at = #tickets - 2 * ticket.SIZE, 0, -ticket.SIZE do
+    local decision = ledger.decision(sub(tickets, at + 1, at + ticket.SIZE))
+    if decision.unnamed == amount and decision.outcome ~= ticket.CLOSED then
+      if ledger.decision(latest).unnamed == '' then ambiguous = ambiguous + 1 end
+      return decision.held
+    end
+  end
+end
+
+local function settle(decision, kind, amount, is_named, occurred, sales_reach)
+  local outcome = decision.outcome
+  if outcome == ticket.NEVER_ISSUED then return UNKNOWN end
+  if outcome == ticket.CLOSED then return CLOSED end
+  if outcome == ticket.CANCELLED then return kind == CANCEL and DUPLICATE or WAS_CANCELLED end
+  if kind == CANCEL then
+    if outcome ~= ticket.OPEN then return HAS_EVENTS end
+    if state.guardrails and require('harms/keys').has_any(decision.held) then return HAS_HARMS end
+    ledger.cancel(decision)
+    return RECORDED
+  end
+  if not is_named and decision.unnamed ~= '' then
+    return decision.unnamed == amount and DUPLICATE or OTHER_AMOUNT, decision.unnamed
+  end
+  if decision.events >= MOST_EVENTS then return FULL end
+  if not is_named then decision.unnamed = amount end
+  local each, reach = ledger.add(decision, amount, sales_reach)
+  each.occurred = occurred
+  return RECORDED, nil, reach
+end
+
+local function answer(report)
+  local kind, amount, held = sub(report, 1, 1), sub(report, 2, 11), sub(report, 12, 41)
+  local event, sale, unit = sub(report, 42, 53), sub(report, 54, 65), sub(report, 66, 77)
+  local by_unit, arm = string.byte(report, 78) == 1, numbers.u16(report, 79)
+  local occurred, made_by = numbers.u48(report, 81), numbers.u48(report, 87)
+  local seen = event ~= NOBODY and known(ledger.fields(held, event, unit))
+  if seen then
+    local was_cancel, is_same = sub(seen, 1, 1) == CANCEL, sub(seen, 2, 11) == amount
+    return sub(seen, 12, 41), is_same and DUPLICATE or was_cancel and WAS_CANCELLED or OTHER_AMOUNT, sub(seen, 2, 11)
+  end
+  if kind == QUESTION then return held, UNKNOWN end
+  local sales_reach
+  if sale ~= NOBODY then
+    local sold = known(ledger.fields(held, sale, unit))
+    if sold and sub(sold, 1, 1) == AMOUNT and money.steps(sub(sold, 2, 11)) >= 0 then
+      held, sales_reach = sub(sold, 12, 41), string.byte(sold, 42)
+    elseif by_unit then
+      return held, NO_SALE
+    end
+    if arm ~= ANY_ARM and arm ~= ticket.settled(held).arm then return held, OTHER_ARM end
+    if occurred > 0 and ticket.time(held) > made_by then return held, TOO_EARLY end
+  elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
+    held = earlier_with(amount, unit, held) or held
+  end
+  local status, first, reach = settle(ledger.decision(held), kind, amount, event ~= NOBODY, occurred, sales_reach)
+  if event ~= NOBODY and status <= DUPLICATE then
+    local fields, value = ledger.fields(held, event, unit), kind .. amount .. held .. string.char(reach or 0)
+    new_events[fields[1]], new_events[fields[2] or fields[1]] = value, value
+  end
+  return held, status, first
+end
+
+-- Nothing is written. The first result has 13 bytes for each report: one of the statuses above, the arm, and
+-- the amount that a resent event had the first time. Then the events to keep, and the late and ambiguous ones.
+function amounts.answer(reports, its_ledger)
+  local results, late = {}, 0
+  ledger = its_ledger
+  for at = 0, #reports - REPORT, REPORT do
+    local held, status, first = answer(sub(reports, at + 1, at + REPORT))
+    if status == CLOSED then late = late + 1 end
+    results[#results + 1] = string.char(status) .. numbers.encode(ticket.settled(held).arm, 2) .. (first or money.ZERO)
+  end
+  return table.concat(results), new_events, late, ambiguous
+end
+
+return amounts

@@ -1,0 +1,43 @@
+-- An experiment's events, and the shard's outbox of those that a webhook has yet to take. Each is
+-- its time, its place in its call, whose it is, and JSON.
+
+local agenda = require('agenda')
+local experiment = require('experiment')
+local digits = require('numbers').digits
+local now = require('clock').now
+
+local base, outbox = experiment.base, agenda.shard .. 'outbox'
+local MOST_EVENTS, MOST_WAITING = 500, 500
+local journal = {}
+
+-- What the watcher has said so far.
+function journal.memory() return redis.call('GET', base .. 'watch') or '' end
+
+local function post(entry)
+  if redis.call('ZCARD', outbox) >= MOST_WAITING then -- the one that would wait longest makes room
+    redis.call('ZREM', outbox, redis.call('ZRANGE', outbox, -1, -1)[1])
+    require('deliveries').count('dropped')
+  end
+  redis.call('ZADD', outbox, digits(now), entry)
+  redis.call('PEXPIRE', outbox, agenda.LIFE_MS)
+end
+
+-- `events` has a line for each. An empty `memory` leaves that as it is.
+function journal.write(events, memory, posts)
+  if memory ~= '' then
+    redis.call('SET', base .. 'watch', memory)
+    experiment.renew('watch')
+  end
+  if events == '' then return end
+  local place = 0
+  for event in string.gmatch(events, '[^\n]+') do
+    local start = string.format('%s %04d ', digits(now), place)
+    redis.call('RPUSH', base .. 'journal', start .. experiment.state.incarnation .. ' ' .. event)
+    if posts == '1' then post(start .. agenda.name .. ' ' .. event) end
+    place = place + 1
+  end
+  redis.call('LTRIM', base .. 'journal', -MOST_EVENTS, -1)
+  experiment.renew('journal')
+end
+
+return journal

@@ -1,0 +1,68 @@
+"""Under `on_shift: "forget"`: trying the rivals after a shift, and forgetting if one now leads."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from agent.model.course import Mark
+from agent.model.events import Event, listed
+from agent.reports import shifts
+from agent.reports.beliefs import means
+from agent.watching.announcing import shift_event, shift_key
+from agent.watching.look import Look
+from policies.analysis import retrial
+from policies.analysis.shift import Periods
+
+
+def follow_shifts(look: Look) -> None:
+    if look.settings.on_shift != "forget" or look.settings.only_arm:
+        return
+    if look.course.retrial:
+        _judge(look, *look.course.retrial)
+    elif len(look.experiment.active) > 1:
+        _begin(look)
+
+
+def _begin(look: Look) -> None:
+    experiment, course = look.experiment, look.course
+    periods = shifts.periods_of(look.timeline, course.forgotten)
+    found = shifts.plain_shifts(look.timeline, periods)
+    if not found:
+        return
+    is_active = np.isin(np.arange(len(experiment.arms)), experiment.active)
+    leader = int(np.where(is_active, means(experiment, look.view.evidence), -1).argmax())
+    for shift in found:
+        if trying := retrial.proposed(periods, shift, leader, is_active, course.explained):
+            look.course = replace(course, retrial=(trying, _mark(look)))
+            rivals = listed([look.name(arm) for arm in trying.rivals])
+            text = shifts.described(experiment, periods, shift)
+            text += f" Trying {rivals} beside '{look.name(leader)}'."
+            look.events.append(shift_event(look, periods, shift, text, "trying"))
+            look.memory.warnings = look.memory.warnings | {shift_key(shift): None}
+            return
+
+
+def _judge(look: Look, trying: retrial.Retrial, start: Mark) -> None:
+    rewards, trials, sizes = shifts.periods_of(look.timeline, start)
+    has_changed = retrial.has_changed(trying, rewards.sum(axis=0), trials.sum(axis=0), sizes)
+    if has_changed is None:
+        return
+    course, leader = replace(look.course, retrial=None), look.name(trying.leader)
+    if has_changed:
+        look.course = replace(course, test=course.test + 1, explained=None, forgotten=start)
+        text = (
+            f"'{leader}' is no longer the best arm. The rewards from before it was tried again "
+            "are forgotten, and the verdict starts afresh."
+        )
+    else:
+        look.course = replace(course, explained=retrial.explaining(trying, course.explained))
+        text = f"No arm that was tried has overtaken '{leader}', so nothing is forgotten."
+    detail = {"arm": leader, "action": "forgot" if has_changed else "kept"}
+    look.events.append(Event("rate_shifted", text, detail))
+
+
+def _mark(look: Look) -> Mark:
+    whole: Periods = shifts.periods_of(look.timeline)
+    rewards, trials = (tuple(each.sum(axis=0).tolist()) for each in whole[:2])
+    evidence = tuple(map(tuple, look.view.reading.evidence.sums.tolist()))
+    return Mark(look.view.snapshot.now, look.view.level, evidence, (rewards, trials))

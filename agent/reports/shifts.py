@@ -10,6 +10,8 @@ from agent.reports.timeline import Timeline, by_period
 from policies.analysis.shift import Periods, Shift, others_moved, shifts
 
 ALSO_OF_THOSE_SHOWN = 1.1  # the least change in the rewards for each decision, answered or not
+YOUNG_SECONDS = 2.0  # for which a decision's success may just be on its way
+UPLOAD_LAG_MS = 60_000
 
 
 def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
@@ -17,6 +19,9 @@ def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
     experiment = timeline.view.experiment
     rewards, squares = reports_for(experiment.settings).moments(timeline)
     earned, trials = timeline.periods(rewards)
+    if (waiting := timeline.view.reading.waiting) and waiting.longest_lag > UPLOAD_LAG_MS:
+        # The silence since the last upload says nothing, even once the next is overdue.
+        trials = trials * (earned.sum(axis=1)[::-1].cumsum()[::-1] > 0)[:, None]
     if start:
         is_later = 1000 * timeline.times[timeline.period_ends] > start.time
         earned, trials = (
@@ -40,9 +45,10 @@ def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
         found = [each for each in found if each.after < each.before]
     else:
         found = [each for each in found if each.arm in experiment.active]
-    if not found or experiment.settings.feedback != "explicit":
-        return found
-    return [each for each in found if not _is_backlog(timeline, periods, each)]
+    if experiment.settings.feedback == "explicit":
+        return [each for each in found if not _is_backlog(timeline, periods, each)]
+    ages = timeline.times[-1] - timeline.times[timeline.period_ends]
+    return [each for each in found if ages[each.period - 1] >= YOUNG_SECONDS]
 
 
 def _is_backlog(timeline: Timeline, periods: Periods, shift: Shift) -> bool:

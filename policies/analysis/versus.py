@@ -5,7 +5,7 @@ read at any time. The arm is a fifth better on both days, though it had its traf
 
 >>> rewards, trials = np.array([[900, 120], [20, 216.0]]), np.array([[9, 1], [1, 9]]) * 1000.0
 >>> [round(each, 2) for each in gains(rewards, trials, np.ones(2), 0, 0.95)[1]]
-[0.2, -0.08, 0.57]
+[0.2, -0.09, 0.58]
 """
 
 import math

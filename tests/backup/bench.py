@@ -11,11 +11,13 @@ from tests.agent.visitors import FEATURES, visit, visitors
 from tests.banditd.test_commands import run
 
 DAY = 86_400
+LEFT_OUT = (":recent", "}:due", "}:urgent")  # of a backup
 EXPERIMENTS = {
     "seeded": {"seed": 7, "policy": "thompson", "holdout": 0.2, "log_size": 25},
     "clicks": {"feedback": "successes_only", "half_life_seconds": 7 * DAY},
     "fleeting": {"delete_after_idle_seconds": 3 * DAY, "sticky_seconds": 2 * DAY},
     "segmented": {"log_size": 2_000_000},
+    "guarded": {"control": "a", "guardrails": [{"name": "refund", "cap": 50}], "policy": "random"},
 }
 SHOP = {  # named "shop"
     "reward_type": "amount",
@@ -60,7 +62,29 @@ def fill(rig):
         decisions["shop"] += trade(rig, start)
         decisions["personal"] += personalise(rig, start)
         rig.advance(3600)
+    conclude(rig, decisions["guarded"])
     return decisions
+
+
+def conclude(rig, made):
+    """Harms, and what the watcher makes of them: a paused arm, and a warning that it remembers."""
+    rig.observe(made[0], 19.99, guardrail="refund", event_id="order")
+    rig.update("guarded", arms=["harmful"], goal="decide")
+    for each in rig.choose_many(90, "guarded"):
+        if each["arm"] == "harmful":
+            rig.observe(each, 60, guardrail="refund")
+    rig.watch("guarded")
+
+
+def assert_the_guard_goes_on(rig):
+    before = rig.events("guarded")
+    assert [each["type"] for each in before[-2:]] == ["guardrail_breached", "warning"]
+    resent = by_unit(19.99, "order", 0, experiment="guarded", guardrail="refund")
+    assert tell(rig, resent) == ["duplicate"]
+    rig.choose("guarded")
+    rig.watch("guarded")
+    assert rig.events("guarded") == before
+    assert rig.state("guarded")["arms"][2]["harms"][0]["breached"]
 
 
 def trade(rig, start):
@@ -151,7 +175,7 @@ def succeed(rig, *args, **options):
 def contents(rig):
     """Every key and value, less the prefix, what a backup leaves out, and what a restore sets."""
     dump = {key.removeprefix(rig.prefix): value for key, value in rig.dump().items()}
-    dump = {key: value for key, value in dump.items() if not key.endswith(":recent")}
+    dump = {key: value for key, value in dump.items() if not key.endswith(LEFT_OUT)}
     for key, value in dump.items():
         if key.endswith(":state"):
             for field in (b"revision", b"expires", b"next_free", b"segment_size"):

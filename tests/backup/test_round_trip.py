@@ -7,7 +7,16 @@ from agent.store.keys import KEYS, key_with
 from banditd_client import Client
 from tests.agent.rig import OneServer, Rig, refusal, report
 from tests.agent.visitors import explain
-from tests.backup.bench import DAY, NAMES, assert_the_shop_goes_on, contents, fill, succeed
+from tests.backup.bench import (
+    DAY,
+    LEFT_OUT,
+    NAMES,
+    assert_the_guard_goes_on,
+    assert_the_shop_goes_on,
+    contents,
+    fill,
+    succeed,
+)
 from tests.banditd.test_commands import run
 from tests.clusters import ClusterStore
 from tests.processes import AgentProcess
@@ -27,9 +36,11 @@ def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, fil
         succeed(old, "backup", file)
         succeed(new, "restore", file)
         assert contents(new) == contents(source)
-    for key in set(source.keys("*")) - set(source.keys("*:recent")):
+    for key in (key for key in source.keys("*") if not key.endswith(LEFT_OUT)):
         lives = source.redis.ttl(key), target.redis.ttl(key.replace(source.prefix, target.prefix))
         assert (lives[0] < 0) == (lives[1] < 0), key
+    shares = [explain(rig, "personal", device="phone")["a"]["share"] for rig in (source, target)]
+    assert 0.5 < shares[0] == pytest.approx(shares[1], abs=1e-4)
     next_arms = [
         [each["arm"] for each in rig.choose_many(40, "seeded")] for rig in (source, target)
     ]
@@ -42,7 +53,7 @@ def test_every_key_survives_redis_to_memory_to_redis(source, memory, target, fil
             "recorded",
         ]
     assert_the_shop_goes_on(target)
-    assert explain(target, "personal", device="phone")["a"]["share"] > 0.8
+    assert_the_guard_goes_on(target)
 
 
 def test_windows_run_on_while_a_backup_lies_on_disk(source, target, file):

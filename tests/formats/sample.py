@@ -39,6 +39,12 @@ def observed(rig, name):
                 row["total"] for row in csv.DictReader(rig.get(f"{path}/log").text.splitlines())
             ],
         }
+    if state["guardrails"]:
+        seen["finishing"] = {
+            "settings": {field: state[field] for field in ("goal", "control", "guardrails")},
+            "harms": [arm["harms"] for arm in state["arms"]],
+            "events": rig.events(name),
+        }
     if state["context"]:
         log = csv.DictReader(rig.get(f"{path}/log").text.splitlines())
         shown = ("decisions", "successes")  # failures come with time

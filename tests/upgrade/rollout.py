@@ -101,7 +101,7 @@ class Rollout:
     def drop_added_keys(self):
         """The release cannot restore a key that it does not know, and refuses such a backup."""
         with self.store.client() as client:
-            for pattern in ("*:owners:*", "*:events*", "*:failures"):
+            for pattern in ("*:owners:*", "*:events*", "*:failures", "*:journal", "*:watch"):
                 for key in client.scan_iter(pattern, 1000):
                     client.delete(key)
 

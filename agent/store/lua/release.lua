@@ -7,21 +7,25 @@ local now = require('clock').now
 local queue, progress = ARGV[1], ARGV[2] -- as the watcher saw it, or empty if it could not
 local seen_at, pause = tonumber(ARGV[3]), tonumber(ARGV[4])
 
+local YOUNG_MS = 2000 -- silence is no sign of a shift before then, as in reports/shifts.py
 local key, state = agenda.shard .. queue, require('experiment').state
 local is_watched = progress ~= '' and state.revision and queue == agenda.queue()
 
-if is_watched and state.settle and state.evidence_at then
-  -- With no traffic at all, the verdict still moves as each bucket of moments.lua comes of age.
-  local length = math.ceil(state.settle / 20)
+-- When time alone will next show something, if it will.
+local function reminder()
+  if state.last_issue and state.last_issue + YOUNG_MS > seen_at then return state.last_issue + YOUNG_MS end
+  if not (state.settle and state.evidence_at) then return end
+  local length = math.ceil(state.settle / 20) -- of a bucket in moments.lua, which comes of age whole
   local bucket = math.floor((seen_at - state.settle) / length)
-  if bucket * length <= tonumber(state.evidence_at) then
-    redis.call('ZADD', key, digits((bucket + 1) * length + state.settle), agenda.name .. ' ')
-  end
+  if bucket * length <= tonumber(state.evidence_at) then return (bucket + 1) * length + state.settle end
 end
+
+local again = is_watched and reminder()
+if again then redis.call('ZADD', key, digits(again), agenda.name .. ' ') end
 if is_watched and progress ~= agenda.progress() then
   redis.call('ZADD', key, digits(now + pause), agenda.name)
 else
   redis.call('ZREM', key, agenda.name)
 end
-redis.call('PEXPIRE', key, agenda.LIFE_MS)
+if is_watched then agenda.prolong(key) end
 return { 'ok' }

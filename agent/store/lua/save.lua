@@ -41,11 +41,11 @@ if state.guardrails or rule('guardrails') then
 end
 for field in pairs(rules) do set(field, rule(field)) end
 set('revision', revision)
-require('journal').write(events, memory, posts)
-if expected ~= '' then require('agenda').mark() end
 require('history').mark()
 require('log').trim()
 require('units').free_due()
 set('format', tostring(math.max(format, require('keys').format_needed(base))))
 lifetime.renew()
+require('journal').write(events, memory, posts)
+if expected ~= '' then require('agenda').mark() end
 return { 'ok' }

@@ -138,7 +138,7 @@ def test_memory_is_freed_when_stickiness_ends(rig):
     rig.advance(400)
     assert tell(rig, 199) == "unknown_decision"
     kept = [key.rsplit(":")[-1] for key in rig.keys(f"*:{NAME}:*")]
-    assert kept == ["counts", "history", "log", "recent", "record", "state"]
+    assert kept == ["counts", "history", "journal", "log", "recent", "record", "state"]
 
 
 def test_a_change_of_sticky_seconds_reaches_units_already_held(rig):

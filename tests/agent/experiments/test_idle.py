@@ -79,7 +79,7 @@ def test_every_key_has_a_ttl_after_every_kind_of_request(rig):
         check(rig.state())
     assert seen == {
         *("state", "record", "counts", "stream", "cohorts", "cohort", "lane", "units"),
-        *("weights", "history", "log"),
+        *("weights", "history", "log", "journal", "due"),
         *("faded", "shown", "buckets", "delays", "fleeting", "fleeting_names"),
     }
 
@@ -99,9 +99,12 @@ def test_turning_it_on_and_off(rig):
     rig.create(**EVERY_KEY)
     rig.observe(rig.choose(unit="u"))
     lasting = {key for key, life in lives(rig).items() if life == -1}
+    rig.advance(3)
+    rig.watch()
     rig.update(delete_after_idle_seconds=IDLE)
     assert all(IDLE - 5 < life <= LATE for life in lives(rig).values())
     rig.update(delete_after_idle_seconds=None)
+    rig.watch()
     assert {key for key, life in lives(rig).items() if life == -1} == lasting
     assert all(life == -1 or life > 86_000 for life in lives(rig).values())
     rig.advance(10 * IDLE)

@@ -157,7 +157,7 @@ def test_bad_chooses_batches_and_queries(rig):
     for field, value in [
         *(("unit", unit) for unit in ("", "u" * 257, 1.5, True, ["u"])),
         *(("eligible", arms) for arms in ([], ["no such arm"], "a", [0])),
-        ("context", {}),
+        ("context", {"undeclared": 1}),
     ]:
         request = {"experiment": "test", field: value}
         assert refused(rig, INVALID, "POST", "/choose", request).startswith(field)

@@ -12,6 +12,7 @@ from schemathesis.specs.openapi import checks
 from tests.processes import AgentProcess, RedisProcess
 
 EXAMPLES = 15
+NAMING_AN_ARM = ("pinned", "finished", "control", "guardrails")  # or needing one that does
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -34,10 +35,16 @@ def http():
 def make_real(case, http):
     """Point a case at an experiment and a decision that exist, to get it past 404."""
     http.delete("/experiments/real")
-    http.post("/experiments", json={"name": "real", "arms": ["a", "b"]}).raise_for_status()
+    settings = {"name": "real", "arms": ["a", "b"]}
+    if "by" in (case.query or {}):
+        settings["context"], case.query["by"] = {"country": "category"}, "country"
+    http.post("/experiments", json=settings).raise_for_status()
     decision = http.post("/choose", json={"experiment": "real", "unit": "u"}).json()
     if "name" in (case.path_parameters or {}):
         case.path_parameters["name"] = "real"
+    if case.path == "/experiments" and isinstance(case.body, dict):
+        for field in NAMING_AN_ARM:
+            case.body.pop(field, None)
     items = case.body.get("requests", [case.body]) if isinstance(case.body, dict) else []
     for item in items if isinstance(items, list) else []:
         if not isinstance(item, dict):

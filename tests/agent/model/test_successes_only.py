@@ -130,7 +130,7 @@ def test_buckets_and_keys_stay_few(rig):
     assert kept == {
         "recent",
         *("state", "record", "counts", "shown", "buckets", "delays"),
-        *("weights", "history", "log"),
+        *("weights", "history", "log", "journal"),
     }
     rig.choose()
     assert buckets(rig) == 1

@@ -116,7 +116,7 @@ def test_two_days_that_mislead_when_pooled(redis_rig, feedback):
     assert (a["rate"], b["rate"]) == pytest.approx((0.092, 0.038), abs=0.002)
     weighted = a["period_weighted_rate"], b["period_weighted_rate"]
     assert weighted == pytest.approx((0.06, 0.07), abs=0.005)
-    assert codes(rig) - {"seed_reads_clock"} == {"rates_disagree"}
+    assert codes(rig) - {"seed_reads_clock"} == {"rates_disagree", "rate_shifted"}
 
 
 def test_slow_successes_at_steady_rates_raise_no_warning(redis_rig):

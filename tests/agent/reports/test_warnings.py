@@ -34,6 +34,11 @@ def codes(rig):
     return set(messages(rig))
 
 
+def faults(rig):
+    """For traffic whose rate does change, which is rightly warned of too."""
+    return codes(rig) - {"rate_shifted"}
+
+
 def send(rig, route, requests):
     return body(rig.post(f"/{route}/batch", {"requests": requests}))["results"]
 
@@ -58,14 +63,14 @@ def test_rewards_stop_and_come_back(start, feedback, one_in, batch):
     rig = start(feedback)
     serve(rig, 1000, one_in, batch)
     serve(rig, 5000, batch=batch)
-    assert codes(rig) == set()
+    assert faults(rig) == set()
     rig.advance(2 * MINUTE)
-    assert codes(rig) == {"rewards_stopped"}
+    assert faults(rig) == {"rewards_stopped"}
     assert "brought none" in messages(rig)["rewards_stopped"]
     rig.advance(2 * DAY)
-    assert codes(rig) == {"rewards_stopped"}
+    assert faults(rig) == {"rewards_stopped"}
     serve(rig, 1000, one_in, batch)
-    assert codes(rig) == set()
+    assert faults(rig) == set()
 
 
 @pytest.mark.parametrize("feedback", FEEDBACKS)
@@ -111,17 +116,17 @@ def test_slow_rewards_are_waited_for(redis_rig):
     rig.advance(2 * HOUR)
     assert codes(rig) == set()
     rig.advance(DAY)
-    assert codes(rig) == {"rewards_stopped"}
+    assert faults(rig) == {"rewards_stopped"}
 
 
 @pytest.mark.parametrize("batch", [1000, 20])
 def test_every_decision_is_rewarded(start, batch):
     rig = start("successes_only")
     serve(rig, 2000, 1, batch)
-    assert codes(rig) == {"all_successes"}
+    assert faults(rig) == {"all_successes"}
     assert "only when the visitor succeeds" in messages(rig)["all_successes"]
     serve(rig, 500, 10, batch)
-    assert codes(rig) == set()
+    assert faults(rig) == set()
 
 
 @pytest.mark.parametrize("batch", [1000, 20])
@@ -129,9 +134,9 @@ def test_one_failure_and_then_only_successes(start, batch):
     rig = start("explicit")
     rig.observe(rig.choose(), 0)
     serve(rig, 3000, 1, batch)
-    assert codes(rig) == {"all_successes"}
+    assert faults(rig) == {"all_successes"}
     serve(rig, 100, 10, batch)
-    assert codes(rig) == set()
+    assert faults(rig) == set()
 
 
 def test_failures_are_no_longer_reported(start):
@@ -177,12 +182,12 @@ def test_conversions_come_after_the_unit_was_freed(rig):
     rig.advance(HOUR)
     answers = send(rig, "observe", of_units(range(100), reward=1))
     assert set(map(outcome, answers)) == {"unknown_decision"}
-    assert codes(rig) == {"unmatched_observes"}
+    assert faults(rig) == {"unmatched_observes"}
     send(rig, "choose", of_units(range(200)))
     send(rig, "observe", of_units(range(220), reward=1))
     send(rig, "choose", of_units(range(300, 400)))
     send(rig, "observe", of_units(range(300, 400), reward=1))
-    assert codes(rig) == set()
+    assert faults(rig) == set()
 
 
 @pytest.mark.parametrize("batch", [1000, 50])
@@ -254,7 +259,7 @@ def test_traffic_that_left_no_points_raises_nothing(start, feedback):
         serve(rig, 100, 10)
     serve(rig, 2000)
     rig.advance(2 * MINUTE)
-    assert codes(rig) == {"rewards_stopped"}
+    assert faults(rig) == {"rewards_stopped"}
 
 
 def test_points_that_outlive_their_counts_are_passed_over(redis_rig):

@@ -21,6 +21,7 @@ EVERY_KEY = {
 }
 OF_AMOUNTS = [key for key in KEYS if isinstance(key.check, dict) and "binary" not in key.check]
 OF_CONTEXT = [key for key in KEYS if key.since > 1 and not key.check]
+OF_WATCHING = [key for key in KEYS if key.suffix.startswith(("harm", "watch"))]
 VITAL = {
     "record lost": lambda redis, base: redis.delete(base + "record"),
     "counts lost": lambda redis, base: redis.delete(base + "counts"),
@@ -76,6 +77,18 @@ def personal(rig, monkeypatch):
     rig.redis.rpush(base(rig) + "next_model", f"{'0' * 16}{rig.now() * 1000:.0f}")
     rig.redis.expire(base(rig) + "next_model", 1000)
     return rig.choose_many(20)
+
+
+@pytest.fixture
+def guarded(rig):
+    """Decisions with harms over their cap, of which the watcher has warned."""
+    rig.create("healthy")
+    rig.create(control="a", guardrails=[{"name": "refund"}])
+    decisions = rig.choose_many(4)
+    for each in decisions:
+        rig.observe(each, 2, guardrail="refund", event_id="order")
+    rig.watch()
+    return decisions
 
 
 def base(rig):
@@ -134,12 +147,15 @@ def stored(rig, key):
 @pytest.mark.parametrize("rig", ["redis"], indirect=True)
 def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(request, rig, key, harm):
     kind = "sold" if key in OF_AMOUNTS else "personal" if key in OF_CONTEXT else "open_decisions"
-    open_decisions = request.getfixturevalue(kind)
+    open_decisions = request.getfixturevalue("guarded" if key in OF_WATCHING else kind)
     victim = stored(rig, key)[0]
     rig.redis.delete(victim)
     if harm == "overwritten":
         rig.redis.sadd(victim, "foreign")
-    for answer in [*requests(rig.worker(), open_decisions[0]), rig.get(f"{PATH}/log")]:
+    answers = [rig.post("/observe", report(open_decisions[0], guardrail="refund"))]
+    answers += [*requests(rig.worker(), open_decisions[0]), rig.get(f"{PATH}/log")]
+    rig.watch()
+    for answer in [*answers, rig.get(f"{PATH}/events")]:
         assert answer.status_code < 500 or refusal(answer) == DAMAGED
     assert_the_rest_is_served(rig)
     discard_copy(rig)

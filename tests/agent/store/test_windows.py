@@ -34,7 +34,7 @@ def test_keys_go_back_to_a_fixed_few(rig):
     few = rig.keys()
     assert {key.rsplit(":")[-1] for key in few} == {
         *("names", "state", "record", "counts", "stream"),
-        *("weights", "history", "log"),
+        *("weights", "history", "log", "journal", "due"),
     }
     workers = [rig, rig.worker()]
     for _ in range(20):

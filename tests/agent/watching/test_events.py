@@ -106,12 +106,12 @@ def test_a_warning_is_announced_again_only_after_a_long_absence(rig):
 def test_an_idle_experiment_is_on_no_agenda(rig):
     rig.create()
     due = shard_key(rig.prefix, shard_of(NAME), "due")
-    assert due not in rig.keys()
+    assert not rig.redis.exists(due)
     rig.choose()
-    assert due in rig.keys()
+    assert rig.redis.exists(due)
     rig.watch()
     rig.state()
-    assert due not in rig.keys()
+    assert not rig.redis.exists(due)
 
 
 def test_a_new_experiment_has_none_of_an_old_ones_events(rig):

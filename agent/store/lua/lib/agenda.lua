@@ -7,17 +7,21 @@ local digits = require('numbers').digits
 local now = require('clock').now
 
 local state, shard, name = experiment.state, string.match(experiment.base, '^(.*}:)(.*):$')
-local LIFE_MS, CALM_MS = '2592000000', 1000
-local agenda = { shard = shard, name = name, LIFE_MS = LIFE_MS }
+local LIFE_MS, CALM_MS = 2592000000, 1000
+local agenda = { shard = shard, name = name }
 
 function agenda.queue() return state.acts and 'urgent' or 'due' end
+
+-- A list lasts no longer than its experiments do.
+function agenda.prolong(key)
+  local life = math.min(LIFE_MS, tonumber(state.idle or LIFE_MS))
+  if redis.call('PTTL', key) < life then redis.call('PEXPIRE', key, digits(life)) end
+end
 
 -- Something has happened. A name that is listed keeps its time, which may be a watcher's lease.
 function agenda.mark()
   local key = shard .. agenda.queue()
-  if redis.call('ZADD', key, 'NX', digits(state.acts and now or now + CALM_MS), name) == 1 then
-    redis.call('PEXPIRE', key, LIFE_MS)
-  end
+  if redis.call('ZADD', key, 'NX', digits(state.acts and now or now + CALM_MS), name) == 1 then agenda.prolong(key) end
 end
 
 -- It changes whenever there is something new to look at.

@@ -7,7 +7,7 @@ local digits = require('numbers').digits
 local now = require('clock').now
 
 local base, outbox = experiment.base, agenda.shard .. 'outbox'
-local MOST_EVENTS, MOST_WAITING = 500, 500
+local MOST_EVENTS, MOST_WAITING, OUTBOX_LIFE_MS = 500, 500, '2592000000'
 local journal = {}
 
 -- What the watcher has said so far.
@@ -19,7 +19,7 @@ local function post(entry)
     require('deliveries').count('dropped')
   end
   redis.call('ZADD', outbox, digits(now), entry)
-  redis.call('PEXPIRE', outbox, agenda.LIFE_MS)
+  redis.call('PEXPIRE', outbox, OUTBOX_LIFE_MS)
 end
 
 -- `events` has a line for each. An empty `memory` leaves that as it is.

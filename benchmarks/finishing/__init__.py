@@ -1,0 +1,1 @@
+"""Races, guardrails and shifts, simulated. Their pages in docs/ have the results."""

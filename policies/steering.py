@@ -94,11 +94,10 @@ class Steering:
 
 
 def _retried(retrial: Retrial, chances: Floats, arms: Sequence[int]) -> Floats:
-    """Half for the leader and half for its rivals, if both may be served."""
-    is_leader, is_rival = np.equal(arms, retrial.leader), np.isin(arms, retrial.rivals)
-    if not (is_leader.any() and is_rival.any()):
+    if retrial.leader not in arms or retrial.rival not in arms:
         return chances
-    return np.asarray((is_leader + is_rival / is_rival.sum()) / 2)
+    is_leader, is_rival = np.equal(arms, retrial.leader), np.equal(arms, retrial.rival)
+    return np.asarray((1 - retrial.share) * is_leader + retrial.share * is_rival)
 
 
 def _among(evidence: Evidence, arms: Sequence[int]) -> Evidence:

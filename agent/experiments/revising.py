@@ -80,7 +80,7 @@ def _tidied(course: Course, old: Settings, new: Settings) -> Course:
     if new.on_shift != "forget" or (old.half_life_seconds and not new.half_life_seconds):
         return replace(course, retrial=None, explained=None, forgotten=None)
     if course.retrial and (
-        new.only_arm or paused & {course.retrial[0].leader, *course.retrial[0].rivals}
+        new.only_arm or paused & {course.retrial[0].leader, course.retrial[0].rival}
     ):
         return replace(course, retrial=None)
     return course

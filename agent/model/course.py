@@ -59,7 +59,7 @@ class Course:
         named = [*self.dropped, *self.dropped.values(), *self.breached, *self.frozen]
         marks = [self.forgotten] if self.forgotten else []
         if self.retrial:
-            named += [self.retrial[0].leader, *self.retrial[0].rivals]
+            named += [self.retrial[0].leader, self.retrial[0].rival]
             marks.append(self.retrial[1])
         lengths = [{len(row) for row in (*each.evidence, *each.lifetime)} for each in marks]
         return all(0 <= arm < arms for arm in named) and all(

@@ -1,11 +1,11 @@
-"""Under `on_shift: "forget"`: trying the rivals after a shift, and forgetting if one now leads."""
+"""Under `on_shift: "forget"`: trying a rival after a shift, and forgetting if it now leads."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from agent.model.course import Mark
-from agent.model.events import Event, listed
+from agent.model.events import Event
 from agent.reports import shifts
 from agent.reports.beliefs import means
 from agent.watching.announcing import shift_event, shift_key
@@ -34,9 +34,8 @@ def _begin(look: Look) -> None:
     for shift in found:
         if trying := retrial.proposed(periods, shift, leader, is_active, course.explained):
             look.course = replace(course, retrial=(trying, _mark(look)))
-            rivals = listed([look.name(arm) for arm in trying.rivals])
             text = shifts.described(experiment, periods, shift)
-            text += f" Trying {rivals} beside '{look.name(leader)}'."
+            text += f" Trying '{look.name(trying.rival)}' beside '{look.name(leader)}'."
             look.events.append(shift_event(look, periods, shift, text, "trying"))
             look.memory.warnings = look.memory.warnings | {shift_key(shift): None}
             return
@@ -44,19 +43,22 @@ def _begin(look: Look) -> None:
 
 def _judge(look: Look, trying: retrial.Retrial, start: Mark) -> None:
     rewards, trials, sizes = shifts.periods_of(look.timeline, start)
-    has_changed = retrial.has_changed(trying, rewards.sum(axis=0), trials.sum(axis=0), sizes)
-    if has_changed is None:
+    has_changed = retrial.judged(trying, rewards.sum(axis=0), trials.sum(axis=0), sizes)
+    if isinstance(has_changed, retrial.Retrial):
+        if has_changed != trying:
+            look.course = replace(look.course, retrial=(has_changed, start))
         return
+    rival = look.name(trying.rival)
     course, leader = replace(look.course, retrial=None), look.name(trying.leader)
     if has_changed:
         look.course = replace(course, test=course.test + 1, explained=None, forgotten=start)
         text = (
-            f"'{leader}' is no longer the best arm. The rewards from before it was tried again "
-            "are forgotten, and the verdict starts afresh."
+            f"'{rival}' now does better than '{leader}'. The earlier rewards are forgotten, and "
+            "the verdict starts afresh."
         )
     else:
         look.course = replace(course, explained=retrial.explaining(trying, course.explained))
-        text = f"No arm that was tried has overtaken '{leader}', so nothing is forgotten."
+        text = f"'{rival}' has not overtaken '{leader}', so nothing is forgotten."
     detail = {"arm": leader, "action": "forgot" if has_changed else "kept"}
     look.events.append(Event("rate_shifted", text, detail))
 

@@ -115,11 +115,12 @@ class Player:
 
     def _judge(self, trying: retrial.Retrial) -> None:
         rewards, trials = self.sums - self._began
-        has_changed = retrial.has_changed(trying, rewards, trials, np.ones(len(trials)))
-        if has_changed:
-            self._retrial, self._explained, self._forgotten = None, None, self._began
-        elif has_changed is not None:
-            self._retrial, self._explained = None, retrial.explaining(trying, self._explained)
+        found = retrial.judged(trying, rewards, trials, np.ones(len(trials)))
+        self._retrial = None if isinstance(found, bool) else found
+        if found is True:
+            self._explained, self._forgotten = None, self._began
+        elif found is False:
+            self._explained = retrial.explaining(trying, self._explained)
 
 
 def play(problem: Problem, seed: int, *, forgets: bool) -> tuple[float, bool]:

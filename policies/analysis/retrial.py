@@ -1,22 +1,24 @@
-"""After a shift, trying the leader beside its rivals to learn whether the order has changed.
+"""After a shift, trying a rival beside the leader to learn whether the order has changed.
 
 With its rivals starved, a broken leader looks just like a quiet night. Only rewards from the same
 hours can tell the two apart, so nothing is forgotten before those are in.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from policies.analysis.shift import Periods, Shift
 from policies.arrays import Bools, Floats
 
-AHEAD, BEHIND = 2.5, 2.0  # standard errors by which a rival must lead, or all must trail
-AS_BEFORE = 3.0  # the log odds that everyone has moved together, at which the retrial ends too
-MOST_REWARDS, SLIGHTLY_AHEAD = 500, 1.0  # after so many, the gap is small and so is any mistake
+WORTH = 4.0  # a retrial waits until a broken leader would have cost so many times what it does
+FIRST_SHARE, LATER_SHARE = 0.25, 0.5  # the rival's, and that while it looks the better
+AHEAD, PROMISING, BEHIND = 2.5, 1.0, 1.3  # standard errors between the two
+AS_BEFORE = 1.8  # the log odds that both have moved together, at which a retrial ends too
+MOST_REWARDS = 120  # of the rival's. After so many the gap is small, and so is any mistake
 # A lull that a retrial has explained is not tried again unless it is so much longer, or deeper.
-LONGER, DEEPER = 4.0, 0.6
+LONGER, DEEPER = 6.0, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,11 @@ class Lull:
 @dataclass(frozen=True, slots=True)
 class Retrial:
     leader: int
-    rivals: tuple[int, ...]
-    # The log of the rivals' rate over the leader's, if all have moved together and if not.
+    rival: int
+    share: float
+    # The log of the rival's rate over the leader's, if both have moved together and if not.
     together: float
     alone: float
-    doubt: float  # the variance of both
     lull: Lull
 
 
@@ -46,53 +48,59 @@ def proposed(
     now = float(lately / max(trials[shift.period :, leader].sum(), 1.0))
     was = float((won[leader] + sizes[leader] / 2) / max(tried[leader], 1.0))
     counts = won / sizes + 1  # with one reward at the leader's rate, for arms hardly tried
-    rates = (won + sizes) / (tried + sizes / was)
+    rates = np.minimum((won + sizes) / (tried + sizes / was), was)
     if shift.arm == leader and shift.after < shift.before:
-        is_rival = active & (np.minimum(rates * (1 + 1 / np.sqrt(counts)), was) > now)
-        is_rival[leader] = False
-        rivals, change = np.flatnonzero(is_rival), was / now
-    elif shift.arm != leader and shift.after > max(shift.before, now):
-        rivals, change = np.array([shift.arm]), shift.after / rates[shift.arm] * was / now
+        is_rival = active & (np.arange(len(rates)) != leader)
+        rival = int(np.where(is_rival, rates * (1 - 0.5 / np.sqrt(counts)), -1).argmax())
+        hoped = float(rates[rival])
+    elif shift.arm != leader and shift.after > shift.before:
+        rival, hoped = shift.arm, shift.after
     else:
         return None
+    together, alone = math.log(rates[rival] / was), math.log(hoped / now)
     lull = Lull(float(trials[shift.period :].sum()), now)
+    retrial = Retrial(leader, rival, FIRST_SHARE, together, alone, lull)
     most = now * (1 + 2 * math.sqrt(sizes[leader] / lately))
-    is_explained = (
-        explained and lull.trials < LONGER * explained.trials and most > DEEPER * explained.rate
-    )
-    if is_explained or not len(rivals):
+    if explained and lull.trials < LONGER * explained.trials and most > DEEPER * explained.rate:
         return None
-    together = math.log(rates[rivals].mean() / was)
-    doubt = float((rates**2 / counts)[rivals].sum() / rates[rivals].sum() ** 2)
-    return Retrial(
-        leader, tuple(rivals.tolist()), together, together + math.log(change), doubt, lull
-    )
+    return retrial if _is_worth_it(retrial, float(counts[rival]), float(sizes[rival])) else None
 
 
-def has_changed(retrial: Retrial, rewards: Floats, trials: Floats, sizes: Floats) -> bool | None:
-    """From each arm's sums since the retrial began. None while it is too early to say."""
-    leader, rivals = retrial.leader, list(retrial.rivals)
-    # Each rival, and last all of them as one.
-    won, tried = (np.append(each[rivals], each[rivals].sum()) for each in (rewards, trials))
-    size = np.append(sizes[rivals], sizes[rivals].max())
-    if trials[leader] < 1 or tried[-1] < 1:
-        return None
-    tried = np.maximum(tried, 1.0)
+def _is_worth_it(retrial: Retrial, count: float, size: float) -> bool:
+    """Both sides are in rewards. A starved rival was unlucky, so it is given some benefit."""
+    apart = retrial.alone - retrial.together
+    if apart <= 0:
+        return False
+    hoped = min(retrial.alone + 1 / math.sqrt(count), apart)
+    lost = retrial.lull.trials * retrial.lull.rate * math.expm1(hoped) / size
+    cost = math.expm1(-retrial.together) * 2 * AS_BEFORE / apart**2
+    return lost >= WORTH * (1 + cost)
+
+
+def judged(retrial: Retrial, rewards: Floats, trials: Floats, sizes: Floats) -> Retrial | bool:
+    """From each arm's sums since it began: whether the order has changed, or how to go on."""
+    pair = [retrial.rival, retrial.leader]
+    won, tried, size = rewards[pair], trials[pair], sizes[pair]
+    if tried.min() < 1:
+        return retrial
     # Roots make the noise of counts even, which holds better for a few than the normal curve does.
-    gap = np.sqrt(won / tried) - math.sqrt(rewards[leader] / trials[leader])
-    pooled = (won + rewards[leader]) / (tried + trials[leader])
-    ahead = 2 * gap / np.sqrt(size / tried + sizes[leader] / trials[leader])
-    ahead = np.where(pooled * np.minimum(tried, trials[leader]) >= 2 * size, ahead, 0.0)
-    counts = won[-1] / size[-1] + 0.5, rewards[leader] / sizes[leader] + 0.5
-    bar = math.sqrt(AHEAD**2 + 2 * math.log(len(rivals)))
-    if ahead.max() >= bar:
-        return True
-    if sum(counts) >= MOST_REWARDS:
-        return bool(ahead.max() >= bar - AHEAD + SLIGHTLY_AHEAD)
-    seen = math.log(counts[0] * size[-1] / tried[-1] * trials[leader] / (counts[1] * sizes[leader]))
-    variance = retrial.doubt + 1 / counts[0] + 1 / counts[1]
-    odds = ((seen - retrial.alone) ** 2 - (seen - retrial.together) ** 2) / (2 * variance)
-    return False if ahead.max() <= -BEHIND or (odds >= AS_BEFORE and ahead.max() < 1) else None
+    roots = np.sqrt((won + size / 4) / tried)
+    ahead = 2 * (roots[0] - roots[1]) / math.sqrt((size / tried).sum())
+    counts = won / size + 0.5
+    if counts[0] >= MOST_REWARDS or (ahead >= AHEAD and counts[0] > 5):
+        return bool(ahead >= PROMISING)
+    if ahead <= -BEHIND or (ahead < 0.5 and _odds_together(retrial, won, tried, size) >= AS_BEFORE):
+        return False
+    is_promising = ahead >= PROMISING and counts[0] > 3
+    return replace(retrial, share=LATER_SHARE if is_promising else FIRST_SHARE)
+
+
+def _odds_together(retrial: Retrial, won: Floats, tried: Floats, size: Floats) -> float:
+    """Their log, from the rival's count of rewards. The leader's rate is taken as known."""
+    ratios = np.exp([retrial.together, retrial.alone])
+    expected = ratios * (won[1] + size[1] / 2) / tried[1] * tried[0] / size[0]
+    logs = won[0] / size[0] * np.log(expected) - expected
+    return float(logs[0] - logs[1])
 
 
 def explaining(retrial: Retrial, explained: Lull | None) -> Lull:

@@ -62,6 +62,6 @@ def test_an_idle_bit_field_frees_itself_but_not_before_its_window_ends(rig):
     rig.create(window_seconds=5000)
     rig.choose()
     lives = {key: life for key in rig.dump() if (life := rig.redis.ttl(key)) != -1}
-    ((key, life),) = lives.items()
+    ((key, life),) = (each for each in lives.items() if not each[0].endswith(("journal", "due")))
     assert f"{NAME}:lane:" in key
     assert 4990 <= life <= 5102

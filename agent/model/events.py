@@ -55,9 +55,8 @@ class Entry(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         event = self.event
-        time = self.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         said = {"type": event.type, "actor": event.actor, "text": event.text}
-        return {"id": event.id, "time": time, **said, "detail": event.detail}
+        return {"id": event.id, "time": self.time, **said, "detail": event.detail}
 
 
 _EVENT = TypeAdapter(Event)

@@ -1,4 +1,4 @@
-"""Guardrails through the agent's own code, on a real Redis: false pauses, and time to a true one."""
+"""Guardrails through the agent's own code, on a real Redis: false pauses, and true ones."""
 
 import asyncio
 import math
@@ -58,7 +58,11 @@ HARMFUL = [
 async def until_paused(store: Store, case: Case, seed: int) -> float:
     """The decisions from the onset to the first breach, or infinity."""
     name, rng, dispatcher = f"run-{seed}", random.Random(seed), Dispatcher(store)
-    fields = {"name": name, "arms": list(map(str, range(len(case.chances)))), "control": "0"}
+    fields: dict[str, Any] = {
+        "name": name,
+        "arms": list(map(str, range(len(case.chances)))),
+        "control": "0",
+    }
     fields |= {"policy": "random", "guardrails": [{"name": "harm"}], "log_size": 0} | case.settings
     await lifecycle.create(store, Settings.model_validate(fields).to_model())
     requests, batches = [Choose(experiment=name)] * BATCH, case.horizon // BATCH

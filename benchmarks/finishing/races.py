@@ -66,7 +66,8 @@ def play(problem: Problem, runs: int, *, drops: bool) -> Ends:
             racing &= ~race.beaten(evidence, everyone, CONFIDENCE)
             has_won = racing.sum(axis=1) == 1
             if look == LOOKS // 20:
-                _guess(ends.guessed, won, tried, racing, evidence)
+                _guess(ends.guessed, won, tried, racing & (ends.winners < 0)[:, None], evidence)
+            racing[has_won] = True  # so that, with two arms, both designs get the same draws
         else:
             status, leaders = judge(Sums.of_successes(won), CONFIDENCE, 0)
             has_won = status == Status.WINNER

@@ -1,65 +1,53 @@
 // The owner's five questions, answered from an experiment's state.
 
 import { $, write } from "./dom.js";
-import { wouldHelp } from "./exploration.js";
+import { earnings } from "./earnings.js";
 import { showFirstCalls } from "./first-calls.js";
-import { belief, change, duration, quoted, setting } from "./format.js";
+import { belief, duration, plural, quoted, setting } from "./format.js";
 import { health } from "./health.js";
 import { measureOf } from "./measure.js";
 import { hasEvidence, hasSuccess, ranked } from "./ranking.js";
 import { activeArms, rewards, total } from "./state.js";
-import { failuresMissing, faults, ratesDisagree, showWarnings } from "./warnings.js";
+import { showVerdict } from "./verdict.js";
+import { failuresMissing, ratesDisagree, showWarnings } from "./warnings.js";
 
-const ANSWERS = { winner: "Yes, there is a winner", equivalent: "Yes, it is a tie" };
 const SEE_VERDICT = ["See the verdict", "P(best) pools unlike periods here.", "warn"];
 const LONG_FIGURE = 20;
 
 export function showAnswers(state, oldRewards) {
   write($("#name"), state.name);
   write($("#settings"), settings(state));
-  showVerdict(state);
   const [best] = ranked(state);
   const unranked = whyNoLeader(state);
+  showVerdict(state, !unranked);
+  write($("#leader h2"), state.finished ? "Which arm did best?" : "Which arm is winning?");
   showTile("#leader", unranked?.leader ?? leader(state, best));
   showTile("#sure", unranked?.sure ?? sureness(state, best));
-  showTile("#earned", earnings(state));
+  showTile("#earned", earnings(state, unranked ? null : best));
   showTile("#health", health(state, oldRewards));
   showWarnings($("#warnings"), state.warnings);
-  $("#pinned").hidden = state.pinned === null;
+  $("#pinned").hidden = state.pinned === null || Boolean(state.finished);
   write($("#pinned span"), `${quoted(state.pinned)} is pinned: it gets all new traffic.`);
   const used = total(state, "decisions") > 0;
   $("#charts").hidden = !used && !state.arms.some(hasEvidence);
-  $("#waiting").hidden = rewards(state) > 0;
+  $("#waiting").hidden = rewards(state) > 0 || Boolean(state.finished);
   write($("#waiting h2"), used ? "Now send the first reward" : "Send the first decision");
   showFirstCalls($("#next-calls"), state);
 }
 
 function settings(state) {
   return [
-    `Policy ${state.policy.name}`,
+    state.goal === "decide" ? "Goal: decide" : `Policy ${state.policy.name}`,
     ...measureOf(state).settings(),
     state.feedback === "successes_only" && "successes only",
     `window of ${duration(state.window_seconds)}`,
-    state.min_share && `minimum share ${setting(state.min_share)}`,
-    state.holdout && `holdout ${setting(state.holdout)}`,
+    !state.finished && state.min_share && `minimum share ${setting(state.min_share)}`,
+    !state.finished && state.holdout && `holdout ${setting(state.holdout)}`,
     state.half_life_seconds && `half-life ${duration(state.half_life_seconds)}`,
+    state.control && `control ${quoted(state.control)}`,
+    state.guardrails?.length && plural(state.guardrails.length, "guardrail"),
+    state.on_shift === "forget" && "recovers from shifts",
   ].filter(Boolean).join(" · ");
-}
-
-function showVerdict(state) {
-  const answer = ANSWERS[state.verdict.status];
-  const broken = faults(state).length > 0;
-  const compared = !whyNoLeader(state);
-  const tempting = compared && activeArms(state).length > 1 &&
-    state.arms.some((arm) => hasEvidence(arm) && arm.belief.probability_best >= state.confidence);
-  const { unranked, unreported } = measureOf(state);
-  write($("#answer"), answer && broken ? "Check the rewards first" : answer ?? unranked?.answer ?? "Not yet");
-  const withheld = answer && failuresMissing(state);
-  write($("#sentence"), withheld ? unreported.verdict : unranked?.sentence ?? state.verdict.message);
-  $("#doubt").hidden = !answer || !broken || withheld;
-  $("#caveat").hidden = Boolean(answer) || !tempting;
-  $("#verdict").dataset.tone = answer ? (broken ? "warn" : "good") : "";
-  $("#offer").hidden = broken || !compared || !wouldHelp(state);
 }
 
 function showTile(id, [figure, detail, tone = ""]) {
@@ -84,7 +72,7 @@ function whyNoLeader(state) {
     return { leader: ["Cannot tell", `The ${noun}s pool unlike periods. See the warning below.`], sure: SEE_VERDICT };
   }
   if (active.some(hasSuccess)) return null;
-  return { leader: ["None yet", "No active arm has had a success."], sure: ["No evidence", "Nothing tells the arms apart so far."] };
+  return { leader: [state.finished ? "None" : "None yet", "No active arm has had a success."], sure: ["No evidence", "Nothing tells the arms apart so far."] };
 }
 
 function leader(state, arm) {
@@ -99,6 +87,9 @@ const byVerdict = (state, more = "") => [`${setting(state.confidence)} confidenc
 function sureness(state, arm) {
   const rivals = activeArms(state).length - 1;
   const best = arm.belief.probability_best;
+  // P(best) is among the active arms, which a race has thinned out.
+  if (state.verdict.status === "winner" && (state.finished || !rivals)) return byVerdict(state);
+  if (state.finished) return ["Not shown", "It was finished with no verdict."];
   if (!rivals) return ["Nothing to compare", "It is the only active arm."];
   if (ratesDisagree(state)) return SEE_VERDICT;
   if (state.verdict.status === "winner" && best < state.confidence) {
@@ -106,16 +97,4 @@ function sureness(state, arm) {
   }
   if (best < 0.5 / (rivals + 1)) return ["Not at all", `Its P(best) is ${belief(best)}: a little-tried arm could be better.`];
   return [`${belief(best)} to be best`, `Expected loss if you pick it now: ${measureOf(state).loss(arm)}.`];
-}
-
-function earnings(state) {
-  const { lift, holdout } = state;
-  if (!lift && !holdout) return ["Not measured", "Set a holdout under Exploration to compare with an even split."];
-  if (lift?.relative == null) return ["Too early", "The holdout needs more successes."];
-  const { relative, low, high } = lift;
-  const parts = ["Against an even split"];
-  if (low !== null && high !== null) parts.push(`likely ${change(low)} to ${change(high)}`);
-  const tone = low > 0 ? "good" : high < 0 ? "warn" : "";
-  const word = tone ? "lift" : "so far";
-  return [`${change(relative)} ${word}`, `${parts.join(", ")}.${measureOf(state).gain(lift)}`, tone];
 }

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { inPlainWords } from "./refusals.js";
-import { readState } from "./state.js";
+import { armNamed, readState } from "./state.js";
 
 const LOOK_MS = 1500;
 const LOOKS = 2; // an agent that wakes may answer a read before it applies what was waiting
@@ -32,9 +32,13 @@ async function turnsOut(name, isMade) {
 }
 
 /** Whether `state` has all that `patch` sets. */
-export function holds(state, { arms = [], context = {}, ...settings }) {
-  const has = (target, fields) => target && Object.entries(fields).every(([field, value]) => target[field] === value);
-  const declares = ([name, kind]) => JSON.stringify(state.context?.[name]) === JSON.stringify(kind);
-  return has(state, settings) && Object.entries(context).every(declares) &&
-    arms.every((arm) => has(state.arms.find(({ name }) => name === arm.name), arm));
+export function holds(state, { arms = [], ...settings }) {
+  return has(state, settings) && arms.every((arm) => has(armNamed(state, arm.name), arm));
+}
+
+/** An object may have more fields than are `wanted`, but a list no more items. */
+function has(found, wanted) {
+  if (wanted === null || typeof wanted !== "object") return found === wanted;
+  if (!found || (Array.isArray(wanted) && found.length !== wanted.length)) return false;
+  return Object.entries(wanted).every(([field, value]) => has(found[field], value));
 }

@@ -84,7 +84,7 @@ export function showHistory(state, points, colours, whenEmpty = "Not enough hist
   const split = points.length ? shares(points, names, state) : [];
   const lastTraffic = split[0]?.x.at(-1);
   const idle = Date.parse(points.at(-1)?.time) - lastTraffic > IDLE_MS;
-  write($("#idle"), idle ? `none since ${moment(lastTraffic)}` : "");
+  write($("#idle"), state.finished ? "until the finish" : idle ? `none since ${moment(lastTraffic)}` : "");
   const areas = split.map(({ name, x, y }, n) =>
     line(x, y, ink(name), { label: name, stepped: "after", ...layer(n, faded(ink(name), 0.75)) }));
   // Among many arms the leaders may hold only a sliver of the traffic, which then sets the scale.

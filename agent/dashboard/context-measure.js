@@ -29,7 +29,7 @@ export function withContext(measure, state) {
     unranked: {
       answer: "Keep it running",
       sentence: "With features, an arm is chosen for each visitor, so there is no winner to switch to.",
-      leader: ["No one arm", "The best arm can differ by visitor. See below who gets which."],
+      leader: ["No one arm", `The best arm can differ by visitor. See below who ${state.finished ? "got" : "gets"} which.`],
     },
 
     columns: () => [

@@ -11,12 +11,14 @@ const STARVED = 0.3;
 export function wouldHelp(state) {
   const active = activeArms(state);
   const warming = state.warm_start && active.some((arm) => !arm.decisions);
-  return state.verdict.status === "running" && state.pinned === null && !warming &&
-    active.some((arm) => arm.share < STARVED / active.length);
+  const isOpen = state.verdict.status === "running" && state.pinned === null && !state.finished;
+  // No minimum share reaches the part that is held out for a control.
+  const shared = active.some(({ name }) => name === state.control) ? 1 - state.holdout : 1;
+  return isOpen && state.goal !== "decide" && !warming && active.some((arm) => arm.share < (shared * STARVED) / active.length);
 }
 
-/** A holdout that exists is left alone, since a new size restarts the lift. */
+/** A holdout that exists is left alone, since a new size restarts the lift. One that serves a control would not help. */
 export const suggestion = (state) => ({
   min_share: Number((FLOOR / activeArms(state).length).toPrecision(2)),
-  holdout: state.holdout || HOLDOUT,
+  holdout: state.holdout || (state.control ? 0 : HOLDOUT),
 });

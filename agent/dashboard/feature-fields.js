@@ -1,7 +1,10 @@
 // The rows in which a form declares features.
 
+import { edited } from "./dialog.js";
 import { $ } from "./dom.js";
 import { quoted } from "./format.js";
+
+export const hasFeatures = (form) => $(".declared ul", form).children.length > 0;
 
 /** Empties the `.declared` part of `form`, and gives it `rows` blank ones. */
 export function startFeatureFields(form, rows = 0) {
@@ -19,8 +22,10 @@ function addRow(list, add) {
   };
   remove.onclick = () => {
     row.remove();
+    edited(list);
     add.focus();
   };
+  edited(list);
   name.focus();
 }
 

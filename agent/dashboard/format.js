@@ -18,6 +18,7 @@ export const change = (ratio) => signed.format(ratio).replace("-", "−");
 
 /** The isolates keep a right-to-left name from reordering the sentence around it. */
 export const quoted = (name) => `“\u2068${name}\u2069”`;
+export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
 
 export function rate(value) {
   if (value == null) return NONE;

@@ -29,6 +29,7 @@ export function health(state, oldRewards) {
     `${count(total(state, "pending"))}\u00a0pending, ${count(total(state, "expired"))}\u00a0expired.`;
   const found = activeArms(state).length ? faults(state) : ["Every arm is paused, so each choose is refused."];
   if (found.length) return ["Needs a look", `${found.join(" ")} ${counts}`, "warn"];
+  if (state.finished) return ["No longer checked", `Calls are answered, but not counted. It had ${counts}`];
   if (!decisions) return ["No calls yet", "Waiting for the first decision."];
   const lack = lacking(state);
   if (lack) return ["Too early to tell", `${lack} ${counts}`];

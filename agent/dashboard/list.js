@@ -20,7 +20,7 @@ export const query = () => $("#search").value.trim().toLowerCase();
 
 function entryOf(experiment, decisions) {
   const parts = [plural(experiment.arms.length, "arm"), plural(decisions, "decision"), ...measureOf(experiment).summary()];
-  return { name: experiment.name, summary: parts.join(" · ") };
+  return { name: experiment.name, summary: parts.join(" · "), isFinished: Boolean(experiment.finished) };
 }
 
 /** A page of the list. Its `entries` include those that cannot be read, which have a `code`. */
@@ -86,12 +86,13 @@ function note(matches, shown) {
 }
 
 function createEntry({ name }) {
-  const parts = [element("b", {}, name), element("span", { className: "hint" })];
+  const parts = [element("b", {}, name), element("small", { className: "ended" }), element("span", { className: "hint" })];
   return element("li", {}, element("a", { href: `#${name}` }, ...parts));
 }
 
-function updateEntry(entry, { name, summary, code }) {
+function updateEntry(entry, { name, summary, isFinished, code }) {
   const fault = isDamaged({ code }) ? "Damaged" : "Cannot be read";
+  write($(".ended", entry), isFinished ? "Finished" : "");
   write($("span", entry), code ? fault : summary);
   $("span", entry).classList.toggle("fault", Boolean(code));
   $("a", entry).ariaCurrent = name === open?.name ? "page" : null;

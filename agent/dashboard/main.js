@@ -9,18 +9,23 @@ import { cleared, failed, heard, isFailing } from "./connection.js";
 import { resetContext, showContext } from "./context.js";
 import { $, write } from "./dom.js";
 import { downloadLog } from "./download.js";
+import { eventsFailed, loadEvents, resetEvents } from "./events.js";
 import { showFirstCalls } from "./first-calls.js";
+import { fold } from "./folding.js";
 import { installForms } from "./forms.js";
+import { showGains } from "./gains.js";
+import { showGuardrails } from "./guardrails.js";
 import { readOldRewards } from "./health.js";
 import { findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
 import { poll } from "./polling.js";
 import { assignColours } from "./ranking.js";
-import { readState } from "./state.js";
+import { activeArms, readState } from "./state.js";
 import { steering } from "./steering.js";
 import { Table } from "./table.js";
 import { showWarnings } from "./warnings.js";
 
 const STATE_MS = 2000;
+const EVENTS_MS = 5000;
 const HISTORY_MS = 10000;
 const LIST_MS = 15000;
 const HEALTH_MS = 120000;
@@ -40,6 +45,7 @@ const page = {
     const { name } = state;
     await makeChange({ method: "PATCH", path: pathOf(name), body, name, isMade: (now) => holds(now, patch) }, onDoubt);
     await refreshState();
+    refreshEvents();
   },
   open(name) {
     history.pushState(null, "", `#${name}`);
@@ -84,6 +90,10 @@ const refreshHistory = poll(HISTORY_MS, async (isLatest) => {
   showHistory(state, points, colours);
 }, () => state && showHistory(state, points, colours, "The history could not be read"));
 
+const refreshEvents = poll(EVENTS_MS, async (isLatest) => {
+  if (state && !isLocked()) await loadEvents(state.name, isLatest);
+}, eventsFailed);
+
 const refreshHealth = poll(HEALTH_MS, async (isLatest) => {
   if (!state || isLocked()) return;
   const found = await readOldRewards(state);
@@ -105,26 +115,40 @@ const refreshRole = poll(LIST_MS, async (isLatest) => {
 function show(next) {
   const fresh = next.name !== state?.name || next.created_at !== state.created_at;
   const recovered = isFailing();
+  const hasTurned = fresh || next.finished !== state.finished || activeArms(next).length !== activeArms(state).length;
   if (fresh) {
     [colours, points, oldRewards] = [new Map(), [], null];
     table.reset();
     resetContext();
+    resetEvents();
+    fold($("#gain-list"));
+    fold($("#guardrail-list"));
     write($("#log-gap"), "");
   }
   state = next;
   colours = assignColours(state, colours);
   reveal("experiment");
   showAnswers(state, oldRewards);
+  showActions();
+  showGains(state, colours);
+  showGuardrails(state);
   table.show(state, colours);
   showContext(state, colours);
   showDensities(state, colours);
   if (fresh) showHistory(state, points, colours, "Loading…");
   if (fresh || recovered || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
   if (fresh || recovered) refreshHealth();
+  if (hasTurned || recovered) refreshEvents();
   if (recovered) {
     refreshList();
     refreshRole();
   }
+}
+
+function showActions() {
+  $("[data-opens=finish]").hidden = Boolean(state.finished) || !activeArms(state).length;
+  $("[data-opens=add]").hidden = Boolean(state.finished);
+  $("[data-opens=reopen]").hidden = !state.finished;
 }
 
 /** The address has changed. What was on the screen goes at once, however long the next takes to come. */
@@ -170,7 +194,7 @@ function showOnly(section, unreadable) {
   for (const id of SECTIONS) $(`#${id}`).hidden = id !== section;
   // These act on a state.
   if (!state) {
-    for (const id of ["add", "declare", "explore", "last-arm"]) $(`#${id}`).close();
+    for (const box of document.querySelectorAll("dialog[open]:not(#create, #delete, #key)")) box.close();
     resetContext();
   }
   document.title = state ? `${state.name} · banditd` : "banditd";

@@ -22,6 +22,12 @@ const WORDINGS = [
   [/^arms\.\d+\.payload: .*at most (\d+)/, (most) => `A payload can have at most ${most} bytes.`],
   [/^settle_seconds: .*with context/, () => "An experiment with features names no winner, so it has no verdict that could wait for refunds."],
   [/^settle_seconds: /, () => "The wait for refunds cannot be longer than the wait for a reward. Shorten the one, or lengthen the other."],
+  [/^\w+: the goal 'decide'/, () =>
+    "A setting that does not go with deciding was changed while this was open. Cancel, and open it again."],
+  [/^guardrails: they compare/, () => "Guardrails compare each arm with a control. Choose one, or remove them."],
+  [/^guardrails\.\d+\.name: .*(U\+\w+)/, (code) => `A guardrail's name has a tab or another invisible character (${code}). Remove it.`],
+  [/^finished: /, () => "An experiment can only be finished on an active arm, and that arm cannot then be paused."],
+  [/^pinned: a finished/, () => "This experiment is finished. Reopen it to pin another arm."],
   [/^pinned: /, () => "A pinned arm cannot be paused, nor a paused arm pinned."],
 ];
 

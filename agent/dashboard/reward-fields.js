@@ -1,5 +1,6 @@
 // The part of the form for a new experiment that follows its kind of reward.
 
+import { showField } from "./dialog.js";
 import { $, write } from "./dom.js";
 
 // By the form's choice. `reports` words the two kinds of feedback, of which `feedback` is the usual one.
@@ -12,26 +13,25 @@ const CHOICES = {
   money: {
     feedback: "successes_only",
     reports: ["Every amount, even a 0", "Sales only, as most shops do"],
-    fixed: "Only the arms and the policy can be changed later.",
+    fixed: "The name, the reward, the cap, the reporting and the waits cannot be changed later.",
     cap: "Pick a total that about one buyer in a hundred passes. Larger ones count as the cap, so that one huge order cannot decide.",
     refunds: true,
   },
   score: {
     feedback: "explicit",
     reports: ["Every score, even a 0", "Some scores; silence is 0"],
-    fixed: "Only the arms and the policy can be changed later.",
+    fixed: "The name, the reward, the cap, the reporting and the wait cannot be changed later.",
     cap: "Give the highest possible score, such as 1 or 100. A score under 0 counts as 0.",
   },
 };
 
-/** Shows the fields that the chosen reward needs. The others are disabled too, so that they are not required. */
+/** Shows the fields that the chosen reward needs. */
 export function showRewardFields({ reward, feedback, cap, settle }) {
   const choice = CHOICES[reward.value];
   feedback.value = choice.feedback;
   choice.reports.forEach((text, k) => write(feedback.options[k], text));
-  for (const [field, needed] of [[cap, choice.cap], [settle, choice.refunds]]) {
-    field.disabled = field.closest(".field").hidden = !needed;
-  }
+  showField(cap, choice.cap);
+  showField(settle, choice.refunds);
   write($("#cap-hint"), choice.cap ?? "");
   write($("#fixed"), choice.fixed);
 }

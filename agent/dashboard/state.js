@@ -39,6 +39,10 @@ function payloadTexts(text) {
 export const total = ({ arms }, count) => arms.reduce((sum, arm) => sum + arm[count], 0);
 
 export const activeArms = (state) => state.arms.filter((arm) => arm.active);
+export const armNamed = (state, name) => state.arms.find((arm) => arm.name === name);
+
+/** The names of the guardrails that `arm` has breached. */
+export const breaches = (arm) => (arm?.harms ?? []).filter((harm) => harm.breached).map((harm) => harm.name);
 
 /** What the application is known to have reported. Under `successes_only`, a failure may be mere silence. */
 export const rewards = (state, point = state) =>

@@ -2,7 +2,7 @@
 
 import { $, toast } from "./dom.js";
 import { quoted } from "./format.js";
-import { activeArms } from "./state.js";
+import { activeArms, armNamed, breaches } from "./state.js";
 
 const ACTIONS = {
   Pause: { doing: "Pausing", done: "Paused", patch: (name) => ({ arms: [{ name, active: false }] }) },
@@ -17,7 +17,8 @@ export function steering(page) {
   const progress = (message) => toast(message, { lasting: true });
 
   return async (verb, arm) => {
-    if (busy || (verb === "Pause" && activeArms(page.state()).length === 1 && !await confirmed($("#last-arm")))) return;
+    const question = questionFor(page.state(), verb, arm);
+    if (busy || (question && !await confirmed($(question)))) return;
     const { doing, done, patch } = ACTIONS[verb];
     busy = true;
     progress(`${doing} ${quoted(arm)}…`);
@@ -30,6 +31,15 @@ export function steering(page) {
       busy = false;
     }
   };
+}
+
+/** The dialog that asks first, where a click would do more than it says. */
+function questionFor(state, verb, name) {
+  if (verb === "Pause") return activeArms(state).length === 1 && "#last-arm";
+  if (verb !== "Resume") return null;
+  const arm = armNamed(state, name);
+  if (arm.dropped_by && state.goal === "decide") return "#dropped-arm";
+  return breaches(arm).length > 0 && "#harmful-arm";
 }
 
 function confirmed(box) {

@@ -2,10 +2,10 @@
 
 import { isReadOnly } from "./access.js";
 import { $, element, reconcile, write } from "./dom.js";
-import { count, plural } from "./format.js";
+import { count, listed, plural, quoted } from "./format.js";
 import { measureOf } from "./measure.js";
 import { CHARTED, hasSuccess, inkOf, ranked } from "./ranking.js";
-import { activeArms } from "./state.js";
+import { activeArms, breaches } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
 const FIRST_ROWS = 10;
@@ -66,11 +66,14 @@ export class Table {
 
   #update(row, arm, compared) {
     const { name, active } = arm;
-    const pinned = this.#state.pinned === name;
+    const { finished, control } = this.#state;
+    const pinned = !finished && this.#state.pinned === name;
     const won = this.#state.verdict.status === "winner" && this.#state.verdict.arm === name && !failuresMissing(this.#state);
     row.classList.toggle("paused", !active);
     row.style.setProperty("--colour", inkOf(this.#colours, name));
-    write($(".badge", row), [won && "Winner", pinned && "Pinned", !active && "Paused"].filter(Boolean).join(", "));
+    const roles = [won && "Winner", finished === name && "Served to all", control === name && "Control", pinned && "Pinned"];
+    write($(".badge", row), [...roles, !active && (arm.dropped_by ? "Dropped" : "Paused")].filter(Boolean).join(", "));
+    write($(".fate", row), fate(arm));
     $("details", row).hidden = arm.payload === null;
     write($(".payload", row), arm.payloadText);
     fitCells(row, this.#columns, createCell);
@@ -79,6 +82,7 @@ export class Table {
     const offer = (button, verb, allowed) => {
       write(button, verb);
       button.ariaLabel = `${verb} ${name}`;
+      button.hidden = Boolean(finished);
       button.disabled = !allowed || isReadOnly();
       button.onclick = () => this.#steer(verb, name);
     };
@@ -86,6 +90,11 @@ export class Table {
     offer(pin, pinned ? "Unpin" : "Pin", active);
   }
 }
+
+const fate = (arm) => [
+  arm.dropped_by && `Beaten by ${quoted(arm.dropped_by)}.`,
+  breaches(arm).length && `Breached ${listed(breaches(arm).map(quoted))}.`,
+].filter(Boolean).join(" ");
 
 /** Gives `row` a cell for each column. The first and last cells stay, since they may have the focus. */
 function fitCells(row, columns, create) {
@@ -109,6 +118,7 @@ function createRow(name) {
   const buttons = ["Stop or restart its traffic", "Serve this arm alone, or stop doing so"]
     .map((title) => element("button", { className: "quiet", title }));
   return element("tr", {},
-    element("th", { scope: "row" }, label, element("details", {}, element("summary", { className: "payload" }))),
+    element("th", { scope: "row" }, label, element("p", { className: "fate hint" }),
+      element("details", {}, element("summary", { className: "payload" }))),
     element("td", {}, ...buttons));
 }

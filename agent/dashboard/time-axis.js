@@ -18,6 +18,7 @@ const year = format({ year: "numeric" });
 const date = format({ ...DATE, year: "numeric" });
 
 export const moment = (time) => `${day(time)}, ${seconds(time)}`;
+export const datedMoment = (time) => (year(time) === year(Date.now()) ? moment(time) : `${date(time)}, ${seconds(time)}`);
 
 export const TIME_AXIS = {
   bounds: "data",

@@ -26,6 +26,10 @@ const TITLES = {
   model_behind: "The model is behind.",
   not_durable: "Nothing is saved.",
   rates_disagree: "The pooled rates mislead.",
+  rate_shifted: "A rate has shifted.",
+  guardrail_blind: "The guardrails may miss a harm.",
+  control_incomparable: "The control cannot be compared with.",
+  seed_reads_clock: "The seed cannot repeat the arms.",
   no_key_behind_proxy: "Anyone may be able to change this.",
   store_can_evict: "Redis may drop data.",
 };
@@ -33,6 +37,7 @@ const TITLES = {
 const warns = (state, ...codes) => state.warnings.some(({ code }) => codes.includes(code));
 
 export const ratesDisagree = (state) => warns(state, "rates_disagree");
+export const incomparable = (state) => warns(state, "control_incomparable");
 export const failuresMissing = (state) => warns(state, "no_failures", "all_successes", "unreported_zeros");
 
 /** The titles of the warnings which say that the integration is broken. */

@@ -10,7 +10,7 @@ from tests.dashboard.steps import REFRESH, button, create, play, state
 def test_only_the_edited_field_is_sent(page, api):
     create(api, holdout=0.1)
     page.goto("/")
-    button(page, "Exploration").click()
+    button(page, "Steering").click()
     api.patch("/experiments/test", json={"holdout": 0.2})
     page.evaluate(REFRESH)
     expect(page.locator("#settings")).to_contain_text("holdout 20%")
@@ -40,10 +40,10 @@ def test_refusals_are_in_the_forms_own_words_and_units(page, api):
         expect(page.locator("#create .error")).to_contain_text(words)
     page.keyboard.press("Escape")
 
-    button(page, "Exploration").click()
+    button(page, "Steering").click()
     page.locator("[name=min_share]").fill("30")
     page.keyboard.press("Enter")
-    expect(page.locator("#explore .error")).to_contain_text(
+    expect(page.locator("#steer .error")).to_contain_text(
         "With 4 active arms, the minimum share can be at most 25%."
     )
     page.keyboard.press("Escape")

@@ -35,10 +35,11 @@ def test_the_keyboard_alone_does_everything(page, api):
     press(page, "Pin a")
     press(page, "Unpin")
     expect(page.locator("#pinned")).to_be_hidden()
-    press(page, "Exploration")
+    press(page, "Steering")
+    page.keyboard.press("Tab")
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("5\n")
-    expect(button(page, "Exploration")).to_be_focused()
+    expect(button(page, "Steering")).to_be_focused()
     now = state(api)
     assert ([arm["active"] for arm in now["arms"]], now["min_share"]) == ([True, False], 0.05)
     with page.expect_download():

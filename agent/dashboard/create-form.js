@@ -1,0 +1,60 @@
+// The form for a new experiment.
+
+import { call } from "./api.js";
+import { makeChange } from "./changes.js";
+import { courseSettings, EVEN_POLICIES, isDeciding, offerControls, showCourseFields, startCourseFields } from "./course-fields.js";
+import { dialog } from "./dialog.js";
+import { $ } from "./dom.js";
+import { declaredFeatures, hasFeatures, startFeatureFields } from "./feature-fields.js";
+import { hasGuardrails } from "./guardrail-fields.js";
+import { rewardSettings, showRewardFields } from "./reward-fields.js";
+
+const form = $("#create form");
+const fields = form.elements;
+const armNames = () => fields.arms.value.split("\n").map((line) => line.trim()).filter(Boolean);
+
+export function installCreateForm(page) {
+  fields.reward.onchange = () => showRewardFields(fields);
+  fields.arms.oninput = () => offerControls(form, armNames());
+  form.oninput = showWhatCombines;
+
+  dialog("create", prepare, async (_, onDoubt) => {
+    const name = fields.experiment.value.trim();
+    const body = {
+      name,
+      arms: armNames(),
+      ...rewardSettings(fields),
+      feedback: fields.feedback.value,
+      window_seconds: Number(fields.window.value),
+      policy: fields.policy.value || undefined,
+      context: declaredFeatures(form),
+      ...courseSettings(form),
+    };
+    const isMade = (state) => state?.arms.map((arm) => arm.name).join("\n") === body.arms.join("\n");
+    await makeChange({ method: "POST", path: "experiments", body, name, isMade }, onDoubt);
+    page.open(name);
+  });
+}
+
+async function prepare() {
+  $("details", form).open = false;
+  showRewardFields(fields);
+  startFeatureFields(form);
+  startCourseFields(form);
+  showWhatCombines();
+  if (fields.policy.length) return;
+  const { policies } = await call("GET", "policies");
+  const ready = policies.filter(({ parameters }) => !parameters.required.length);
+  fields.policy.replaceChildren(...ready.map((one) => new Option(one.name, one.name, one.default, one.default)));
+  showWhatCombines();
+}
+
+function showWhatCombines() {
+  const { policy } = fields;
+  for (const option of policy.options) option.disabled = isDeciding(form) && !EVEN_POLICIES.includes(option.value);
+  if (policy.selectedOptions[0]?.disabled) policy.value = EVEN_POLICIES[0];
+  showCourseFields(form, { hasFeatures: hasFeatures(form), policy: policy.value });
+  const comparesArms = isDeciding(form) || hasGuardrails(form) || (!fields.on_shift.disabled && fields.on_shift.value === "forget");
+  $(".declared > button", form).disabled = $("#features-hint").hidden = comparesArms;
+  $("#no-features").hidden = !comparesArms;
+}

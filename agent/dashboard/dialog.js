@@ -1,0 +1,60 @@
+// How every form's dialog opens, sends and reports.
+
+import { $, toast, write } from "./dom.js";
+
+/**
+ * A refusal is shown inside the dialog, which keeps what was typed. `submit` is also given a way to report a doubt.
+ * If it removes the button that opened the dialog, it returns the one that gets the focus instead.
+ */
+export function dialog(id, prepare, submit) {
+  const box = $(`#${id}`);
+  const form = $("form", box);
+  const complain = (message) => write($(".error", box), message);
+  const progress = (message) => write($(".progress", box), message);
+  let busy = false;
+
+  for (const opener of document.querySelectorAll(`[data-opens=${id}]`)) {
+    opener.onclick = async () => {
+      form.reset();
+      complain("");
+      box.showModal();
+      try {
+        await prepare?.(form.elements, opener);
+      } catch (error) {
+        complain(error.message);
+      }
+    };
+  }
+  $("footer [type=button]", box).onclick = () => box.close();
+  // The browser cannot point at a field that is folded away.
+  form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    complain("");
+    progress("Sending…");
+    try {
+      const next = await submit(form.elements, progress);
+      box.close();
+      next?.focus();
+    } catch (error) {
+      if (box.open) complain(error.message);
+      else toast(`That did not work. ${error.message}`);
+    } finally {
+      busy = false;
+      progress("");
+    }
+  };
+}
+
+/** A field that does not apply is disabled too, so that it is not required. */
+export function showField(field, applies) {
+  field.disabled = field.closest(".field").hidden = !applies;
+}
+
+/** Tells the form of an edit that was made with a button. */
+export const edited = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
+
+export const percent = (share) => Number((share * 100).toPrecision(12));
+export const fromPercent = (field) => Number((field.valueAsNumber / 100).toPrecision(12));

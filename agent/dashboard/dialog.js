@@ -9,8 +9,11 @@ import { $, toast, write } from "./dom.js";
 export function dialog(id, prepare, submit) {
   const box = $(`#${id}`);
   const form = $("form", box);
-  const complain = (message) => write($(".error", box), message);
-  const progress = (message) => write($(".progress", box), message);
+  const teller = (node) => (message) => {
+    write(node, message);
+    if (message) node.scrollIntoView({ block: "nearest" });
+  };
+  const [complain, progress] = [teller($(".error", box)), teller($(".progress", box))];
   let busy = false;
 
   for (const opener of document.querySelectorAll(`[data-opens=${id}]`)) {

@@ -21,22 +21,22 @@ export function showGains(state, colours) {
   write($("#gains h2"), `Gain over the control, ${quoted(state.control)}`);
   const list = $("#gain-list");
   showFolded(list, $("#more-gains"), ranked(state).filter(({ name }) => name !== state.control), FOLDED, (arms) => {
-    const place = scale(arms.map((arm) => gainOf(state, arm)).filter(Boolean));
-    list.style.setProperty("--zero", place(0));
+    const axis = scale(arms.map((arm) => gainOf(state, arm)).filter(Boolean));
+    list.style.setProperty("--zero", axis.place(0));
     reconcile(list, arms, ({ name }) => name, createRow, (row, arm) => {
       row.style.setProperty("--colour", inkOf(colours, arm.name));
-      updateRow(row, arm, gainOf(state, arm), place);
+      updateRow(row, arm, gainOf(state, arm), axis);
     });
   });
   write($("#gains-note"), note(state));
 }
 
-/** Gives a gain its place along the bars. */
+/** The gain at which the bars end, and a gain's `place` along them. */
 function scale(gains) {
   const reach = Math.max(LEAST_REACH, ...gains.map(({ relative }) => 2 * relative));
   const from = Math.min(0, ...gains.map(({ low }) => low));
   const to = Math.min(reach, Math.max(0, ...gains.map(({ high }) => high)));
-  return (gain) => `${(100 * (Math.min(gain, to) - from)) / (to - from || 1)}%`;
+  return { to, place: (gain) => `${(100 * (Math.min(gain, to) - from)) / (to - from || 1)}%` };
 }
 
 const createRow = ({ name }) => element("li", {},
@@ -44,13 +44,14 @@ const createRow = ({ name }) => element("li", {},
   element("span", { className: "range", ariaHidden: "true" }, element("i"), element("i", { className: "dot" })),
   element("span", { className: "reading" }, element("b"), " ", element("span", { className: "hint" })));
 
-function updateRow(row, arm, gain, place) {
+function updateRow(row, arm, gain, { to, place }) {
   const [label, range, reading] = row.children;
   write($(".hint", label), arm.dropped_by ? "dropped" : arm.active ? "" : "paused");
   write($("b", reading), gain ? change(gain.relative) : NONE);
   write($(".hint", reading), gain ? `${change(gain.low)} to ${change(gain.high)}` : "");
   reading.dataset.tone = gain ? toneOf(gain) : "";
   range.classList.toggle("blank", !gain);
+  range.classList.toggle("cut", gain?.high > to);
   if (gain) for (const part of ["low", "relative", "high"]) range.style.setProperty(`--${part}`, place(gain[part]));
 }
 

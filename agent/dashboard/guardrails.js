@@ -21,14 +21,17 @@ function showGuardrail(part, { name, cap, tolerance }, state) {
   const harmOf = (arm) => arm.harms.find((harm) => harm.name === name);
   const control = harmOf(armNamed(state, state.control));
   const isControl = ({ arm }) => arm.name === state.control;
+  // By the harm beyond the control's, since the highest means are those of barely tried arms.
+  const excess = ({ harm }) => harm.counted - harm.trials * (control.mean ?? 0);
   const rows = state.arms.map((arm) => ({ arm, harm: harmOf(arm) }))
-    .sort((a, b) => isControl(b) - isControl(a) || b.harm.breached - a.harm.breached || b.harm.mean - a.harm.mean);
+    .sort((a, b) => isControl(b) - isControl(a) || b.harm.breached - a.harm.breached || excess(b) - excess(a));
   // A harm that either happens or does not reads best as a rate.
   const format = cap === 1 && rows.every(({ harm }) => harm.counted === harm.harmed) ? rate : amount;
   const isReported = rows.some(({ harm }) => harm.harmed);
 
   write($("h3 bdi", part), name);
   write($("h3 .hint", part), `cap ${plainAmount(cap)} · tolerance ${setting(tolerance)}${isReported ? "" : " · no harm has been reported"}`);
+  $("div", part).hidden = !isReported;
   const body = $("tbody", part);
   showFolded(body, $("button", part), rows, FOLDED, (shown) => reconcile(body, shown, ({ arm }) => arm.name, createRow, (row, entry) => {
     const { harm } = entry;

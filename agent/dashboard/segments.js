@@ -98,6 +98,7 @@ function draw() {
   const keyOf = (segment) => ("low" in segment ? used.indexOf(segment) : JSON.stringify([segment.value, segment.other]));
   showFolded($("#segment-list"), $("#more-segments"), matches, SEGMENTS,
     (shown) => reconcile($("#segment-list"), shown, keyOf, createSegment, (item, segment) => updateSegment(item, segment, measure)));
+  write($("#segments h2"), `Who ${state.finished ? "got" : "gets"} which arm?`);
   $("#by").parentNode.hidden = !$("#by").length;
   $("#find-value").hidden = used.length <= SEGMENTS.first && !query;
   write($("#segments .error"), trouble);
@@ -112,7 +113,7 @@ function whyNone(used) {
 }
 
 const note = ({ noun }) => [
-  "All decisions so far, so a split lags behind what is served now.",
+  state.finished ? "All decisions until the finish." : "All decisions so far, so a split lags behind what is served now.",
   state.features.length > 1 && `Within a segment the arms still see visitors who differ in the other features, which can tilt their ${noun}s.`,
   state.feedback === "successes_only" && "A decision that is still waiting counts as earning nothing.",
 ].filter(Boolean).join(" ");
@@ -142,6 +143,7 @@ function updateSegment(item, segment, measure) {
     });
     reconcile($("ul", item), shown, byName, createArm, (entry, arm) => {
       entry.style.setProperty("--colour", inkOf(colours, arm.name));
+      write($(".verb", entry), state.finished ? " got\u00a0" : " gets\u00a0");
       write($("b", entry), chance(arm.decisions / segment.decisions));
       write($(".hint", entry), results(arm, measure));
     });
@@ -149,7 +151,7 @@ function updateSegment(item, segment, measure) {
 }
 
 const createArm = ({ name }) => element("li", { className: "swatch" },
-  element("span", {}, element("bdi", {}, name), " gets\u00a0", element("b"), element("span", { className: "hint" })));
+  element("span", {}, element("bdi", {}, name), element("span", { className: "verb" }), element("b"), element("span", { className: "hint" })));
 
 function results(arm, measure) {
   // A silence is counted later than a success, so the settled decisions alone would flatter every arm.

@@ -43,8 +43,8 @@ function showRace(state) {
   const left = activeArms(state).length;
   $("#race").hidden = state.goal !== "decide" || Boolean(state.finished || state.pinned) || left < 2;
   const needed = state.verdict.decisions_needed;
-  const racing = left + state.arms.filter((arm) => arm.dropped_by).length;
+  const all = state.arms.length;
   write($("#race b"), needed ? `About ${plural(needed, "more decision")}` : "No estimate yet");
   write($("#race p"), `${needed ? "A rough guess, if the arms are as they seem. " : ""}` +
-    `${left < racing ? `${count(left)} of ` : ""}${plural(racing, "arm")} are in the race, and it will finish by itself.`);
+    `${left < all ? `${count(left)} of ` : ""}${plural(all, "arm")} are in the race, and it will finish by itself.`);
 }

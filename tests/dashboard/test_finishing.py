@@ -143,3 +143,16 @@ def test_gains_harms_and_events_are_folded_and_fit_a_phone(page, api):
         page.evaluate(REFRESH)
     expect(page.locator("#event-list p").first).to_have_text("Changed: log_size from 5 to 9.")
     expect(page.locator("#event-list li")).to_have_count(8)
+
+
+def test_a_race_says_what_it_needs_and_asks_before_it_is_restarted(page, api):
+    create(api, arms=["a", "b", {"name": "c", "active": False}], goal="decide")
+    found = state(api)
+    found["arms"][2]["dropped_by"] = "a"
+    found["verdict"]["decisions_needed"] = 43000
+    serve(page, found)
+    page.goto("/")
+    expect(page.locator("#race b")).to_have_text("About 43,000 more decisions")
+    button(page, "Resume c").click()
+    expect(page.get_by_role("alertdialog")).to_contain_text("starts a new test")
+    assert sent_by(page, "Resume it") == {"arms": [{"name": "c", "active": True}]}

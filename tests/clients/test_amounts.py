@@ -9,6 +9,13 @@ import pytest
 from banditd_client import InvalidRequest, NoAnswer, Observe, UnknownDecision, models, pools
 
 NUMBERS = itertools.count()
+# The tests of context and of finishing see these.
+ABSENT = {
+    models.Experiment: {"features"},
+    models.LogRow: {"context"},
+    models.Arm: {"harms", "dropped_by"},
+    models.ExperimentSummary: {"context", "finished"},
+}
 
 
 @pytest.fixture
@@ -109,5 +116,4 @@ def test_the_types_name_what_the_agent_answers(client, shop):
         (models.ExperimentSummary, client.list_experiments(shop)[0]),
         (models.LogRow, client.read_log(shop).rows[0]),
     ]:
-        only_with_context = {models.Experiment: {"features"}, models.LogRow: {"context"}}
-        assert model.__annotations__.keys() - only_with_context.get(model, set()) == answer.keys()
+        assert model.__annotations__.keys() - ABSENT.get(model, set()) == answer.keys()

@@ -91,6 +91,18 @@ def test_unknown_fields_and_statuses_are_tolerated(server, client):
     assert headers["Authorization"] == "Bearer secret"
 
 
+def test_events_follow_the_cursor_and_a_page_that_is_asked_again_counts_once(server, client):
+    server.script = [
+        (200, {"events": [{"id": "2"}], "next_cursor": "2"}),
+        HANG_UP,
+        (200, {"events": [{"id": "3"}], "next_cursor": None}),
+    ]
+    assert client.events("e", cursor="1&") == [{"id": "2"}, {"id": "3"}]
+    assert [path for path, *_ in server.seen] == [
+        f"/experiments/e/events?cursor={cursor}" for cursor in ("1%26", 2, 2)
+    ]
+
+
 def test_each_code_has_its_exception_and_a_new_code_the_base(server, client):
     for code in [*BY_CODE, "brand_new"]:
         server.script = [(409, refusal(code))]

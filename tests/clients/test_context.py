@@ -64,6 +64,7 @@ def test_the_types_name_what_the_agent_answers(client, name):
     state, [segment] = client.get_experiment(name), client.get_segments(name, "basket")
     for model, answer in [
         (models.Experiment, state),
+        (models.ExperimentSummary, client.list_experiments(name)[0] | {"finished": "a"}),
         (models.Feature, state["features"][0]),
         (models.ExplainedArm, client.explain(name, {})[0]),
         (models.Segment, segment | {"other": True}),

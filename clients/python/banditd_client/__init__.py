@@ -26,6 +26,7 @@ from banditd_client.errors import (
 from banditd_client.models import (
     Choose,
     Decision,
+    Event,
     Experiment,
     ExperimentSummary,
     ExplainedArm,
@@ -47,6 +48,7 @@ __all__ = [
     "ConflictingReward",
     "Decision",
     "DecisionExpired",
+    "Event",
     "Experiment",
     "ExperimentDamaged",
     "ExperimentExists",

@@ -75,6 +75,7 @@ def observe(
     event_id: Id | None = None,
     occurred_at: datetime | None = None,
     refund_of: Id | None = None,
+    guardrail: str | None = None,
     timeout: float | None = None,
 ) -> Call[Observation] | Settled[Observation]:
     """Report a reward, 0 or 1 or an amount, for a decision, its id, or an `experiment` and `unit`.
@@ -83,6 +84,7 @@ def observe(
     report from a resend. `occurred_at` needs a time zone. Observing a fallback does nothing.
 
     A refund is a negative amount with an `event_id` of its own, and its sale's as `refund_of`.
+    With a `guardrail`'s name, `reward` is a harm of that kind, apart from the decision's outcome.
     """
     request = Observe(
         decision_id,
@@ -93,6 +95,7 @@ def observe(
         event_id=event_id,
         occurred_at=occurred_at,
         refund_of=refund_of,
+        guardrail=guardrail,
     )
     return _observe(request, timeout)
 

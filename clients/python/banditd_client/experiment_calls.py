@@ -10,6 +10,7 @@ from banditd_client.core import Call, Response, listed_arms, refusal
 from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
 from banditd_client.fields import spelled_amount
 from banditd_client.models import (
+    Event,
     Experiment,
     ExperimentSummary,
     ExplainedArm,
@@ -27,9 +28,7 @@ def create_experiment(
     **settings: Any,
 ) -> Call[Experiment]:
     """Create an experiment. `settings` are the other fields of `POST /experiments`."""
-    body = {"name": name, "arms": listed_arms("arms", arms), **settings}
-    if "reward_cap" in body:
-        body["reward_cap"] = spelled_amount("reward_cap", body["reward_cap"])
+    body = {"name": name, "arms": listed_arms("arms", arms), **_spelled(settings)}
     return Call("POST", "/experiments", _experiment, body, timeout=timeout)
 
 
@@ -75,6 +74,28 @@ def get_history(
     return Call("GET", path, lambda answer: answer["points"], repeatable=True, timeout=timeout)
 
 
+def events(
+    name: str, *, cursor: str | None = None, timeout: float | None = None
+) -> Call[list[Event]]:
+    """What has happened to it, oldest first, from all pages.
+
+    With an event's `id` as `cursor`, only those after that one.
+    """
+    found: list[Event] = []
+
+    def page(after: str | None) -> Call[list[Event]]:
+        query = urlencode({"cursor": after} if after else {}, errors="replace")
+        path = f"{_path(name)}/events?{query}".removesuffix("?")
+        return Call("GET", path, parse, repeatable=True, timeout=timeout)
+
+    def parse(document: Any) -> list[Event] | Call[list[Event]]:
+        following = document["next_cursor"]
+        found.extend(document["events"])
+        return page(following) if following else found
+
+    return page(cursor)
+
+
 def explain(
     name: str,
     context: Context,
@@ -110,7 +131,7 @@ def update_experiment(
 ) -> Call[Experiment]:
     """Change the fields given and keep all counts. `None` clears a setting."""
     # Not repeatable: a second copy could undo a change that someone made in between.
-    return Call("PATCH", _path(name), _experiment, changes, timeout=timeout)
+    return Call("PATCH", _path(name), _experiment, _spelled(changes), timeout=timeout)
 
 
 def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
@@ -129,6 +150,20 @@ def _path(name: str) -> str:
     if "/" in name or name in ("", ".", ".."):
         raise UnknownExperiment("unknown_experiment", f"no experiment can be named {name!r}")
     return f"/experiments/{quote(name, errors='replace')}"
+
+
+def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A cap may be any kind of number that a reward may."""
+    spelled = _with_amount(settings, "reward_cap")
+    if isinstance(guardrails := settings.get("guardrails"), list | tuple):
+        spelled["guardrails"] = [
+            _with_amount(each, "cap") if isinstance(each, Mapping) else each for each in guardrails
+        ]
+    return spelled
+
+
+def _with_amount(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {k: spelled_amount(k, value) if k == name else value for k, value in fields.items()}
 
 
 def _log_page(response: Response) -> LogPage:

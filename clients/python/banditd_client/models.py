@@ -31,7 +31,9 @@ class Decision:
 class Observation:
     experiment: str
     arm: str
-    status: str  # "recorded", "duplicate" or, for a fallback, "ignored"; there may be others
+    # "recorded" or "duplicate"; "ignored" for a fallback, or for what a finished experiment did
+    # not store, and `arm` may then be empty. There may be others.
+    status: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Observe:
     event_id: Id | None = None
     occurred_at: datetime | None = None
     refund_of: Id | None = None
+    guardrail: str | None = None
 
 
 class Amount(TypedDict):
@@ -79,7 +82,7 @@ class ArmCounts(TypedDict):
     pending: int
     expired: int
     cancelled: int
-    amount: NotRequired[Amount]  # like each field so marked, only where rewards are amounts
+    amount: NotRequired[Amount]  # only where rewards are amounts, like `counted` elsewhere
 
 
 class Posterior(TypedDict):
@@ -99,6 +102,29 @@ class Belief(TypedDict):
     expected_loss: float
 
 
+class Gain(TypedDict):
+    relative: float | None  # 0.12 for +12%; None until there is something to compare
+    low: float | None
+    high: float | None
+
+
+class Guardrail(TypedDict):
+    name: str
+    cap: float
+    tolerance: float
+
+
+class Harm(TypedDict):
+    name: str  # the guardrail's
+    trials: int
+    harmed: int
+    capped: int
+    total: float
+    counted: float
+    mean: float | None
+    breached: bool
+
+
 class Arm(ArmCounts):
     belief: Belief
     prior: dict[str, float] | None
@@ -110,6 +136,9 @@ class Arm(ArmCounts):
     share: float
     rate: float | None
     period_weighted_rate: float | None
+    versus_control: Gain | None  # None for the control, or with none
+    harms: NotRequired[list[Harm]]  # only with guardrails
+    dropped_by: NotRequired[str]  # the arm that beat it
 
 
 class ExperimentWarning(TypedDict):
@@ -122,6 +151,7 @@ class Verdict(TypedDict):
     arm: str | None
     message: str
     needs_exploration: bool
+    decisions_needed: NotRequired[int]  # under the goal "decide", once there are some rewards
 
 
 class Group(TypedDict):
@@ -178,6 +208,8 @@ class ExperimentSummary(TypedDict):
     policy: dict[str, Any]
     reward_type: str
     feedback: str
+    context: NotRequired[dict[str, Any]]
+    finished: NotRequired[str]
     decisions: int
     arms: list[ArmCounts]
 
@@ -198,6 +230,11 @@ class Experiment(TypedDict):
     holdout: float
     pinned: str | None
     half_life_seconds: float | None
+    goal: str
+    finished: str | None
+    control: str | None
+    guardrails: list[Guardrail]
+    on_shift: str
     confidence: float
     margin: float
     log_size: int
@@ -210,6 +247,15 @@ class Experiment(TypedDict):
     verdict: Verdict
     lift: Lift | None
     warnings: list[ExperimentWarning]
+
+
+class Event(TypedDict):
+    id: str
+    time: str
+    type: str  # such as "verdict", "guardrail_breached" or "finished"
+    actor: str  # "agent", a key's fingerprint or "anonymous"
+    text: str  # for people
+    detail: dict[str, Any]
 
 
 class HistoryPoint(TypedDict):

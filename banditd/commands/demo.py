@@ -42,6 +42,8 @@ def _run(port: int, seconds: float) -> None:
                 if earnings := audience.earnings():
                     amounts = ", ".join(f"{arm} {mean:.2f}" for arm, mean in earnings.items())
                     lines.append(f"  true amounts per visitor: {amounts}")
+                for guardrail, rates_of_harm in audience.harms.items():
+                    lines.append(f"  true rates of {guardrail}: {_rates(rates_of_harm)}")
             typer.echo("\n".join([*lines, "", "Ctrl-C stops the demo and removes its data."]))
             traffic.run(seconds)
         except BanditdError as error:

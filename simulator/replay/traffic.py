@@ -29,6 +29,7 @@ class Audience:
     prices: Mapping[str, float] | None = None  # for amounts, where `means` are the conversions
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each drawn evenly
     reversed_for: tuple[str, str] | None = None  # a category and its value that reverses the means
+    harms: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by guardrail and arm
 
     def earnings(self) -> dict[str, float]:
         """Each arm's true mean amount for a visitor, if there are prices."""
@@ -103,6 +104,21 @@ AUDIENCES = (
         },
         reversed_for=("device", "phone"),
     ),
+    Audience(
+        "checkout",
+        "an A/B test that drops the beaten arms and finishes by itself",
+        {"current": 0.20, "one-page": 0.28, "wizard": 0.13},
+        {"goal": "decide", "control": "current"},
+        visitors_per_tick=40,
+    ),
+    Audience(
+        "upsell",
+        "the arm that sells most also brings complaints, so a guardrail pauses it",
+        {"current": 0.10, "reviews": 0.16, "countdown": 0.22},
+        {"control": "current", "holdout": 0.2, "guardrails": [{"name": "complaint"}]},
+        visitors_per_tick=40,
+        harms={"complaint": {"current": 0.02, "reviews": 0.02, "countdown": 0.08}},
+    ),
 )
 
 
@@ -138,6 +154,7 @@ class Traffic:
                 if isinstance(decision, Decision):  # else it was deleted, or its arms are paused
                     means = audience.means_for(visitor.context or {}, now)
                     self._react(audience, decision, _of_arm(means, decision.arm), now)
+                    self._due[now] += self._harms(audience, decision)
         rewards = [each for at in list(self._due) if at <= now for each in self._due.pop(at)]
         if rewards:
             self._client.observe_batch(rewards)
@@ -157,6 +174,11 @@ class Traffic:
                     self._due[due].append(event)
             else:
                 self._due[at].append(Observe(decision, int(success)))
+
+    def _harms(self, audience: Audience, decision: Decision) -> Iterator[Observe]:
+        for guardrail, rates in audience.harms.items():
+            if self._random.random() < _of_arm(rates, decision.arm):
+                yield Observe(decision, 1, guardrail=guardrail)
 
     def _orders(
         self, decision: Decision, price: float, at: float

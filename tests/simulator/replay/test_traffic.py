@@ -4,6 +4,7 @@ import pytest
 
 from banditd_client import Client
 from simulator.replay.traffic import AUDIENCES, TICK_SECONDS, Audience, Traffic
+from tests.processes import wait_until
 
 CERTAIN = Audience("", "", {"yes": 1.0, "no": 0.0}, {"policy": "random"}, visitors_per_tick=100)
 
@@ -84,6 +85,29 @@ def test_the_landing_page_learns_that_the_device_matters_and_the_browser_does_no
     assert device["gain"] > 0.02 > browser["gain"]
 
 
+def after_a_minute(client, experiment, is_done):
+    """The state once a minute of the demo's visitors, or fewer, have brought it that far."""
+    (audience,) = (each for each in AUDIENCES if each.experiment == experiment)
+    name, visitors = f"traffic-{experiment}", int(audience.visitors_per_tick * 60 / TICK_SECONDS)
+    settings = {**audience.settings, "seed": 1}
+    audience = replace(audience, experiment=name, settings=settings, visitors_per_tick=400)
+    traffic = Traffic(client, [audience], seed=1)
+    for tick in range(visitors // 400):
+        traffic.tick(tick)
+    wait_until(lambda: is_done(client.get_experiment(name)), seconds=20)
+    return client.get_experiment(name)
+
+
+def test_the_checkout_finishes_by_itself_within_a_minute(client):
+    state = after_a_minute(client, "checkout", lambda state: state["finished"])
+    assert state["finished"] == "one-page"
+
+
+def test_the_guardrail_pauses_the_harmful_arm_within_a_minute(client):
+    state = after_a_minute(client, "upsell", lambda state: not state["arms"][-1]["active"])
+    assert [arm["name"] for arm in state["arms"] if arm["harms"][0]["breached"]] == ["countdown"]
+
+
 def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
     audiences = [replace(each, experiment=f"traffic-{k}") for k, each in enumerate(AUDIENCES)]
     traffic = Traffic(client, audiences)
@@ -93,6 +117,8 @@ def test_it_goes_on_whatever_is_done_in_the_dashboard(client):
     paused = [{"name": arm, "active": False} for arm in audiences[2].means]
     client.update_experiment("traffic-2", arms=paused)
     client.update_experiment("traffic-4", arms=["added"], pinned="added")
+    client.update_experiment("traffic-6", finished="wizard")
+    client.update_experiment("traffic-7", arms=["added"], guardrails=None)
     traffic.tick(100)
     assert counts(client, "traffic-0", "decisions")[-1] == audiences[0].visitors_per_tick
     assert counts(client, "traffic-0", "pending")[-1] == 0

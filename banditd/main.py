@@ -12,6 +12,7 @@ from banditd.commands.create import create
 from banditd.commands.delete import delete
 from banditd.commands.demo import demo
 from banditd.commands.evaluate import evaluate
+from banditd.commands.events import events
 from banditd.commands.list import list_experiments
 from banditd.commands.log import log
 from banditd.commands.plan import plan
@@ -28,6 +29,7 @@ app.command()(demo)
 app.command()(create)
 app.command("list")(list_experiments)
 app.command()(show)
+app.command()(events)
 app.command()(update)
 app.command()(delete)
 app.command()(log)

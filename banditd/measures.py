@@ -49,8 +49,8 @@ class Amounts(Successes):
 
     def __init__(self, state: Document) -> None:
         super().__init__(state)
-        self._mean_format = _format_for(max(arm["belief"]["mean"] for arm in state["arms"]))
-        self._sum_format = _format_for(state["reward_cap"])
+        self._mean_format = format_for(max(arm["belief"]["mean"] for arm in state["arms"]))
+        self._sum_format = format_for(state["reward_cap"])
 
     def mean(self, value: float) -> str:
         # Until there is an amount, a belief merely reflects the cap.
@@ -142,10 +142,10 @@ def overall_amounts(summary: Document) -> dict[str, str]:
 
 
 def _ratio(amount: float, count: int) -> str:
-    return format(amount / count, _format_for(amount / count)) if count else "-"
+    return format(amount / count, format_for(amount / count)) if count else "-"
 
 
-def _format_for(size: float) -> str:
+def format_for(size: float) -> str:
     """Four significant digits of a number of this size, and never less than cents."""
     return f",.{max(2, 3 - math.floor(math.log10(size))) if size > 0 else 2}f"
 

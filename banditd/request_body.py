@@ -90,7 +90,7 @@ def clear(fields: dict[str, Any], arms: ArmChanges, text: str) -> None:
     arm, _, field = text.rpartition("=")
     field = field.replace("-", "_")
     if field not in (CLEARABLE_IN_ARM if arm else CLEARABLE):
-        choices = [*CLEARABLE, *(f"ARM={each}" for each in CLEARABLE_IN_ARM)]
+        choices = [*CLEARABLE, *(f"ARM={each}" for each in CLEARABLE_IN_ARM), "NAME=guardrail"]
         fail(f"--clear {text}: give one of {', '.join(choices).replace('_', '-')}", BAD_INPUT)
     if arm:
         arms.set("--clear", arm, field, None)

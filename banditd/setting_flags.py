@@ -70,7 +70,7 @@ def for_settings(settings: Iterable[Setting]) -> Callable[[Command], Command]:
 
 
 def has_flag(setting: Setting) -> bool:
-    """A choice of one needs none, and a setting with a structure is left to `--body`."""
+    """A choice of one needs none, and a setting with a structure has flags of its own."""
     kind = _value_type(setting)
     if get_origin(kind) is Literal:
         return len(get_args(kind)) > 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from agent.model.settings import SETTINGS, Setting
-from banditd import context_views
+from banditd import context_views, standing
 from banditd.measures import Successes, any_success, belief_columns, belief_of, measure_of
 from banditd.setting_flags import has_flag
 from banditd.terminal import console, print_json, printable, table, table_by_arm
@@ -40,7 +40,7 @@ def render_state(state: "Experiment") -> "Group":
         ["arm", "decisions", "successes", "failures", "pending", "expired", "cancelled"],
         (
             [
-                arm["name"] + ("" if arm["active"] else " (paused)"),
+                standing.label(arm),
                 f"{arm['decisions']:,}",
                 f"{arm['successes']:,}",
                 f"{arm['failures']:,}",
@@ -58,7 +58,8 @@ def render_state(state: "Experiment") -> "Group":
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     findings = [Text(printable(line)) for line in _findings(state, measure)]
-    return Group(title, "", *overview(state, measure), counts, "", *findings, *warnings)
+    tables = [*standing.sections(state), *overview(state, measure), counts]
+    return Group(title, "", *tables, "", *findings, *warnings)
 
 
 def _overview(state: Mapping[str, Any], measure: Successes) -> list["RenderableType"]:
@@ -70,11 +71,14 @@ def _overview(state: Mapping[str, Any], measure: Successes) -> list["RenderableT
 def _findings(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
     yield f"Verdict: {state['verdict']['message']}"
     if not state.get("context"):
-        yield from _on_one_arm(state, measure)
-    yield _lift(state, measure)
+        if not state.get("finished"):
+            yield from _expected_loss(state, measure)
+        yield from _disagreeing_rates(state, measure)
+    if state["lift"] or not (state.get("finished") or state.get("goal") == "decide"):
+        yield _lift(state, measure)  # otherwise no holdout could measure one
 
 
-def _on_one_arm(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
+def _expected_loss(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
     """What it would cost to settle on the leader."""
     active = [arm for arm in state["arms"] if arm["active"]]
     if not any_success(state["arms"]):
@@ -86,9 +90,12 @@ def _on_one_arm(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
             f"Expected loss: {measure.loss(1000 * loss)} in 1,000 decisions, "
             f"if you serve only '{safest['name']}' from now on."
         )
+
+
+def _disagreeing_rates(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
     if any(warning["code"] == "rates_disagree" for warning in state["warnings"]):
-        for arm in active:
-            if arm["rate"] is not None:
+        for arm in state["arms"]:
+            if arm["active"] and arm["rate"] is not None:
                 yield (
                     f"{measure.rate_name} of '{arm['name']}': {arm['rate']:.4f} pooled, "
                     f"{arm['period_weighted_rate']:.4f} period-weighted."
@@ -101,8 +108,9 @@ def _lift(state: Mapping[str, Any], measure: Successes) -> str:
         return "Lift: not measured; --holdout sets some traffic aside for that."
     if lift["relative"] is None:
         return "Lift: not known until the policy has a trial and the holdout a success."
+    base = f"the control '{state['control']}'" if state.get("control") else "an even split"
     return (
-        f"Lift: {lift['relative']:+.1%} over an even split ({100 * state['confidence']:.10g}% "
+        f"Lift: {lift['relative']:+.1%} over {base} ({100 * state['confidence']:.10g}% "
         f"interval {lift['low']:+.1%} to {lift['high']:+.1%}), "
         f"or {measure.gain(lift)}."
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from agent.model.settings import SETTINGS
-from banditd import feature_flags, request_body
+from banditd import feature_flags, guardrail_flags, request_body
 from banditd import setting_flags as flags
 from banditd.connection import DEFAULT_URL, AsJson, Key, Url, connect
 from banditd.state import print_state
@@ -21,6 +21,7 @@ def create(
     imported: flags.Imported = None,
     pause: flags.Pause = None,
     features: feature_flags.Features = None,
+    guardrails: guardrail_flags.Guardrails = None,
     policy: flags.Policy = None,
     body: flags.Body = None,
     url: Url = DEFAULT_URL,
@@ -36,6 +37,8 @@ def create(
         arm_changes.set("--pause", arm, "active", False)
     if features:
         feature_flags.declare(fields, features)
+    if guardrails:
+        guardrail_flags.change(fields, guardrails)
     if "name" not in fields or "arms" not in fields:
         fail("give a name and arms, as in: banditd create headline --arm a --arm b", BAD_INPUT)
     with connect(url, key) as client:

@@ -26,19 +26,21 @@ def list_experiments(
     if experiments:
         figures = [overall_amounts(each) for each in experiments]
         more = max(figures, key=len).keys()
+        finished = ["finished on"] if any("finished" in each for each in experiments) else []
         rows = (
             [
                 each["name"],
                 describe_policy(each["policy"]),
                 each["created_at"],
+                *(each.get("finished", "") for _ in finished),
                 f"{len(each['arms']):,}",
                 f"{each['decisions']:,}",
                 *(amounts.get(heading, "") for heading in more),
             ]
             for each, amounts in zip(experiments, figures, strict=True)
         )
-        headings = ["experiment", "policy", "created", "arms", "decisions", *more]
-        console().print(table(headings, rows, text_columns=3))
+        headings = ["experiment", "policy", "created", *finished, "arms", "decisions", *more]
+        console().print(table(headings, rows, text_columns=3 + len(finished)))
     elif not unreadable:
         print("No experiments.")
     for each in unreadable:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from banditd import feature_flags, request_body
+from banditd import feature_flags, guardrail_flags, request_body
 from banditd import setting_flags as flags
 from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
 from banditd.state import print_state
@@ -25,11 +25,14 @@ def update(
         flags.arm_option(metavar="ARM", help="Serve a paused arm again. Repeatable."),
     ] = None,
     features: feature_flags.Features = None,
+    guardrails: guardrail_flags.Guardrails = None,
     policy: flags.Policy = None,
     clear: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SETTING|ARM=FIELD", help="Put a setting back to its default. Repeatable."
+            metavar="SETTING|ARM=FIELD",
+            help="Put a setting back to its default: finished reopens, and NAME=guardrail "
+            "removes one guardrail. Repeatable.",
         ),
     ] = None,
     body: flags.Body = None,
@@ -41,7 +44,8 @@ def update(
     """Change an experiment and keep its counts."""
     changes = request_body.from_flags(body, policy, settings)
     with connect(url, key) as client:
-        existing = cache(lambda: [arm["name"] for arm in client.get_experiment(name)["arms"]])
+        current = cache(lambda: client.get_experiment(name))
+        existing = cache(lambda: [arm["name"] for arm in current()["arms"]])
         arm_changes = request_body.ArmChanges(changes, arms, existing)
         arm_changes.describe(priors, payloads, imported)
         for arm in pause or []:
@@ -50,7 +54,12 @@ def update(
             arm_changes.set("--resume", arm, "active", True)
         if features:
             feature_flags.declare(changes, features)
-        for text in clear or []:
+        removed, cleared = guardrail_flags.removals(clear or [])
+        if guardrails or removed:
+            # The API replaces the list whole. An older agent has none, and will refuse the field.
+            changes.setdefault("guardrails", current().get("guardrails"))
+            guardrail_flags.change(changes, guardrails or [], removed)
+        for text in cleared:
             request_body.clear(changes, arm_changes, text)
         if not changes:
             fail("nothing to change; see banditd update --help", BAD_INPUT)

@@ -1,0 +1,79 @@
+"""`--guardrail` adds or changes a guardrail, and `--clear NAME=guardrail` removes one."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from agent.model.settings import FINISHING
+from banditd.terminal import BAD_INPUT, fail
+
+FORM = "NAME, or as in latency:cap=5000,tolerance=0.2"
+OPTIONS = ("cap", "tolerance")
+
+Guardrails = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--guardrail",
+        metavar="GUARDRAIL",
+        help=f"A harm for which an arm is paused: {FORM}. Repeatable.",
+        rich_help_panel=FINISHING,
+    ),
+]
+
+
+def removals(clears: Sequence[str]) -> tuple[list[str], list[str]]:
+    """From the values of `--clear`: the guardrails to remove, and what else to clear."""
+    names, others = [], []
+    for text in clears:
+        name, _, field = text.rpartition("=")
+        if name and field == "guardrail":
+            names.append(name)
+        else:
+            others.append("guardrails" if text == "guardrail" else text)
+    return names, others
+
+
+def change(fields: dict[str, Any], texts: Sequence[str], removed: Sequence[str] = ()) -> None:
+    """Edit a request's guardrails, and keep what no flag names. The agent judges the limits."""
+    given = fields.get("guardrails") or []
+    if not (isinstance(given, list) and all(isinstance(each, dict) for each in given)):
+        fail('--body: guardrails must be a list, as in [{"name": "refund"}]', BAD_INPUT)
+    names = [each.get("name") for each in given]
+    flagged: dict[str, dict[str, float]] = {}
+    for name, options in map(_parsed, texts):
+        if flagged.setdefault(name, options) != options:
+            fail(f"--guardrail: '{name}' is given twice; give it once", BAD_INPUT)
+    for name in removed:
+        if name in flagged:
+            fail(f"--clear: '{name}' is also given as a guardrail; do one or the other", BAD_INPUT)
+        if name not in names:
+            fail(f"--clear: there is no guardrail '{name}'", BAD_INPUT)
+    added = [{"name": name} for name in flagged if name not in names]
+    fields["guardrails"] = [
+        each | flagged.get(str(each.get("name")), {})
+        for each in [*given, *added]
+        if each.get("name") not in removed
+    ]
+
+
+def _parsed(text: str) -> tuple[str, dict[str, float]]:
+    name, listed = text.rsplit(":", 1) if ":" in text else (text, "")
+    options: dict[str, float] = {}
+    for option in listed.split(",") if listed else ():
+        key, _, value = (part.strip() for part in option.partition("="))
+        if key not in OPTIONS or key in options:
+            fail(f"--guardrail {text}: give {FORM}; end a name that holds ':' with ':'", BAD_INPUT)
+        options[key] = _number(key, value)
+    return name, options
+
+
+def _number(key: str, text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        fail(f"--guardrail: {key} takes a number, as in 0.2, not {text!r}", BAD_INPUT)
+    return number

@@ -140,7 +140,9 @@ def test_revenue_verdict(site):
     assert "No verdict yet" in page.run(read_verdict)
     site.advance(23 * DAY)
     assert "'bundle' is the best arm" in page.run(read_verdict)
-    assert site.admin.get_experiment("offer")["pinned"] == "bundle"
+    assert site.admin.get_experiment("offer")["finished"] == "bundle"
+    stranger = page.names["order"] | {"customer": "stranger", "created": now(site).timestamp()}
+    assert page.names["on_refund"](page.names["refund"], stranger) == "ignored"
 
 
 def test_returning_visitors(site):
@@ -199,8 +201,10 @@ def test_changing_arms(site):
     assert site.arms("offer")["coupon"]["posterior"]["alpha"] == pytest.approx(46, abs=3)
 
     assert shares_after_next_block() == {"coupon": 1, "gift": 0, "shipping": 0}
+    assert min(shares_after_next_block().values()) >= 0.169
     [_] = steps
-    assert min(shares().values()) >= 0.169
+    assert shares() == {"coupon": 1, "gift": 0, "shipping": 0}
+    assert site.admin.observe(site.admin.choose("offer"), 1).status == "ignored"
 
 
 def test_agent_down(site, caplog):

@@ -84,7 +84,7 @@ class Run:
             reversed_arms=None,
             standing={},
         )
-        return {each.code for each in found} & CODES
+        return {each.code for each in found} & (CODES | {"rate_shifted"})
 
     async def _choose(self, shape: Shape, visitors: int) -> None:
         rng = self._random
@@ -157,8 +157,8 @@ class Bench:
                 broken, mended = await run.play(fault.broken), await run.play(fault.healthy)
             if fault.code in broken[-1][1]:
                 came.append(next(time for time, codes in broken if fault.code in codes))
-            if not mended[-1][1]:
-                went.append(max((time for time, codes in mended if codes), default=0))
+            if not mended[-1][1] & CODES:  # a fault does shift the rate, and that stays in the past
+                went.append(max((time for time, codes in mended if codes & CODES), default=0))
         met = len(came) == len(went) == runs
         cells = [f"{len(each)} of {runs}, {_duration(each)}" for each in (came, went)]
         print_row(title, f"`{fault.code}`" + " MISSED" * (not met), *cells)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from policies.analysis.retrial import Lull, Retrial
-from policies.arrays import Floats
+from policies.arrays import Bools, Floats
 from policies.evidence.counts import Evidence
 
 Gain = tuple[float, float, float]  # relative, low and high
@@ -38,6 +38,17 @@ class Mark:
         left: float = 2.0 ** min(self.level - level, 0.0)
         return evidence.without(left * _padded(self.evidence, evidence.arms))
 
+    def only_for(self, arms: Bools, earlier: "Mark | None") -> "Mark":
+        """The other arms' evidence counts from the earlier mark, or from the start."""
+        others: Floats | float = 0.0
+        if earlier:
+            others = 2.0 ** min(earlier.level - self.level, 0.0) * _padded(
+                earlier.evidence, len(arms)
+            )
+        evidence = np.where(arms, _padded(self.evidence, len(arms)), others)
+        rewards, trials = map(tuple, self.lifetime_of(len(arms)).tolist())
+        return Mark(self.time, self.level, tuple(map(tuple, evidence.tolist())), (rewards, trials))
+
     def lifetime_of(self, arms: int) -> Floats:
         return _padded(self.lifetime, arms)
 
@@ -59,7 +70,7 @@ class Course:
         named = [*self.dropped, *self.dropped.values(), *self.breached, *self.frozen]
         marks = [self.forgotten] if self.forgotten else []
         if self.retrial:
-            named += [self.retrial[0].leader, self.retrial[0].rival]
+            named += [self.retrial[0].leader, self.retrial[0].rival, self.retrial[0].shifted]
             marks.append(self.retrial[1])
         lengths = [{len(row) for row in (*each.evidence, *each.lifetime)} for each in marks]
         return all(0 <= arm < arms for arm in named) and all(

@@ -7,10 +7,11 @@ from agent.model.experiment import Experiment
 from agent.reports.control import sizes
 from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline, by_period
-from policies.analysis.shift import Periods, Shift, others_moved, shifts
+from policies.analysis.shift import NEEDED, Periods, Shift, others_moved, shifts, two_rates
+from policies.arrays import Floats
 
-ALSO_OF_THOSE_SHOWN = 1.1  # the least change in the rewards for each decision, answered or not
 YOUNG_SECONDS = 2.0  # for which a decision's success may just be on its way
+GUESSED = 0.4  # of the decisions that are not yet trials, how many may be on the wrong side
 UPLOAD_LAG_MS = 60_000
 
 
@@ -47,26 +48,56 @@ def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
         found = [each for each in found if each.arm in experiment.active]
     if experiment.settings.feedback == "explicit":
         return [each for each in found if not _is_backlog(timeline, periods, each)]
-    ages = timeline.times[-1] - timeline.times[timeline.period_ends]
-    return [each for each in found if ages[each.period - 1] >= YOUNG_SECONDS]
+    return [each for each in found if not _is_unripe(timeline, periods, each)]
+
+
+def _is_unripe(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
+    """Under `successes_only`, whether it rests on guessing how far silent decisions have got."""
+    row = timeline.period_ends[shift.period - 1]
+    if timeline.times[-1] - timeline.times[row] < YOUNG_SECONDS:
+        return True
+    shown, trials = _shown_and_tried(timeline, shift)
+    then, now = GUESSED * np.maximum(shown - trials, 0)[[row, -1]]
+    won, tried = _sides(periods, shift)
+    way = 1 if shift.after > shift.before else -1
+    tried = np.maximum(tried + way * np.array([-then, then + now]), 1.0)
+    return not _is_plain(won, tried, shift)
 
 
 def _is_backlog(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
-    """Whether 0s and 1s have merely come at different times."""
+    """Under `explicit` feedback, whether 0s and 1s have merely come at different times."""
+    (shown, answered), row = _shown_and_tried(timeline, shift), shift.period - 1
+    won, tried = _sides(periods, shift)
+    # The change must show in the rewards for each decision too, answered or not.
+    share = answered[row] / max(shown[row], 1)
+    decisions = np.array([tried[0] / max(share, 1e-9), shown[-1] - shown[row]]).clip(1.0)
+    if shift.after > shift.before:  # some may belong to the decisions just before it
+        carried = min(shown[row] - answered[row], shown[row] - shown[max(row - 2, 0)])
+        return not _is_plain(won, decisions + np.array([0, carried]), shift)
+    # Nor may just about as many answers be late as successes are missing.
+    missing = won[0] / decisions[0] * decisions[1] - won[1]
+    late = share * decisions[1] - tried[1]
+    return not _is_plain(won, decisions, shift) or bool(missing / 2 < late < 2 * missing)
+
+
+def _shown_and_tried(timeline: Timeline, shift: Shift) -> tuple[Floats, Floats]:
     arms = slice(None) if timeline.view.experiment.features else [shift.arm]
-    shown, answered = (each[:, arms].sum(axis=1) for each in (timeline.shown, timeline.trials))
-    earned = periods.rewards[shift.period :, shift.arm].sum()
-    shown_since, answered_since = (each[-1] - each[shift.period - 1] for each in (shown, answered))
-    share = answered[shift.period - 1] / max(shown[shift.period - 1], 1)
-    usual = shift.before * share * shown_since
-    if shift.after > shift.before:
-        return bool(earned < ALSO_OF_THOSE_SHOWN * usual)
-    # Or just about as many answers are late as rewards are missing.
-    late, missing = (
-        share * shown_since - answered_since,
-        (usual - earned) / periods.sizes[shift.arm],
+    return timeline.shown[:, arms].sum(axis=1), timeline.trials[:, arms].sum(axis=1)
+
+
+def _sides(periods: Periods, shift: Shift) -> tuple[Floats, Floats]:
+    """The arm's rewards, as counts, and its trials: each before the shift and after."""
+    won, tried = (
+        periods.rewards[:, shift.arm] / periods.sizes[shift.arm],
+        periods.trials[:, shift.arm],
     )
-    return bool(ALSO_OF_THOSE_SHOWN * earned > usual or missing / 2 < late < 2 * missing)
+    return np.add.reduceat(won, [0, shift.period]), np.add.reduceat(tried, [0, shift.period])
+
+
+def _is_plain(won: Floats, tried: Floats, shift: Shift) -> bool:
+    before, after = won / tried
+    evidence = two_rates(won[0], tried[0], won[1], tried[1])
+    return bool(evidence >= NEEDED and (after > before) == (shift.after > shift.before))
 
 
 def described(experiment: Experiment, periods: Periods, shift: Shift) -> str:

@@ -42,24 +42,28 @@ def _begin(look: Look) -> None:
 
 
 def _judge(look: Look, trying: retrial.Retrial, start: Mark) -> None:
-    rewards, trials, sizes = shifts.periods_of(look.timeline, start)
-    has_changed = retrial.judged(trying, rewards.sum(axis=0), trials.sum(axis=0), sizes)
+    periods = shifts.periods_of(look.timeline, start)
+    rewards, trials = periods.rewards.sum(axis=0), periods.trials.sum(axis=0)
+    has_changed = retrial.judged(trying, rewards, trials, periods.sizes)
     if isinstance(has_changed, retrial.Retrial):
         if has_changed != trying:
             look.course = replace(look.course, retrial=(has_changed, start))
         return
-    rival = look.name(trying.rival)
-    course, leader = replace(look.course, retrial=None), look.name(trying.leader)
+    course = replace(look.course, retrial=None)
+    leader, rival, shifted = map(look.name, (trying.leader, trying.rival, trying.shifted))
     if has_changed:
-        look.course = replace(course, test=course.test + 1, explained=None, forgotten=start)
+        arms = retrial.outdated(trying, rewards, trials)
+        forgotten = start.only_for(arms, course.forgotten)
+        look.course = replace(course, test=course.test + 1, explained=None, forgotten=forgotten)
+        whose = "all arms" if arms.all() else f"'{shifted}'"
         text = (
-            f"'{rival}' now does better than '{leader}'. The earlier rewards are forgotten, and "
-            "the verdict starts afresh."
+            f"'{rival}' now does better than '{leader}'. The earlier rewards of {whose} are "
+            "forgotten, and the verdict starts afresh."
         )
     else:
         look.course = replace(course, explained=retrial.explaining(trying, course.explained))
         text = f"'{rival}' has not overtaken '{leader}', so nothing is forgotten."
-    detail = {"arm": leader, "action": "forgot" if has_changed else "kept"}
+    detail = {"arm": shifted, "action": "forgot" if has_changed else "kept"}
     look.events.append(Event("rate_shifted", text, detail))
 
 

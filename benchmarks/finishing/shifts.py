@@ -74,7 +74,7 @@ class Player:
         self.has_warned = False
         self._forgets, self._spacing, self._looks = forgets, 1, 0
         self._points = [self.sums]
-        self._forgotten, self._began = self.sums, self.sums
+        self._forgotten = self._since = self._began = self.sums
         self._retrial: retrial.Retrial | None = None
         self._explained: retrial.Lull | None = None
 
@@ -101,7 +101,7 @@ class Player:
             self._points, self._spacing = self._points[::2], 2 * self._spacing
 
     def _periods(self) -> Periods:
-        since = np.maximum(np.array([*self._points, self.sums]) - self._forgotten, 0)
+        since = np.maximum(np.array([*self._points, self.sums]) - self._since, 0)
         rewards, trials = np.diff(since, axis=0).swapaxes(0, 1)
         return Periods(rewards, trials, np.ones(self.sums.shape[1]))
 
@@ -118,7 +118,9 @@ class Player:
         found = retrial.judged(trying, rewards, trials, np.ones(len(trials)))
         self._retrial = None if isinstance(found, bool) else found
         if found is True:
-            self._explained, self._forgotten = None, self._began
+            arms = retrial.outdated(trying, rewards, trials)
+            self._forgotten = np.where(arms, self._began, self._forgotten)
+            self._explained, self._since = None, self._began
         elif found is False:
             self._explained = retrial.explaining(trying, self._explained)
 

@@ -61,11 +61,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: An experiment still has traffic, but its successes have stopped. Check the calls to observe.
-      # The range bridges missed scrapes. seed_reads_clock is about a choice of settings, not a fault.
+      # The range bridges missed scrapes. seed_reads_clock is about a choice of settings, not a fault,
+      # and a daily cycle is enough for rate_shifted, which is better heard of once, as an event.
       - alert: BanditdExperimentWarning
         expr: >-
           max by (job, experiment, code)
-          (max_over_time(banditd_experiment_warning{code!="seed_reads_clock"}[5m])) == 1
+          (max_over_time(banditd_experiment_warning{code!~"seed_reads_clock|rate_shifted"}[5m])) == 1
         for: 30m
         labels: {severity: warning}
         annotations:

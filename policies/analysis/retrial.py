@@ -17,6 +17,7 @@ FIRST_SHARE, LATER_SHARE = 0.25, 0.5  # the rival's, and that while it looks the
 AHEAD, PROMISING, BEHIND = 2.5, 1.0, 1.3  # standard errors between the two
 AS_BEFORE = 1.8  # the log odds that both have moved together, at which a retrial ends too
 MOST_REWARDS = 120  # of the rival's. After so many the gap is small, and so is any mistake
+STEADY = 1.5  # the factor within which the arm that did not shift must stay, to keep its past
 # A lull that a retrial has explained is not tried again unless it is so much longer, or deeper.
 LONGER, DEEPER = 6.0, 0.5
 
@@ -35,6 +36,8 @@ class Retrial:
     # The log of the rival's rate over the leader's, if both have moved together and if not.
     together: float
     alone: float
+    shifted: int  # one of the two
+    others_rate: float  # what the other one's was
     lull: Lull
 
 
@@ -58,8 +61,9 @@ def proposed(
     else:
         return None
     together, alone = math.log(rates[rival] / was), math.log(hoped / now)
+    others = float(rates[rival]) if shift.arm == leader else was
     lull = Lull(float(trials[shift.period :].sum()), now)
-    retrial = Retrial(leader, rival, FIRST_SHARE, together, alone, lull)
+    retrial = Retrial(leader, rival, FIRST_SHARE, together, alone, shift.arm, others, lull)
     most = now * (1 + 2 * math.sqrt(sizes[leader] / lately))
     if explained and lull.trials < LONGER * explained.trials and most > DEEPER * explained.rate:
         return None
@@ -101,6 +105,13 @@ def _odds_together(retrial: Retrial, won: Floats, tried: Floats, size: Floats) -
     expected = ratios * (won[1] + size[1] / 2) / tried[1] * tried[0] / size[0]
     logs = won[0] / size[0] * np.log(expected) - expected
     return float(logs[0] - logs[1])
+
+
+def outdated(retrial: Retrial, rewards: Floats, trials: Floats) -> Bools:
+    """After a change of order, whose past to forget: one arm's, if the other has not moved."""
+    other = retrial.rival if retrial.shifted == retrial.leader else retrial.leader
+    is_steady = 1 / STEADY < rewards[other] / trials[other] / retrial.others_rate < STEADY
+    return np.asarray((np.arange(len(trials)) == retrial.shifted) | (not is_steady))
 
 
 def explaining(retrial: Retrial, explained: Lull | None) -> Lull:

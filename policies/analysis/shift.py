@@ -49,8 +49,7 @@ def shifts(periods: Periods) -> list[Shift]:
     won, tried = (periods.rewards / periods.sizes).cumsum(axis=0), periods.trials.cumsum(axis=0)
     won_after, tried_after = np.maximum(won[-1] - won[:-1], 0), tried[-1] - tried[:-1]
     before, after = _rate(won[:-1], tried[:-1]), _rate(won_after, tried_after)
-    evidence = xlogy(won[:-1], before) + xlogy(won_after, after)
-    evidence -= xlogy(won[-1], _rate(won[-1], tried[-1]))
+    evidence = two_rates(won[:-1], tried[:-1], won_after, tried_after)
     is_large = np.maximum(before, after) >= LEAST_CHANGE * np.minimum(before, after)
     is_late = tried_after.sum(axis=1, keepdims=True) <= LATEST * tried[-1].sum()
     evidence *= is_large & is_late & (tried[:-1] >= 1) & (tried_after >= 1)
@@ -61,6 +60,12 @@ def shifts(periods: Periods) -> list[Shift]:
         rates = size * float(before[last, arm]), size * float(after[last, arm])
         found.append(Shift(arm, last + 1, *rates, float(evidence[last, arm])))
     return sorted(found, key=lambda each: -each.evidence)
+
+
+def two_rates(won: Floats, tried: Floats, won_after: Floats, tried_after: Floats) -> Floats:
+    """The log likelihood ratio of a rate before and another after, over one for both."""
+    apart = xlogy(won, _rate(won, tried)) + xlogy(won_after, _rate(won_after, tried_after))
+    return np.asarray(apart - xlogy(won + won_after, _rate(won + won_after, tried + tried_after)))
 
 
 def others_moved(periods: Periods, shift: Shift) -> bool | None:

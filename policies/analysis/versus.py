@@ -5,7 +5,7 @@ read at any time. The arm is a fifth better on both days, though it had its traf
 
 >>> rewards, trials = np.array([[900, 120], [20, 216.0]]), np.array([[9, 1], [1, 9]]) * 1000.0
 >>> [round(each, 2) for each in gains(rewards, trials, np.ones(2), 0, 0.95)[1]]
-[0.2, -0.09, 0.58]
+[0.2, -0.1, 0.6]
 """
 
 import math
@@ -15,7 +15,7 @@ import numpy as np
 from policies.analysis.lift import Estimate
 from policies.arrays import Floats
 
-USUAL_GAIN = 0.3  # the interval is at its narrowest when it can just tell a gain of about this
+USUAL_GAIN = 0.7  # the mixture's spread, in logs: wide, so that an early drop is plain too
 
 
 def gains(

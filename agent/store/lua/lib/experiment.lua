@@ -26,7 +26,7 @@ end
 -- Let a key go at `time`, if any, or sooner with an experiment that is deleted when idle.
 function experiment.expire(key, time)
   -- An end that is about to be pushed back could pass while this script runs.
-  local idle_end = state.expires and math.max(tonumber(state.expires), clock.now + state.idle)
+  local idle_end = state.idle and state.expires and math.max(tonumber(state.expires), clock.now + state.idle)
   time = math.min(time or math.huge, idle_end or math.huge)
   if time == math.huge then return redis.call('PERSIST', key) end
   redis.call('PEXPIREAT', key, digits(clock.for_expiry(time)))

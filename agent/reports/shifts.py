@@ -9,6 +9,7 @@ from agent.reports.rewards import reports_for
 from agent.reports.timeline import Timeline, by_period
 from policies.analysis.shift import NEEDED, Periods, Shift, others_moved, shifts, two_rates
 from policies.arrays import Floats
+from policies.evidence import delay
 
 YOUNG_SECONDS = 2.0  # for which a decision's success may just be on its way
 GUESSED = 0.4  # of the decisions that are not yet trials, how many may be on the wrong side
@@ -58,10 +59,22 @@ def _is_unripe(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
         return True
     shown, trials = _shown_and_tried(timeline, shift)
     then, now = GUESSED * np.maximum(shown - trials, 0)[[row, -1]]
+    if waiting := timeline.view.reading.waiting:  # a rush just before it dwarfs a small error
+        earlier = timeline.times[row] - delay.quantile(waiting.delays, 0.9)
+        then = max(then, GUESSED * (shown[row] - np.interp(earlier, timeline.times, shown)))
     won, tried = _sides(periods, shift)
     way = 1 if shift.after > shift.before else -1
-    tried = np.maximum(tried + way * np.array([-then, then + now]), 1.0)
-    return not _is_plain(won, tried, shift)
+    tried = tried + way * np.array([-then, then + now])
+    # A cancel is stored when it arrives, which may be on the other side from its decision.
+    late = _cancels_to_come(timeline, shift, row) * np.array([-1, 1])
+    return not all(_is_plain(won, np.maximum(each, 1.0), shift) for each in (tried, tried + late))
+
+
+def _cancels_to_come(timeline: Timeline, shift: Shift, row: int) -> float:
+    """For the decisions made by that row, if they are cancelled as often as all the others."""
+    counts = timeline.counts[:, _arms(timeline, shift)].sum(axis=1)
+    made, cancelled = counts[:, 0], counts[:, 4]
+    return float(made[row] * cancelled[-1] / max(made[-1], 1) - cancelled[row])
 
 
 def _is_backlog(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
@@ -81,8 +94,12 @@ def _is_backlog(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
 
 
 def _shown_and_tried(timeline: Timeline, shift: Shift) -> tuple[Floats, Floats]:
-    arms = slice(None) if timeline.view.experiment.features else [shift.arm]
+    arms = _arms(timeline, shift)
     return timeline.shown[:, arms].sum(axis=1), timeline.trials[:, arms].sum(axis=1)
+
+
+def _arms(timeline: Timeline, shift: Shift) -> slice | list[int]:
+    return slice(None) if timeline.view.experiment.features else [shift.arm]
 
 
 def _sides(periods: Periods, shift: Shift) -> tuple[Floats, Floats]:

@@ -29,6 +29,7 @@ const TITLES = {
   rate_shifted: "A rate has shifted.",
   guardrail_blind: "The guardrails may miss a harm.",
   control_incomparable: "The control cannot be compared with.",
+  rewards_after_finish: "Rewards may be going to the wrong arm.",
   seed_reads_clock: "The seed cannot repeat the arms.",
   no_key_behind_proxy: "Anyone may be able to change this.",
   store_can_evict: "Redis may drop data.",

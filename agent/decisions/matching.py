@@ -30,6 +30,7 @@ class Matcher(ABC):
         self._experiment, self._holdings, self._now = experiment, holdings, now
         self._reports: list[bytes] = []
         self._unmatched = 0
+        self._doubtful = 0  # by unit, to an arm that the finish may have moved the unit from
         self.has_ignored = experiment.settings.finished is not None  # or it may have
 
     @abstractmethod
@@ -59,7 +60,10 @@ class Matcher(ABC):
             self._unmatched += not self._experiment.settings.finished
             return None
         if occurred is None:
-            return decisions[-1][0]
+            ticket, finished = decisions[-1][0], self._experiment.settings.finished
+            if finished and request.arm is None:
+                self._doubtful += self._experiment.arms[arm_of(ticket)].name != finished
+            return ticket
         index = max(0, sum(issued_at(ticket) <= occurred for ticket, _ in decisions) - 1)
         ticket, outcome = decisions[index]
         # A slightly slow clock must not cost a new event its decision. Only an id shows it is new.

@@ -22,7 +22,8 @@ def revised(view: View, statistics: Statistics, settings: Settings, course: Cour
         settings = with_arms(settings, _returning(settings, course, is_reopened), active=True)
     active = {arm for arm, each in enumerate(settings.arms) if each.active}
     has_newcomer = not active <= {*old.compared, *experiment.active}
-    if is_reopened or (settings.goal == "decide" and (is_resumed or has_newcomer)):
+    is_racing = settings.goal == "decide" and not settings.finished
+    if is_reopened or (is_racing and (is_resumed or has_newcomer)):
         course = replace(course, test=course.test + 1)
     if settings.finished and not old.settings.finished:
         course = replace(course, final=Final(**dict(verdict(view, statistics))))

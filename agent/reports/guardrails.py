@@ -60,7 +60,9 @@ def blindness(view: View, statistics: Statistics) -> str | None:
 
 def _uncompared(view: View, statistics: Statistics) -> str | None:
     experiment, settings = view.experiment, view.experiment.settings
-    if settings.finished or set(experiment.active) <= {experiment.control}:
+    if settings.finished:
+        return _unjudged(experiment, statistics, experiment.index[settings.finished])
+    if set(experiment.active) <= {experiment.control}:
         return None
     start = "No guardrail can pause an arm"
     if experiment.control not in experiment.active:
@@ -78,4 +80,23 @@ def _uncompared(view: View, statistics: Statistics) -> str | None:
     return (
         f"The control, '{settings.control}', gets {100 * share:.1f}% of the traffic, too little "
         "to compare harms with. Set a holdout of 0.1, which the control will serve."
+    )
+
+
+def _unjudged(experiment: Experiment, statistics: Statistics, arm: int) -> str | None:
+    """A race can end, or drop the control, before there are harms enough to show a breach."""
+    suspect = []
+    for name, harms in statistics.harms.items():
+        means, tolerance = (
+            harms.counted / harms.trials.clip(1),
+            experiment.guardrails[name].tolerance,
+        )
+        if means[arm] > (1 + tolerance) * means[experiment.control]:
+            suspect.append(name)
+    if not suspect:
+        return None
+    return (
+        f"It finished on '{experiment.arms[arm].name}', whose {listed(suspect)} so far passes the "
+        "control's by more than the tolerance. That may be chance, but nothing is compared any "
+        "more: look at its harms before you keep it."
     )

@@ -64,6 +64,8 @@ def _is_unripe(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
         then = max(then, GUESSED * (shown[row] - np.interp(earlier, timeline.times, shown)))
     won, tried = _sides(periods, shift)
     way = 1 if shift.after > shift.before else -1
+    if way < 0:  # silence that has merely ripened since is no fall
+        tried += max(tried[1] - (shown[-1] - shown[row]), 0) * np.array([1, -1])
     tried = tried + way * np.array([-then, then + now])
     # A cancel is stored when it arrives, which may be on the other side from its decision.
     late = _cancels_to_come(timeline, shift, row) * np.array([-1, 1])

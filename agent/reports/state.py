@@ -129,6 +129,8 @@ def _reversed_arms(view: View, timeline: Timeline) -> tuple[str, str] | None:
     """Only among the active arms, as those are what is being chosen between."""
     if view.experiment.features:  # each arm sees other visitors, so no two rates compare
         return None
+    if view.experiment.record.course.forgotten:  # the policy no longer pools the periods
+        return None
     if np.count_nonzero(view.counts[:, 1]) < 2:  # it takes two arms with a success
         return None
     arms, active = view.experiment.arms, list(view.experiment.active)

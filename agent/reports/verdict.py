@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from agent.model.events import listed
 from agent.model.experiment import Experiment
 from agent.model.statistics import Statistics
 from agent.model.view import View
@@ -73,6 +74,11 @@ def _running(view: View, statistics: Statistics) -> Verdict:
     experiment, settings = view.experiment, view.experiment.settings
     if len(experiment.active) < 2:
         message = "A verdict needs two active arms to compare: add one, or resume one."
+        if breached := [experiment.arms[arm].name for arm in experiment.record.course.breached]:
+            message = (
+                f"No verdict: a guardrail has paused {listed(breached)}, which leaves no arms to "
+                "compare. Finish on the arm that is left, or add a mended one."
+            )
         return Verdict(status="running", message=message)
     is_even = isinstance(experiment.steering.policy, Random)
     explores = bool(settings.min_share or (settings.holdout and not settings.control) or is_even)

@@ -51,6 +51,7 @@ class Settlement(NamedTuple):
     by_failures: int
     unmatched: int
     ambiguous: int
+    doubtful: int = 0
 
 
 class News(NamedTuple):
@@ -111,9 +112,9 @@ class ExperimentStore:
         return await self._write(view, "observe", *settlement)
 
     async def observe_amounts(
-        self, view: View, reports: bytes, claims: bytes, unmatched: int
+        self, view: View, reports: bytes, claims: bytes, unmatched: int, doubtful: int
     ) -> Reply:
-        return await self._write(view, "observe_amounts", reports, claims, unmatched)
+        return await self._write(view, "observe_amounts", reports, claims, unmatched, doubtful)
 
     async def observe_harms(
         self, view: View, reports: bytes, claims: bytes, measure: Measure

@@ -1,10 +1,13 @@
 """Which shards of one queue a worker has in hand, and when each is worth asking again."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
 
 from agent.model.errors import ApiError
+
+log = logging.getLogger("banditd")
 
 TICK = 0.1  # seconds
 AFTER_FAILURE = 1.0
@@ -41,7 +44,9 @@ class Agenda:
             try:
                 if (wait := await work(shard)) is not None:
                     self.expect(shard, wait)
-            except ApiError:  # the store is away, which has been logged
+            except Exception as error:
+                if not isinstance(error, ApiError):  # the store is away, which has been logged
+                    log.exception("The watcher failed, and will try again")
                 self.expect(shard, AFTER_FAILURE)
                 await asyncio.sleep(AFTER_FAILURE)
             finally:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agent.experiments import changes
 from agent.experiments.revising import with_arms
-from agent.model.events import AGENT, Event
+from agent.model.events import AGENT, MOST_LISTED, Event, listed
 from agent.reports import control
 from agent.reports.race import standing
 from agent.reports.verdict import reached
@@ -41,7 +41,13 @@ def _drop(look: Look, beaten: list[int], leader: int) -> None:
     look.course = replace(look.course, dropped=dropped, frozen=frozen)
     left, by = len(experiment.active) - len(beaten), look.name(leader)
     still = f" {left:,} arms are still in the race." if left > 1 else ""
-    for name in map(look.name, beaten):
+    names = list(map(look.name, beaten))
+    if len(names) > MOST_LISTED:  # an event for each would flood the journal, and a chat channel
+        text = f"{listed(names)} are dropped, since '{by}' has beaten them.{still}"
+        detail = {"arm": names[0], "by": by, "others": len(names) - 1}
+        look.events.append(Event("arm_dropped", text, detail))
+        return
+    for name in names:
         text = f"'{name}' is dropped, since '{by}' has beaten it.{still}"
         look.events.append(Event("arm_dropped", text, {"arm": name, "by": by}))
 

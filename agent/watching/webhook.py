@@ -23,7 +23,7 @@ FAILURES = (
     httpcore.NetworkError,
     httpcore.ProtocolError,
     httpcore.TimeoutException,
-    TimeoutError,
+    OSError,  # a timeout of ours, or a TLS error, which httpcore lets through
 )
 
 

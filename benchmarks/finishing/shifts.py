@@ -149,8 +149,10 @@ def print_shifts(title: str, problems: Sequence[Problem], runs: int) -> bool:
             for forgets in (False, True)
         )
         regret, warned = plain.mean(axis=0)
-        ratio = forgetting[:, 0].mean() / regret
-        error = np.std(forgetting[:, 0] - ratio * plain[:, 0], ddof=1) / regret / runs**0.5
+        ratio, error = 1.0, 0.0  # equal arms have no regret
+        if regret:
+            ratio = forgetting[:, 0].mean() / regret
+            error = np.std(forgetting[:, 0] - ratio * plain[:, 0], ddof=1) / regret / runs**0.5
         target = f" (target {problem.most})" if problem.most else ""
         cells = f"{regret:,.0f}", f"{ratio:.2f} ± {error:.2f}{target}", f"{100 * warned:.1f}"
         print_row(f"{problem.name}; {problem.horizon:,}", *cells)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from policies.analysis.shift import Periods, Shift
+from policies.analysis.shift import Periods, Shift, others_moved
 from policies.arrays import Bools, Floats
 
 WORTH = 4.0  # a retrial waits until a broken leader would have cost so many times what it does
@@ -20,6 +20,7 @@ MOST_REWARDS = 120  # of the rival's. After so many the gap is small, and so is 
 STEADY = 1.5  # the factor within which the arm that did not shift must stay, to keep its past
 # A lull that a retrial has explained is not tried again unless it is so much longer, or deeper.
 LONGER, DEEPER = 6.0, 0.5
+LONGER_ALONE = 2.0  # if the other arms did not move, and so it is no quiet night
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,8 @@ def proposed(
     lull = Lull(float(trials[shift.period :].sum()), now)
     retrial = Retrial(leader, rival, FIRST_SHARE, together, alone, shift.arm, others, lull)
     most = now * (1 + 2 * math.sqrt(sizes[leader] / lately))
-    if explained and lull.trials < LONGER * explained.trials and most > DEEPER * explained.rate:
+    longer = LONGER_ALONE if others_moved(periods, shift) is False else LONGER
+    if explained and lull.trials < longer * explained.trials and most > DEEPER * explained.rate:
         return None
     return retrial if _is_worth_it(retrial, float(counts[rival]), float(sizes[rival])) else None
 

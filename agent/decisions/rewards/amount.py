@@ -129,7 +129,8 @@ class AmountMatcher(Matcher):
         return super()._refusal(ticket, request, occurred)
 
     def commit(self, stored: ExperimentStore, view: View, claims: bytes) -> Awaitable[Reply]:
-        return stored.observe_amounts(view, b"".join(self._reports), claims, self._unmatched)
+        reports = b"".join(self._reports)
+        return stored.observe_amounts(view, reports, claims, self._unmatched, self._doubtful)
 
     def answers(
         self, requests: list[Observe], matches: list[Match], result: bytes

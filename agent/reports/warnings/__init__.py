@@ -41,6 +41,13 @@ SIGNS = {
         "to /choose and /observe, and only for visitors who were given an arm. If rewards take "
         "over {window:,} s, create an experiment with a longer window_seconds.",
     ),
+    "doubtful": (
+        0.05,
+        "rewards_after_finish",
+        "Observes by unit since the finish were counted for other arms, though those visitors may "
+        "have come back and seen the final one. That flatters those arms' counts, and leaves the "
+        "verdict alone. Send the arm with each observe, or observe by decision_id.",
+    ),
     "dominant": (
         0.3,
         "dominant_unit",
@@ -90,7 +97,7 @@ def warnings(
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
         )
-    if not found.keys() & MISREPORTED:
+    if not (found.keys() & MISREPORTED or settings.finished):
         periods = shifts.periods_of(timeline)
         if plain := shifts.plain_shifts(timeline, periods):
             experiment = view.experiment

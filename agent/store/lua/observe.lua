@@ -17,7 +17,8 @@ local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
   details, -- nothing, or for each the hashes of its event and its unit, and when it occurred
   by_failures, -- 1 while the verdict is to count failures
   unmatched, -- observes by unit that found no decision
-  ambiguous = unpack(ARGV, view.OWN) -- and those that were taken for resends
+  ambiguous, -- those that were taken for resends
+  doubtful = unpack(ARGV, view.OWN) -- and those whose unit the finish may have moved
 
 local state, digits, tally = experiment.state, numbers.digits, numbers.tally
 local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
@@ -88,5 +89,5 @@ if #settled > 0 then
   require('rewards/binary').settled(settled, drawn, by_failures == '1')
   if state.lift_holdout then require('lift').settled(drawn) end
 end
-arrivals.finish(settled, late, tonumber(unmatched), tonumber(ambiguous))
+arrivals.finish(settled, late, tonumber(unmatched), tonumber(ambiguous), doubtful)
 return view.done(string.char(unpack(found)) .. event_arms)

@@ -6,7 +6,8 @@ local view = require('view')
 
 local reports, -- agent/decisions/rewards/amount.py packs them
   claims, -- one for each unit whose ticket is among them
-  unmatched = unpack(ARGV, view.OWN) -- observes by unit that found no decision
+  unmatched, -- observes by unit that found no decision
+  doubtful = unpack(ARGV, view.OWN) -- and those whose unit the finish may have moved
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -24,5 +25,5 @@ if changes[1] then
   ledger.write()
   require('rewards/amount/counting').count(changes, ledger.drawn)
 end
-arrivals.finish(changes, late, tonumber(unmatched), ambiguous)
+arrivals.finish(changes, late, tonumber(unmatched), ambiguous, doubtful)
 return view.done(results)

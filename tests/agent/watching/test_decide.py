@@ -148,3 +148,20 @@ def test_what_does_not_go_with_it_is_refused(redis_rig, settings):
     redis_rig.create(**settings)
     answer = redis_rig.patch(f"/experiments/{NAME}", {"goal": "decide"})
     assert refusal(answer) == (422, "invalid_request")
+
+
+def test_finishing_on_a_dropped_arm_announces_no_second_verdict(redis_rig):
+    assert race_to_a_drop(redis_rig).until(is_finished, THREE)
+    redis_rig.update(finished="c", arms=[{"name": "c", "active": True}])
+    redis_rig.watch()
+    assert types(redis_rig).count("verdict") == 1
+
+
+def test_a_large_drop_is_one_event(redis_rig):
+    rates = {str(n): 0.0 for n in range(30)} | {"best": 1.0}
+    redis_rig.create(arms=list(rates), goal="decide")
+    for _ in range(2):
+        Visitors(redis_rig).come(1000, rates)
+    redis_rig.watch()
+    [event] = redis_rig.events(NAME, "arm_dropped")
+    assert event["detail"] == {"arm": "0", "by": "best", "others": 29}

@@ -96,3 +96,15 @@ def test_requests_are_still_checked(rig):
 def test_it_must_be_the_one_arm_that_is_served(redis_rig, patch):
     redis_rig.create(finished="a")
     assert refusal(redis_rig.patch(f"/experiments/{NAME}", patch)) == (422, "invalid_request")
+
+
+@pytest.mark.parametrize("kind", ["clicks", "amounts"])
+@pytest.mark.parametrize("named", [False, True])
+def test_it_says_when_the_final_arms_rewards_may_go_to_another(redis_rig, kind, named):
+    redis_rig.create(pinned="a", **KINDS[kind])
+    for unit in range(30):
+        redis_rig.choose(unit=unit)
+    redis_rig.update(pinned=None, finished="b")
+    sent = send(redis_rig, [by_unit(unit, arm="b" if named else None) for unit in range(30)])
+    assert set(sent) == {"ignored" if named else "recorded"}
+    assert ("rewards_after_finish" in codes(redis_rig.state())) != named

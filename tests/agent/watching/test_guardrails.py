@@ -210,3 +210,18 @@ def test_bad_guardrails_are_refused(redis_rig, settings):
     answer = redis_rig.post("/experiments", wanted | settings)
     assert refusal(answer) == (422, "invalid_request")
     assert "guardrails" in answer.text
+
+
+@pytest.mark.parametrize("harmed", [False, True])
+def test_it_says_when_a_race_ended_before_the_harms_could_be_judged(redis_rig, harmed):
+    guarded(redis_rig, goal="decide")
+    harms = {"a": 0, "b": 0.04 * harmed}
+    Visitors(redis_rig).until(lambda state: state["finished"], {"a": 0.05, "b": 0.7}, harms)
+    state = redis_rig.state()
+    assert (state["finished"], "guardrail_blind" in codes(state)) == ("b", harmed)
+
+
+def test_the_verdict_names_the_breach_that_left_one_arm(redis_rig):
+    guarded(redis_rig, goal="decide")
+    assert Visitors(redis_rig).until(is_paused, {"a": 0.4, "b": 0.4}, {"a": 0.02, "b": 0.6})
+    assert "a guardrail has paused 'b'" in redis_rig.state()["verdict"]["message"]

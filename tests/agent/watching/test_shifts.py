@@ -90,3 +90,15 @@ def test_zeros_and_ones_that_come_apart_are_no_shift(redis_rig, first):
         reports.append(report(each, int(counts[each["arm"]] % 10 < 10 * USUAL[each["arm"]])))
     send(redis_rig, [each for each in reports if each["reward"] == first])
     assert not shifted(redis_rig.state())
+
+
+@pytest.mark.parametrize("change", [{"finished": "b"}, {"min_share": 0.1}])
+@pytest.mark.parametrize("delay", [0.0, 0.3])
+def test_silence_that_ripens_after_a_batch_is_no_shift(redis_rig, change, delay):
+    redis_rig.create(policy="random", feedback="successes_only")
+    decisions = [each for _ in range(3) for each in redis_rig.choose_many(1000)]
+    redis_rig.advance(delay)
+    send(redis_rig, list(map(report, decisions[::5])))
+    redis_rig.update(**change)
+    redis_rig.advance(4)
+    assert not shifted(redis_rig.state())

@@ -1,5 +1,6 @@
 """The outbox, and the posts that empty it."""
 
+import ssl
 import threading
 from contextlib import contextmanager
 
@@ -122,3 +123,14 @@ def test_a_bad_url_or_secret_is_refused_and_not_shown(url, secret, words):
     with pytest.raises(ValueError, match=words) as refusal:
         Config(webhook=url, webhook_secret=secret)
     assert "private" not in str(refusal.value)
+
+
+def test_a_tls_error_is_a_failed_post(redis_rig, monkeypatch):
+    def refuse(*_, **__):
+        raise ssl.SSLError("certificate required")
+
+    monkeypatch.setattr("httpcore.AsyncConnectionPool.stream", refuse)
+    with posting(redis_rig, f"https://127.0.0.1:{free_port()}/") as (worker, send):
+        worker.create()
+        send()
+        assert outbox(worker) == {"waiting": 1, "delivered": 0, "failed": 1, "dropped": 0}

@@ -14,7 +14,7 @@ function arrivals.begin()
 end
 
 -- `settled` are those that changed something. The rest are counts of signs, as in lib/recent.lua.
-function arrivals.finish(settled, late, unmatched, ambiguous)
+function arrivals.finish(settled, late, unmatched, ambiguous, doubtful)
   local outdated, stage_began = 0, tonumber(state.verdict_since)
   for i = 1, #settled do
     if settled[i].time < stage_began then outdated = outdated + 1 end
@@ -39,6 +39,7 @@ function arrivals.finish(settled, late, unmatched, ambiguous)
   if outdated > 0 then require('recent').sign('outdated', outdated, #settled) end
   if unmatched > 0 then require('recent').sign('unmatched', unmatched, #settled) end
   if ambiguous > 0 then require('recent').sign('ambiguous', ambiguous, #settled) end
+  if doubtful ~= '0' and #settled > 0 then require('recent').sign('doubtful', tonumber(doubtful), #settled) end
   if #settled + late + unmatched + ambiguous > 0 then require('agenda').mark() end
 end
 

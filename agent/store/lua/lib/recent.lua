@@ -23,6 +23,7 @@ local SIGNS = {
   late = { pace = 'evidence', horizon = 200, most = 3 },
   unmatched = { pace = 'evidence', horizon = 200, most = 0.5 },
   ambiguous = { pace = 'evidence', horizon = 200, most = 0.25 },
+  doubtful = { pace = 'evidence', horizon = 200, most = 1 },
 }
 local recent = {}
 

@@ -6,18 +6,20 @@ import time
 from collections.abc import Mapping, Sequence
 
 from agent.decisions import pacing
+from agent.decisions.answers import Answer, answers
 from agent.decisions.context import ContextDraft, fit_for
-from agent.decisions.draft import Draft, Repeat
+from agent.decisions.draft import Draft
 from agent.decisions.finished import FinishedDraft
 from agent.decisions.lane import Lane
+from agent.decisions.ranking import MOST_DECISIONS, RankingDraft
 from agent.decisions.units import Dominance, Holding, recall
+from agent.experiments import lifecycle
 from agent.learning.followers import Followers
-from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.ticket import STAMP, Pick, issued_at, pick_of
+from agent.model.ticket import STAMP, Pick
 from agent.model.view import View
-from agent.schemas.decisions import Choose, Decision
+from agent.schemas.decisions import Choose
 from agent.store.experiment import ExperimentStore, Issue
 
 LEASE_POLL_SECONDS = 0.002
@@ -31,7 +33,7 @@ class Chooser:
         self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
 
-    async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Decision | ApiError]:
+    async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Answer]:
         stored, deadline = self._stored, time.monotonic() + seconds
         units = [request.unit for request in requests if request.unit is not None]
         holdings: Mapping[str, Holding] = {}
@@ -41,14 +43,21 @@ class Chooser:
         while True:
             if view is None:
                 view, fresh = await stored.read(), True
+            if (positions := view.experiment.settings.positions) and (
+                len(requests) * positions > MOST_DECISIONS
+            ):
+                return await self._in_parts(requests, MOST_DECISIONS // positions, deadline)
             if units:
                 view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
                 fresh, dominant = True, 0
             experiment = view.experiment
+            if experiment.next_expiry and experiment.is_overdue(stored.now()):
+                view, fresh = (await lifecycle.inspect(stored))[0], True
+                continue
             if experiment.settings.finished:
                 if not units:  # a recall checks the settings, and counts as use
                     view, _ = await recall(stored, view, (), choosing=True)
-                if view.experiment is experiment:
+                if view.experiment is experiment and not experiment.is_overdue(stored.now()):
                     return self._after_the_finish(view, requests, holdings)
                 fresh = True
                 continue
@@ -60,7 +69,8 @@ class Chooser:
                 if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:
                     view = None
                     continue
-                draft = Draft(view, requests, holdings, stored.now())
+                kind = RankingDraft if settings.positions else Draft
+                draft = kind(view, requests, holdings, stored.now())
                 if pacing.is_small(settings, rounds):
                     draft.finish()
                 else:
@@ -70,7 +80,7 @@ class Chooser:
                 continue
             if not draft.sampler.picks:
                 if fresh:
-                    return _answers(experiment, draft, [])
+                    return answers(experiment, draft)
                 view = None  # the refusals may rest on old settings
                 continue
             bodies = self._number(experiment, draft.sampler.picks)
@@ -88,7 +98,7 @@ class Chooser:
             contexts = (b"\n".join(draft.contexts), int(draft.is_behind)) if draft.contexts else ()
             status, stamp, view = await stored.choose(view, issue, *contexts)
             if status == b"ok":
-                return _answers(experiment, draft, _issued(experiment, draft, bodies, stamp))
+                return answers(experiment, draft, bodies, stamp)
             if status == b"stale":
                 fresh = True
             elif status == b"lane_taken":
@@ -96,14 +106,30 @@ class Chooser:
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
 
+    async def _in_parts(self, requests: list[Choose], size: int, deadline: float) -> list[Answer]:
+        """The lists that were issued stand, whatever becomes of the rest."""
+        found: list[Answer] = []
+        for first in range(0, len(requests), size):
+            seconds = deadline - time.monotonic()
+            try:
+                if found and seconds < pacing.LAST_SLICE * self._stored.link.patience:
+                    raise ApiError("overloaded", pacing.TOO_MUCH)
+                found += await self.choose(requests[first : first + size], seconds)
+            except ApiError as error:
+                if not found:
+                    raise
+                return found + [error.with_traceback(None)] * (len(requests) - first)
+        return found
+
     def _after_the_finish(
         self, view: View, requests: list[Choose], holdings: Mapping[str, Holding]
-    ) -> Sequence[Decision | ApiError]:
+    ) -> Sequence[Answer]:
         experiment, now = view.experiment, self._stored.now()
         draft = FinishedDraft(view, requests, holdings, now)
         draft.finish()
-        bodies, stamp = Lane(cohort=-1).number(draft.sampler.picks), STAMP.pack(now.to_bytes(6), 0)
-        return _answers(experiment, draft, _issued(experiment, draft, bodies, stamp))
+        bodies = Lane(cohort=-1).number(draft.sampler.picks, experiment.seating)
+        stamp = STAMP.pack(now.to_bytes(6), view.snapshot.issued % 2**32)
+        return answers(experiment, draft, bodies, stamp)
 
     async def _draft_by_context(
         self, view: View, requests: list[Choose], holdings: Mapping[str, Holding], deadline: float
@@ -124,54 +150,4 @@ class Chooser:
         cohort = self._stored.now() // experiment.span_ms
         if not self._lane.has_room(cohort, len(picks)):
             self._lane = Lane(cohort)
-        return self._lane.number(picks)
-
-
-def _issued(
-    experiment: Experiment, draft: Draft, bodies: list[bytes], stamp: bytes
-) -> list[Decision]:
-    issued, first = STAMP.unpack(stamp)
-    expires_at = experiment.expires_at(issued_at(stamp))
-    return [
-        _decision(
-            experiment,
-            STAMP.pack(issued, (first + index) & 0xFFFFFFFF) + body,
-            draft.units.get(index, NOBODY),
-            pick,
-            expires_at,
-        )
-        for index, (pick, body) in enumerate(zip(draft.sampler.picks, bodies, strict=True))
-    ]
-
-
-def _answers(
-    experiment: Experiment, draft: Draft, issued: list[Decision]
-) -> Sequence[Decision | ApiError]:
-    def answer(drafted: int | Repeat | ApiError) -> Decision | ApiError:
-        if not isinstance(drafted, Repeat):
-            return issued[drafted] if isinstance(drafted, int) else drafted
-        if isinstance(drafted.of, int):
-            return {**issued[drafted.of], "repeat": True}
-        expires_at = experiment.expires_at(issued_at(drafted.of))
-        return {
-            **_decision(experiment, drafted.of, drafted.unit, pick_of(drafted.of), expires_at),
-            "repeat": True,
-        }
-
-    # As many new decisions as requests means that each got one, in order.
-    return issued if len(issued) == len(draft.answers) else list(map(answer, draft.answers))
-
-
-def _decision(
-    experiment: Experiment, ticket: bytes, unit: bytes, pick: Pick, expires_at: str
-) -> Decision:
-    arm = experiment.arms[pick.arm]
-    return {
-        "decision_id": experiment.signer.sign(ticket, unit),
-        "experiment": experiment.name,
-        "arm": arm.name,
-        "payload": arm.payload,
-        "propensity": pick.propensity,
-        "expires_at": expires_at,
-        "repeat": False,
-    }
+        return self._lane.number(picks, experiment.seating)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agent.decisions.draft import Draft, Repeat
+from agent.decisions.draft import Draft, Drafted
 from agent.decisions.units import Holding
 from agent.learning.follower import Follower
 from agent.model.context import features
@@ -71,7 +71,7 @@ class ContextDraft(Draft):
     def finish(self) -> None:
         self.advance(math.inf)
 
-    def _answer(self, request: Choose) -> int | Repeat | ApiError:
+    def _answer(self, request: Choose) -> Drafted:
         if not self._ahead:
             first = len(self.answers)
             self._weigh(self._requests[first : first + self._at_once])
@@ -86,12 +86,14 @@ class ContextDraft(Draft):
             sampler.draw(arms)
         else:
             sampler.draw_by(self._propensities, arms)
-        self.contexts.append(features.entry(sampler.picks[-1].arm, self._level, self._row))
+        arm, seating = sampler.picks[-1].arm, self._experiment.seating
+        seat = seating.numbers[arm] if seating else arm
+        self.contexts.append(features.entry(seat, self._level, self._row))
 
     def _weigh(self, requests: list[Choose]) -> None:
         experiment, declared = self._experiment, self._experiment.features
         assert declared
-        servable = np.zeros((len(requests), len(experiment.arms)), bool)
+        servable = np.zeros((len(requests), max(1, len(experiment.arms))), bool)
         servable[:, list(experiment.served) or 0] = True  # with none, each is refused later
         rows: list[features.Row] = []
         packed: list[bytes | ApiError] = []

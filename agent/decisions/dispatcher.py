@@ -1,10 +1,10 @@
-"""Hands each choose and observe to its experiment's queue."""
+"""Hands each choose, rank and observe to its experiment's queue."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from agent.decisions.choose import Chooser
 from agent.decisions.group_commit import MOST_WAITING, GroupCommit
@@ -13,7 +13,7 @@ from agent.learning.followers import Followers
 from agent.model.capacity import Capacity
 from agent.model.decision_id import experiment_of
 from agent.model.errors import ApiError
-from agent.schemas.decisions import Choose, Decision, Observation, Observe
+from agent.schemas.decisions import Choose, Decision, Observation, Observe, Rank, Ranked
 from agent.store.experiment import MOST_REMEMBERED, ExperimentStore
 from agent.store.store import Store
 
@@ -44,6 +44,13 @@ class Dispatcher:
         self.room = Capacity(MOST_WAITING)
 
     def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
+        return self._issue(requests)
+
+    def rank(self, requests: list[Rank]) -> Awaitable[Sequence[Ranked | ApiError]]:
+        return self._issue(list(requests))
+
+    def _issue(self, requests: list[Choose]) -> Awaitable[Sequence[Any]]:
+        """One queue takes both, and gives each request its own kind of answer."""
         if len(requests) == 1:
             return self._choose_in(requests[0].experiment, requests)
         return _scatter([request.experiment for request in requests], requests, self._choose_in)
@@ -53,9 +60,7 @@ class Dispatcher:
             return self._observe_in(_home(requests[0]), requests)
         return _scatter(list(map(_home, requests)), requests, self._observe_in)
 
-    def _choose_in(
-        self, name: str, requests: list[Choose]
-    ) -> Awaitable[Sequence[Decision | ApiError]]:
+    def _choose_in(self, name: str, requests: list[Choose]) -> Awaitable[Sequence[Any]]:
         return self._queues(name).chooses.submit(requests)
 
     def _observe_in(

@@ -8,7 +8,7 @@ from agent.decisions.sampler import Sampler
 from agent.decisions.units import Holding
 from agent.model.context.features import refuse_any
 from agent.model.errors import ApiError
-from agent.model.ticket import Outcome, arm_of, issued_at
+from agent.model.ticket import Outcome, issued_at
 from agent.model.view import View
 from agent.schemas.decisions import Choose
 
@@ -20,6 +20,10 @@ class Repeat(NamedTuple):
     unit: bytes  # its digest
 
 
+Entry = int | Repeat  # a number is an index into the picks
+Drafted = Entry | list[Entry] | ApiError
+
+
 class Draft:
     """Goes through the requests in order, and can stop after any of them."""
 
@@ -27,7 +31,7 @@ class Draft:
         self, view: View, requests: list[Choose], holdings: Mapping[str, Holding], now: int
     ) -> None:
         self.sampler = Sampler(view)
-        self.answers: list[int | Repeat | ApiError] = []  # a number is an index into the picks
+        self.answers: list[Drafted] = []
         self.claims: list[bytes] = []
         self.units: dict[int, bytes] = {}  # the digest of each pick that has one
         self.contexts: list[bytes] = []  # in an experiment with context, each pick's
@@ -39,7 +43,10 @@ class Draft:
         for unit, holding in holdings.items():
             for ticket, outcome in holding.decisions:
                 if outcome != Outcome.CANCELLED and now < issued_at(ticket) + experiment.sticky_ms:
-                    self._kept[unit] = arm_of(ticket), Repeat(ticket, holding.digest)
+                    self._keep(unit, experiment.arm_of(ticket), ticket)
+
+    def _keep(self, unit: str, arm: int, ticket: bytes) -> None:
+        self._kept[unit] = arm, Repeat(ticket, self._holdings[unit].digest)
 
     @property
     def done(self) -> bool:
@@ -47,7 +54,9 @@ class Draft:
 
     def finish(self) -> None:
         served, requests = self._experiment.served, self._requests
-        is_plain = not (self._holdings or any(each.eligible or each.context for each in requests))
+        is_plain = not (
+            self._holdings or any(each.eligible or each.context or each.wants_list for each in requests)
+        )
         if served and is_plain:
             self.sampler.draw(served, len(requests))
             self.answers += range(len(requests))
@@ -65,7 +74,7 @@ class Draft:
     def refuse_the_rest(self, refusal: ApiError) -> None:
         self.answers += [refusal] * (len(self._requests) - len(self.answers))
 
-    def _answer(self, request: Choose) -> int | Repeat | ApiError:
+    def _answer(self, request: Choose) -> Drafted:
         if request.context and not request.lenient:
             return refuse_any(request.context)
         return self._decide(request)
@@ -73,7 +82,10 @@ class Draft:
     def _draw(self, arms: tuple[int, ...]) -> None:
         self.sampler.draw(arms)
 
-    def _decide(self, request: Choose) -> int | Repeat | ApiError:
+    def _decide(self, request: Choose) -> Drafted:
+        if request.wants_list:
+            message = "experiment: it has no positions; call /choose, or create one with positions"
+            return ApiError("invalid_request", message)
         arms, unit = self._experiment.servable(request.eligible), request.unit
         if isinstance(arms, ApiError):
             return arms

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from agent.decisions.draft import Draft, Repeat
+from agent.decisions.draft import Draft, Drafted
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.ticket import UNCOUNTED, Pick
@@ -16,7 +16,7 @@ class FinishedDraft(Draft):
     def finish(self) -> None:
         self.advance(math.inf)
 
-    def _answer(self, request: Choose) -> int | Repeat | ApiError:
+    def _answer(self, request: Choose) -> Drafted:
         if not (features := self._experiment.features):
             return super()._answer(request)
         row = features.row(request.context, lenient=request.lenient)
@@ -27,7 +27,7 @@ class FinishedDraft(Draft):
 
 
 class Uncounted(ApiError):
-    """What matching makes of such a decision's id."""
+    """What matching makes of such a decision's id, or of a removed arm's name."""
 
     def __init__(self, arm: str) -> None:
         super().__init__("unknown_decision", "decision_id: it was given after the finish")

@@ -2,9 +2,12 @@
 
 import secrets
 
+from agent.model.roster import Seating
 from agent.model.ticket import BODY, Pick
+from policies.arrays import MAX_ARMS
 
 NUMBERS_PER_LANE = 2**16
+_OWN_SEATS = list(range(MAX_ARMS))
 
 
 class Lane:
@@ -18,10 +21,11 @@ class Lane:
     def has_room(self, cohort: int, count: int) -> bool:
         return cohort == self.cohort and self.next + count <= NUMBERS_PER_LANE
 
-    def number(self, picks: list[Pick]) -> list[bytes]:
+    def number(self, picks: list[Pick], seating: Seating | None = None) -> list[bytes]:
+        seats = seating.numbers if seating else _OWN_SEATS
         first, lane, pack = self.next, self.id, BODY.pack
         self.next += len(picks) + len(picks) % 2  # two decisions share a byte of the bit field
         return [
-            pack(lane, number, arm | flags, weight, propensity)
+            pack(lane, number, seats[arm] | flags, weight, propensity)
             for number, (arm, flags, weight, propensity) in enumerate(picks, first)
         ]

@@ -8,7 +8,8 @@ from agent.decisions.finished import Uncounted
 from agent.decisions.units import Holding
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.ticket import TICKET_SIZE, arm_of, is_uncounted, issued_at
+from agent.model.roster import REMOVED
+from agent.model.ticket import TICKET_SIZE, is_uncounted, issued_at
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Reply
@@ -28,6 +29,7 @@ class Matcher(ABC):
 
     def __init__(self, experiment: Experiment, holdings: Mapping[str, Holding], now: int) -> None:
         self._experiment, self._holdings, self._now = experiment, holdings, now
+        self._arm_of = experiment.arm_of
         self._reports: list[bytes] = []
         self._unmatched = 0
         self._doubtful = 0  # by unit, to an arm that the finish may have moved the unit from
@@ -46,12 +48,18 @@ class Matcher(ABC):
 
     def _of_id(self, decision_id: str | None) -> bytes | ApiError:
         ticket = self._experiment.signer.verify(decision_id or "")
-        if isinstance(ticket, bytes) and arm_of(ticket) < len(self._experiment.arms):
-            if is_uncounted(ticket):
-                self.has_ignored = True
-                return Uncounted(self._experiment.arms[arm_of(ticket)].name)
-            return ticket
-        return ticket if isinstance(ticket, ApiError) else no_such_decision()
+        if not isinstance(ticket, bytes):
+            return ticket or no_such_decision()
+        arm = self._arm_of(ticket)
+        if arm != REMOVED and arm >= len(self._experiment.arms):
+            return no_such_decision()
+        if is_uncounted(ticket):
+            self.has_ignored = True
+            return Uncounted(self._name(arm))
+        return ticket
+
+    def _name(self, arm: int) -> str:
+        return "" if arm == REMOVED else self._experiment.arms[arm].name
 
     def _of_unit(self, holding: Holding, request: Observe, occurred: int | None) -> bytes | None:
         """The latest decision. With a time, the latest made by then, or else the first."""
@@ -62,7 +70,7 @@ class Matcher(ABC):
         if occurred is None:
             ticket, finished = decisions[-1][0], self._experiment.settings.finished
             if finished and request.arm is None:
-                self._doubtful += self._experiment.arms[arm_of(ticket)].name != finished
+                self._doubtful += self._name(self._arm_of(ticket)) not in (finished, "")
             return ticket
         index = max(0, sum(issued_at(ticket) <= occurred for ticket, _ in decisions) - 1)
         ticket, outcome = decisions[index]
@@ -78,13 +86,23 @@ class Matcher(ABC):
         if refusal := self._in_the_future(occurred):
             return refusal
         if ticket is None:
-            message = "unit: it has no decision; choose with this unit first"
-            return ApiError("unknown_decision", message)
+            return self._no_decision(request)
         if occurred is not None and occurred < issued_at(ticket) - CLOCK_ERROR_MS:
             return too_early()
-        if request.arm is not None and request.arm != self._experiment.arms[arm_of(ticket)].name:
-            return self._other_arm(arm_of(ticket))
-        return None
+        if request.arm is None or self._name(arm := self._arm_of(ticket)) in (request.arm, ""):
+            return None
+        if request.unit is not None and self._may_be_removed(request.unit, request.arm):
+            self.has_ignored = True
+            return Uncounted("")
+        return self._other_arm(arm)
+
+    def _no_decision(self, request: Observe) -> ApiError:
+        return ApiError("unknown_decision", "unit: it has no decision; choose with this unit first")
+
+    def _may_be_removed(self, unit: str, name: str) -> bool:
+        """Whether the unit has had an arm that is now removed, and no arm there of this name."""
+        names = {self._name(self._arm_of(ticket)) for ticket, _ in self._holdings[unit].decisions}
+        return "" in names and name not in names
 
     def _in_the_future(self, occurred: int | None) -> ApiError | None:
         is_ahead = occurred is not None and occurred > self._now + CLOCK_ERROR_MS
@@ -100,6 +118,10 @@ class Matcher(ABC):
             f"the decision's window of {self._experiment.settings.window_seconds} s has closed; "
             "report sooner, or use a longer window_seconds",
         )
+
+    def _ignored(self) -> Observation:
+        """The store has noted it, so that a resend is known, but has no arm to count it for."""
+        return {"experiment": self._experiment.name, "arm": "", "status": "ignored"}
 
     def _duplicate(self, arm: int) -> Observation:
         experiment = self._experiment

@@ -7,6 +7,7 @@ from agent.decisions.harms import HarmMatcher, no_such_guardrail
 from agent.decisions.matching import needs_key, no_such_decision
 from agent.decisions.rewards import MATCHERS
 from agent.decisions.units import Holding, recall
+from agent.experiments import lifecycle
 from agent.learning.followers import Followers
 from agent.model.errors import ApiError
 from agent.schemas.decisions import Observation, Observe
@@ -58,8 +59,11 @@ async def _settle(
         if units:
             view, holdings = await recall(stored, view, units, choosing=False)
         experiment = view.experiment
+        if experiment.next_expiry and experiment.is_overdue(stored.now()):
+            view, _ = await lifecycle.inspect(stored)
+            continue
         if guardrail is None:
-            matcher = MATCHERS[experiment.settings.reward_type](experiment, holdings, stored.now())
+            matcher = MATCHERS[experiment.settings.reward_model](experiment, holdings, stored.now())
         elif measure := experiment.guardrails.get(guardrail):
             matcher = HarmMatcher(experiment, holdings, stored.now(), measure)
         else:

@@ -14,6 +14,7 @@ from agent.model.settings import Settings
 from agent.schemas.decisions import Choose
 
 ARMS_ON_THE_SPOT = 256  # weighed for a whole group
+LISTS_IN_A_ROUND = 32  # they take about as long to draw as the arms do to weigh
 SLICE_SECONDS = 0.005
 # Of a request's time, the shares that are left when no new slice starts, and when we stop waiting
 # for one. The store needs the rest.
@@ -31,7 +32,8 @@ def rounds(settings: Settings, requests: list[Choose]) -> int:
     """How many times the arms may have to be weighed."""
     if settings.seed is not None:
         return len(requests)
-    return 1 + sum([1 for request in requests if request.eligible])
+    lists = len(requests) // LISTS_IN_A_ROUND if settings.positions else 0
+    return 1 + lists + sum([1 for request in requests if request.eligible])
 
 
 def is_small(settings: Settings, rounds: int) -> bool:

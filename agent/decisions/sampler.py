@@ -56,6 +56,24 @@ class Sampler:
             else:
                 self._count_picks()
 
+    def draw_list(self, arms: tuple[int, ...], kept: list[int | None]) -> None:
+        """A pick for each position that has no arm in `kept`, from the top down."""
+        if len(self.picks) - self._counted >= self._view.lasts:
+            self._count_picks()
+        ranker, experiment = self._view.ranker(arms), self._view.experiment
+        gaps = [position for position, arm in enumerate(kept, 1) if arm is None]
+        if len(gaps) < len(kept):
+            drawn, flags = ranker.fill(self._generator, kept), RESTRICTED
+        else:
+            drawn, is_holdout = ranker.draw(self._generator, len(kept))
+            flags = RESTRICTED * experiment.restricts(arms)
+            if experiment.settings.holdout:
+                flags |= COMPARED | HOLDOUT * is_holdout
+        self.picks += [
+            Pick(arm, flags, position, propensity)
+            for position, (arm, propensity) in zip(gaps, drawn, strict=True)
+        ]
+
     def is_warming(self, arms: tuple[int, ...]) -> bool:
         """Whether any of these arms has yet to be issued."""
         unissued = {arm for arm in arms if not self._view.evidence.issued[arm]}

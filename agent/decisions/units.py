@@ -47,7 +47,7 @@ class Dominance:
 async def recall(
     stored: ExperimentStore, view: View, units: Iterable[str], *, choosing: bool, dominant: int = 0
 ) -> tuple[View, dict[str, Holding]]:
-    """Each unit's decisions (for `choosing`, only its latest), and a view that is up to date."""
+    """Each unit's decisions (for `choosing`, its latest at each position), and a current view."""
     while True:
         digests = {unit: view.experiment.signer.digest(unit) for unit in units}
         status, result, view = await stored.recall(

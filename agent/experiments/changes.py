@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from agent.model.events import MOST_LISTED, Event, listed, shortened
+from agent.model.record import Record
 from agent.model.settings import SETTINGS, Arm, Settings
 
 MOST_WORDED = 5
@@ -18,15 +19,19 @@ def created(settings: Settings, actor: str) -> Event:
     return Event("created", f"Created, with {listed(names)}.", detail, actor)
 
 
-def changed(old: Settings, new: Settings, actor: str) -> list[Event]:
-    """None if nothing has changed."""
-    detail: dict[str, Any] = {}
-    phrases = []
-    before = {arm.name: arm for arm in old.arms}
-    if arms := [arm for arm in new.arms if arm != before.get(arm.name)]:
+def changed(old: Settings, record: Record, actor: str, verb: str = "removed") -> list[Event]:
+    """None if nothing has changed. `verb` is for the arms that have gone."""
+    new, detail, phrases = record.settings, dict[str, Any](), []
+    before, after = ({arm.name: arm for arm in each.arms} for each in (old, new))
+    arms = [arm for arm in new.arms if arm != before.get(arm.name)]
+    gone = [name for name in before if name not in after]
+    if arms or gone:
         pairs = [_differences(before.get(arm.name), arm) for arm in arms[:MOST_LISTED]]
+        pairs += [({"name": name}, {"name": name, "removed": True}) for name in gone[:MOST_LISTED]]
         detail["arms"] = _pair([was for was, _ in pairs if was], [now for _, now in pairs])
         phrases += _about_arms(before, arms)
+    if gone:
+        phrases.append(f"{verb} {listed(gone)}")
     for name in ("policy", *(each.name for each in SETTINGS)):
         if (was := getattr(old, name)) != (now := getattr(new, name)):
             detail[name] = _pair(was, now)
@@ -35,7 +40,9 @@ def changed(old: Settings, new: Settings, actor: str) -> list[Event]:
         return []
     if len(phrases) > MOST_WORDED:
         phrases[MOST_WORDED:] = [f"{len(phrases) - MOST_WORDED} more"]
-    events = [Event("changed", f"Changed: {'; '.join(phrases)}.", detail, actor)]
+    only_come_and_go = detail.keys() == {"arms"} and not any(arm.name in before for arm in arms)
+    is_turnover = only_come_and_go and record.roster.removed > 0
+    events = [Event("changed", f"Changed: {'; '.join(phrases)}.", detail, actor, is_turnover)]
     if new.finished and new.finished != old.finished:
         events.append(finished(new.finished, actor))
     return events

@@ -15,7 +15,7 @@ from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.schemas.fields import Strict
 from agent.schemas.settings import guardrails_of
-from agent.store.experiment import News
+from agent.store.experiment import ExperimentStore, Leaver, News
 from agent.store.store import Store
 from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
@@ -35,7 +35,7 @@ async def create(store: Store, settings: Settings, actor: str = AGENT) -> tuple[
                 "experiment_exists",
                 f"name: '{settings.name}' exists; change it with PATCH, or pick another name",
             )
-        return await stored.inspect()
+        return await inspect(stored)
 
 
 async def change(
@@ -44,15 +44,43 @@ async def change(
     stored = store.experiment(name)
     async with store.link.in_time():
         while True:
-            view, statistics = await stored.inspect()
+            view, statistics = await inspect(stored)
             old = view.experiment.record
-            settings = _patched(old.settings, patch)
+            settings = _patched(old.settings, patch, view.snapshot.now)
             record = revised(view, statistics, settings, _course(old, settings, patch))
             _check(record.settings)  # with any arms that have come back
-            news = News(changes.changed(old.settings, record.settings, actor))
-            arms = resumed(old.settings, record.settings)
-            if await stored.save(record, view.snapshot.revision, news, arms):
-                return await stored.inspect()
+            if await save(stored, view, record, News(changes.changed(old.settings, record, actor))):
+                return await inspect(stored)
+
+
+async def inspect(stored: ExperimentStore) -> tuple[View, Statistics]:
+    """Whoever first finds that an arm has expired removes it."""
+    while True:
+        view, statistics = await stored.inspect()
+        old, now = view.experiment.record, view.snapshot.now
+        if not view.experiment.is_overdue(now):
+            return view, statistics
+        arms = {arm.name: arm for arm in old.settings.arms if not _has_expired(arm, now)}
+        pinned, finished = (
+            name if name in arms else None for name in (old.settings.pinned, old.settings.finished)
+        )
+        settings = replace(old.settings, arms=list(arms.values()), pinned=pinned, finished=finished)
+        record = revised(view, statistics, settings, old.course)
+        events = changes.changed(old.settings, record, AGENT, verb="removed the expired")
+        await save(stored, view, record, News(events))
+
+
+async def save(stored: ExperimentStore, view: View, record: Record, news: News) -> bool:
+    """False if the view's settings are no longer the stored ones."""
+    old, names = view.experiment, {arm.name for arm in record.settings.arms}
+    seats = old.seating.numbers if old.seating else range(len(old.arms))
+    leaving = [
+        Leaver(row, seats[row], arm.name)
+        for row, arm in enumerate(old.arms)
+        if arm.name not in names
+    ]
+    arms = resumed(old.settings, record.settings)
+    return await stored.save(record, view.snapshot.revision, news, arms, leaving)
 
 
 async def delete(store: Store, name: str) -> None:
@@ -65,10 +93,12 @@ def _course(old: Record, settings: Settings, patch: Strict) -> Course:
     if settings.finished or not old.settings.finished:
         return old.course
     paused = {arm.name for arm in getattr(patch, "arms", None) or [] if not arm.active}
-    dropped = old.course.dropped.items()
-    return replace(
-        old.course, dropped={k: by for k, by in dropped if settings.arms[k].name not in paused}
-    )
+    arms, dropped = old.settings.arms, old.course.dropped.items()
+    return replace(old.course, dropped={k: by for k, by in dropped if arms[k].name not in paused})
+
+
+def _has_expired(arm: Arm, now: int) -> bool:
+    return arm.expires_ms is not None and arm.expires_ms <= now
 
 
 def _check(settings: Settings) -> None:
@@ -78,12 +108,14 @@ def _check(settings: Settings) -> None:
         raise ApiError("invalid_request", str(error)) from None
 
 
-def _patched(settings: Settings, patch: Strict) -> Settings:
-    """Null restores a default, arms are added or updated by name, and features are added."""
+def _patched(settings: Settings, patch: Strict, now: int) -> Settings:
+    """Null restores a default, arms are added, updated or removed by name, and features added."""
     given: dict[str, Any] = {field: getattr(patch, field) for field in patch.model_fields_set}
     arms = {arm.name: arm for arm in settings.arms}
     for arm in given.pop("arms", None) or []:
         arms[arm.name] = replace(arms.get(arm.name) or Arm(arm.name), **arm.given())
+        if arm.removed or _has_expired(arms[arm.name], now):
+            del arms[arm.name]
     values: dict[str, Any] = {
         field: DEFAULTS.get(field) if value is None else value for field, value in given.items()
     }
@@ -95,6 +127,15 @@ def _patched(settings: Settings, patch: Strict) -> Settings:
         changed = replace(settings, arms=list(arms.values()), **values)
         if len(arms) > MAX_ARMS:
             raise ValueError(f"arms: at most {MAX_ARMS} fit, and that would make {len(arms)}")
+        for field in ("control", "finished", "pinned"):
+            if (name := getattr(settings, field)) == getattr(changed, field) and name not in (
+                None,
+                *arms,
+            ):
+                raise ValueError(
+                    f"{field}: it names '{name}', so that arm cannot be removed; in the same "
+                    "request, name another arm or null"
+                )
         changed.check()
         if changed.finished and changed.pinned not in (None, changed.finished, settings.pinned):
             raise ValueError(

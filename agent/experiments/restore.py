@@ -71,7 +71,9 @@ def _checked_record(name: str, text: bytes) -> Record:
     """A file can hold anything, so its settings must also be ones that a request could make."""
     try:
         record = formats.decode(text)
-        Settings.model_validate(asdict(record.settings))
+        fields = asdict(record.settings)
+        # Every arm may have been removed, though none can be created so.
+        Settings.model_validate(fields | {"arms": fields["arms"] or ["any"]})
     except ValidationError as error:
         raise ValueError(f"record: {invalid_request(error.errors())}") from None
     except ValueError:
@@ -103,10 +105,10 @@ def _check(key: Key, shape: Shape) -> Check | None:
     if shape.features and key.with_context:
         features = Features.of_types(shape.features)
         return partial(
-            key.with_context, context_checks.Shape(shape.arms, shape.reward_type, features)
+            key.with_context, context_checks.Shape(shape.seats, shape.reward_type, features)
         )
     check = key.check.get(shape.reward_type) if isinstance(key.check, dict) else key.check
-    return check and partial(check, shape.arms)
+    return check and partial(check, getattr(shape, key.by))
 
 
 def _changes(state: dict[str, bytes]) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from agent.model import stages
 from agent.model.course import Course, Final
 from agent.model.record import Record
+from agent.model.roster import Roster
 from agent.model.settings import Settings
 from agent.model.stages import Stage
 from agent.model.statistics import Statistics
@@ -14,12 +16,55 @@ from agent.store.formats import stage_name
 
 
 def revised(view: View, statistics: Statistics, settings: Settings, course: Course) -> Record:
-    """`course` has what the watcher has concluded, if it makes the change."""
+    """`course` has what the watcher has concluded, if it makes the change.
+
+    An arm that `settings` leaves out is removed. To the verdict and a race, that is a pause first.
+    """
+    old, snapshot = view.experiment.record, view.snapshot
+    before, staying = old.settings.arms, {arm.name: arm for arm in settings.arms}
+    leaving = {row for row, arm in enumerate(before) if arm.name not in staying}
+    arms = [staying.pop(arm.name, replace(arm, active=False)) for arm in before]
+    settings = replace(settings, arms=[*arms, *staying.values()])
+    roster = old.roster.changed(len(before), leaving, len(staying), snapshot.now, snapshot.issued)
+    record = _with_all_arms(view, statistics, settings, course, roster, leaving)
+    if (ranking := view.reading.ranking) and (leaving or old.links):
+        links = tuple(map(tuple, ranking.links_with(sorted(leaving)).tolist()))
+        level = view.level if settings.half_life_seconds else 0.0
+        record = replace(record, links=links, links_level=level)
+    return _without(record, leaving) if leaving else record
+
+
+def _without(record: Record, leaving: Collection[int]) -> Record:
+    staying = [row for row in range(len(record.settings.arms)) if row not in leaving]
+    rows, arms = {old: new for new, old in enumerate(staying)}, record.settings.arms
+    compared = tuple(rows[arm] for arm in record.compared if arm in rows)
+    rivals = record.roster.rivals + len(record.compared) - len(compared)
+    names, levels = {arms[row].name for row in staying}, record.imported_levels
+    return replace(
+        record,
+        settings=replace(record.settings, arms=[arms[row] for row in staying]),
+        imported_levels={name: level for name, level in levels.items() if name in names},
+        stages=stages.among(record.stages, rows),
+        compared=compared,
+        course=record.course.among(rows),
+        roster=replace(record.roster, rivals=rivals),
+    )
+
+
+def _with_all_arms(
+    view: View,
+    statistics: Statistics,
+    settings: Settings,
+    course: Course,
+    roster: Roster,
+    leaving: Collection[int],
+) -> Record:
     experiment, old = view.experiment, view.experiment.record
     is_reopened = bool(old.settings.finished and not settings.finished)
     is_resumed = any(settings.arms[arm].active for arm in course.dropped)
     if not settings.finished:
-        settings = with_arms(settings, _returning(settings, course, is_reopened), active=True)
+        returning = set(_returning(settings, course, is_reopened)).difference(leaving)
+        settings = with_arms(settings, returning, active=True)
     active = {arm for arm, each in enumerate(settings.arms) if each.active}
     has_newcomer = not active <= {*old.compared, *experiment.active}
     is_racing = settings.goal == "decide" and not settings.finished
@@ -30,9 +75,9 @@ def revised(view: View, statistics: Statistics, settings: Settings, course: Cour
 
     fading = view.reading.fading
     record = old.revised(settings, fading.level if fading else None)
-    record = replace(record, course=_tidied(course, old.settings, settings))
+    record = replace(record, course=_tidied(course, old.settings, settings), roster=roster)
     if course.test != old.course.test:
-        return replace(record, stages=(), compared=())
+        return replace(record, stages=(), compared=(), roster=replace(roster, rivals=0))
     if stage_name(record) != statistics.stage_name:  # save.lua will end the stage
         return record.after(Stage.of(experiment.active, statistics.kept.stage))
     return record

@@ -16,7 +16,7 @@ Headers = list[tuple[bytes, bytes]]
 
 PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs", docs.SCHEMA})
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
-APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch"}
+APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch", "/rank", "/rank/batch"}
 _EXPLAIN = re.compile("/experiments/[^/]+/explain")
 EXPOSED = ", ".join(["Retry-After", *log.HEADERS]).lower().encode()
 PREFLIGHT: Headers = [

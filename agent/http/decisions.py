@@ -1,4 +1,4 @@
-"""The hot routes: choose, observe and their batch forms, from a body to an answer.
+"""The hot routes: choose, rank, observe and their batch forms, from a body to an answer.
 
 `Front` calls them without FastAPI, which would cost more than all the rest of a request.
 """
@@ -22,6 +22,10 @@ from agent.schemas.decisions import (
     Observations,
     Observe,
     ObserveBatch,
+    Rank,
+    RankBatch,
+    Ranked,
+    Rankings,
 )
 from agent.schemas.fields import MAX_BATCH, Strict
 
@@ -37,7 +41,7 @@ class _Route(Generic[Request]):
     def __init__(
         self,
         model: type[Request],
-        batch_model: type[ChooseBatch | ObserveBatch],
+        batch_model: type[ChooseBatch | RankBatch | ObserveBatch],
         serve: Callable[[list[Request]], Awaitable[Sequence[object]]],
     ) -> None:
         self._model = model
@@ -90,12 +94,15 @@ def validated(model: type[Request], document: object) -> Request | ApiError:
 
 def hot_routes(dispatcher: Dispatcher) -> dict[str, Handler]:
     choose = _Route(Choose, ChooseBatch, dispatcher.choose)
+    rank = _Route(Rank, RankBatch, dispatcher.rank)
     observe = _Route(Observe, ObserveBatch, dispatcher.observe)
     return {
         "/choose": choose.one,
         "/observe": observe.one,
         "/choose/batch": choose.batch,
         "/observe/batch": observe.batch,
+        "/rank": rank.one,
+        "/rank/batch": rank.batch,
     }
 
 
@@ -121,3 +128,13 @@ def choose_batch(batch: ChooseBatch) -> None:
 @declarations.post("/observe/batch", response_model=Observations)
 def observe_batch(batch: ObserveBatch) -> None:
     """Many observes, over any experiments. A failed item leaves the others counted."""
+
+
+@declarations.post("/rank", response_model=Ranked)
+def rank(request: Rank) -> None:
+    """Pick a list of distinct arms, best first, in an experiment with positions."""
+
+
+@declarations.post("/rank/batch", response_model=Rankings)
+def rank_batch(batch: RankBatch) -> None:
+    """Many lists, over any experiments. A failed item leaves the others counted."""

@@ -7,6 +7,8 @@ from fastapi import APIRouter, Query, Request, Response
 from agent.experiments import lifecycle
 from agent.http.dependencies import KEYED, Actor, Name, TheFollowers, TheStore, standing_warnings
 from agent.model.context.fit import shape_of
+from agent.model.errors import ApiError
+from agent.model.events import place_after
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports import context, history, listing
@@ -65,9 +67,8 @@ async def experiment_events(
     """Oldest first. With `next_cursor` or any event's id as `cursor`, those after it."""
     async with store.link.in_time():
         entries = await store.experiment(name).events()
-    # An id that is not there has been pushed out, so all that are there came after it.
     ids = [entry.event.id for entry in entries]
-    start = ids.index(cursor) + 1 if cursor in ids else 0
+    start = place_after(cursor, ids)
     end = start + limit
     return Events(
         events=[Event(**entry.fields()) for entry in entries[start:end]],
@@ -95,7 +96,7 @@ async def segments(
 async def update_experiment(
     name: Name, patch: Patch, store: TheStore, actor: Actor, request: Request
 ) -> State:
-    """Change the fields given and keep all counts. Arms are added or updated by name."""
+    """Change the fields given and keep all counts. Arms are added, updated or removed by name."""
     return await _state(request, *await lifecycle.change(store, name, patch, actor))
 
 
@@ -107,12 +108,15 @@ async def delete_experiment(name: Name, store: TheStore, followers: TheFollowers
 
 async def _inspect(store: Store, name: str) -> tuple[View, Statistics]:
     async with store.link.in_time():
-        return await store.experiment(name).inspect()
+        try:
+            return await lifecycle.inspect(store.experiment(name))
+        except ApiError:  # a full Redis cannot remove an expired arm, but can still be read
+            return await store.experiment(name).inspect()
 
 
 async def _state(request: Request, view: View, statistics: Statistics) -> State:
     model, app, name = None, request.app.state, view.experiment.name
-    while view.experiment.features:
+    while view.experiment.features and view.experiment.arms:
         fit = await app.followers.of(name).caught_up()
         view, statistics = await _inspect(app.store, name)  # learning may have raised a warning
         if fit.shape == shape_of(view.experiment):

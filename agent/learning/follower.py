@@ -82,7 +82,7 @@ class Follower:
             await asyncio.wait([self._round])
         return await self.next_fit()
 
-    async def segments(self, experiment: Experiment, feature: int) -> list[Segment]:
+    async def segments(self, experiment: Experiment, feature: int) -> list[Segment] | None:
         return await self._with_knowledge(Knowledge.segments, experiment, feature)
 
     def _begin(self) -> asyncio.Task[Fit]:
@@ -136,7 +136,9 @@ class Follower:
                 if page.text:
                     lessons = view.experiment, page.text, page.mark
                     await self._with_knowledge(Knowledge.learn, *lessons)
-                if goal is not None and known.count >= goal:
+                if known.removed != view.experiment.record.roster.removed and page.text:
+                    goal = None  # arms were removed meanwhile, and the rows must be the view's
+                elif goal is not None and known.count >= goal:
                     crowded = " ".join(map(str, known.crowded)).encode()
                     if crowded == page.crowded:
                         return view, page, settled
@@ -161,7 +163,7 @@ class Follower:
         if old and same and abs(level - old.level) < REUSE_SHARE:
             return replace(old, settled=settled, began=began)
         assert experiment.features
-        kinds, arms = experiment.features.kinds, len(experiment.arms)
+        kinds, arms = experiment.features.kinds, max(1, len(experiment.arms))
         model = await self._with_knowledge(lambda each: each.learner.fit(kinds, arms, level))
         self.nbytes = known.nbytes
         return Fit(model, shape, level, known.taught, settled, began, time.monotonic() - began)

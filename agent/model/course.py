@@ -1,7 +1,7 @@
 """What has been concluded about an experiment so far. It is part of the record."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -52,6 +52,13 @@ class Mark:
     def lifetime_of(self, arms: int) -> Floats:
         return _padded(self.lifetime, arms)
 
+    def among(self, rows: Mapping[int, int]) -> "Mark":
+        def kept(numbers: tuple[float, ...]) -> tuple[float, ...]:
+            return tuple(number for arm, number in enumerate(numbers) if arm in rows)
+
+        rewards, trials = map(kept, self.lifetime)
+        return Mark(self.time, self.level, tuple(map(kept, self.evidence)), (rewards, trials))
+
 
 @dataclass(frozen=True, slots=True)
 class Course:
@@ -65,6 +72,36 @@ class Course:
     retrial: tuple[Retrial, Mark] | None = None  # one that is under way, and its start
     explained: Lull | None = None
     forgotten: Mark | None = None  # the policy uses no evidence from before it
+
+    def among(self, rows: Mapping[int, int]) -> "Course":
+        """With only these arms, each at its new row. No retrial may involve any other."""
+
+        def victor(arm: int) -> int:
+            """The first that stays of those that beat it, and those that beat them."""
+            for _ in self.dropped:
+                if (arm := self.dropped.get(arm, arm)) in rows:
+                    break
+            return arm
+
+        retrial = None
+        if self.retrial:
+            trying, start = self.retrial
+            leader, rival, shifted = (
+                rows[k] for k in (trying.leader, trying.rival, trying.shifted)
+            )
+            retrial = (
+                replace(trying, leader=leader, rival=rival, shifted=shifted),
+                start.among(rows),
+            )
+        victors = {rows[arm]: victor(arm) for arm in self.dropped if arm in rows}
+        return replace(
+            self,
+            dropped={arm: rows[by] for arm, by in victors.items() if by in rows},
+            breached={rows[arm]: name for arm, name in self.breached.items() if arm in rows},
+            frozen={rows[arm]: gain for arm, gain in self.frozen.items() if arm in rows},
+            retrial=retrial,
+            forgotten=self.forgotten and self.forgotten.among(rows),
+        )
 
     def fits(self, arms: int) -> bool:
         named = [*self.dropped, *self.dropped.values(), *self.breached, *self.frozen]

@@ -17,12 +17,13 @@ class Ages(NamedTuple):
     reported: Buckets  # the same, as `Waiting.as_reported` has them
     shown: Floats  # all decisions ever, net of cancels
     window: float
+    ever: Floats  # the same, and last the removed arms', whose successes are among the delays
 
     def trials(
         self, delays: Floats, faded: Floats | None = None, weights: Floats | None = None
     ) -> Floats:
         """Each arm's, for events with these delays. The rest are for a half-life."""
-        left = unripe(self.reported, self.shown, delays, self.window)
+        left = unripe(self.reported, self.ever, delays, self.window)
         return trials(self.shown if faded is None else faded, self.buckets, left, weights)
 
 
@@ -34,16 +35,22 @@ class Waiting:
     copies: list[bytes]
     reached: int  # when the latest success occurred, or 0 if none has said
     longest_lag: int  # from a success to its report
+    departed: int  # the removed arms' decisions, net of cancels
+    cells: int = 1  # of each arm in a copy, which are added up
 
     @classmethod
     def parse(cls, part: list[Any]) -> Self | None:
         if not part:
             return None
-        last_issue, delays, fields = part
+        last_issue, delays, fields, departed = part
         copies = dict(sorted(zip(map(int, fields[::2]), fields[1::2], strict=True)))
         bins = table(delays[: 8 * BINS], BINS, 1)[:, 0].astype(float)
         reach = (int.from_bytes(delays[8 * at : 8 * at + 8]) for at in (REACHED, LONGEST_LAG))
-        return cls(last_issue, bins, list(copies), list(copies.values()), *reach)
+        reached, lag = reach
+        return cls(last_issue, bins, list(copies), list(copies.values()), reached, lag, departed)
+
+    def ever(self, shown: Floats) -> Floats:
+        return np.append(shown, self.departed) if self.departed else shown
 
     def lag(self, now: int) -> float:
         """The last seconds, of which silence says nothing, since their reports may be to come."""
@@ -56,7 +63,7 @@ class Waiting:
 
     def ages(self, shown: Floats, now: int, window: float) -> Ages:
         buckets = self.buckets(shown, now)
-        return Ages(buckets, self.as_reported(buckets, now), shown, window)
+        return Ages(buckets, self.as_reported(buckets, now), shown, window, self.ever(shown))
 
     def spare(self, buckets: Buckets, now: int, window: float) -> bytes:
         """The buckets to merge or drop. Those just before the reports' end count as young."""
@@ -67,9 +74,12 @@ class Waiting:
         return b",".join(b"%d" % self.starts[index] for index in indices)
 
     def buckets(self, shown: Floats, now: int) -> Buckets:
-        arms = len(shown)
+        arms, copies = len(shown), len(self.copies)
         ends = [*(int.from_bytes(copy[:6]) for copy in self.copies), self.last_issue][1:]
-        packed = b"".join([copy[6:].ljust(8 * arms, b"\0") for copy in self.copies])
-        before = np.vstack([table(packed, len(self.copies), arms), shown])
+        packed = b"".join([copy[6:].ljust(8 * arms * self.cells, b"\0") for copy in self.copies])
+        counted = table(packed, copies, arms * self.cells)
+        if self.cells > 1:
+            counted = counted.reshape(copies, arms, self.cells).sum(axis=2)
+        before = np.vstack([counted, shown])
         oldest, youngest = np.maximum(now - np.array([self.starts, ends]), 0) / 1000
         return Buckets(oldest, youngest, np.maximum(before[1:] - before[:-1], 0.0))

@@ -2,7 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
@@ -26,6 +27,19 @@ Type = Literal[
 ]
 # What makes Slack, Discord or Mattermost call people or hide a link. An arm's name may hold it.
 _MARKUP = re.compile(r"<(?=[!@#]|\w+:)|@(?=\w)|\](?=\()")
+_ID = re.compile("evt_[0-9a-f]{24}")
+
+
+def _new_id() -> str:
+    return f"evt_{time.time_ns() // 1_000_000:012x}{secrets.token_hex(6)}"
+
+
+def place_after(cursor: str, ids: Sequence[str]) -> int:
+    """Where the events after this one start. If it has been pushed out, its id says when it was."""
+    if cursor in ids:
+        return ids.index(cursor) + 1
+    since = cursor[:16] if _ID.fullmatch(cursor) else ""
+    return next((place for place, each in enumerate(ids) if each >= since), len(ids))
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +48,8 @@ class Event:
     text: str
     detail: dict[str, Any]
     actor: str = AGENT
-    id: str = field(default_factory=lambda: f"evt_{secrets.token_hex(10)}")
+    is_turnover: bool = False  # arms came or went, as they do all the time. Few such are kept
+    id: str = field(default_factory=_new_id)
 
 
 class Entry(NamedTuple):
@@ -47,8 +62,8 @@ class Entry(NamedTuple):
     @classmethod
     def parse(cls, line: bytes) -> "Entry":
         """Raises ValueError."""
-        time, _, owner, text = line.split(b" ", 3)
-        moment = datetime.fromtimestamp(int(time[:14]) / 1000, UTC)
+        written, _, owner, text = line.split(b" ", 3)
+        moment = datetime.fromtimestamp(int(written[:14]) / 1000, UTC)
         return cls(
             owner.decode(), moment, _EVENT.validate_python(from_json(text, allow_inf_nan=False))
         )
@@ -66,9 +81,9 @@ def packed(experiment: str, events: Iterable[Event]) -> bytes:
     """A line for each. The text names the experiment, since a chat channel shows nothing else."""
     lines = []
     for event in events:
-        fields = _EVENT.dump_python(event)
+        fields = _EVENT.dump_python(event, exclude={"is_turnover"})
         fields["text"] = _MARKUP.sub("\\g<0>\u200b", f"{experiment}: {event.text}")
-        lines.append(to_json(fields))
+        lines.append(b"~" * event.is_turnover + to_json(fields))
     return b"\n".join(lines)
 
 

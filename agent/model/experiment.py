@@ -9,6 +9,8 @@ from agent.model.errors import ApiError
 from agent.model.guardrails import Measure
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
+from agent.model.roster import Seating
+from agent.model.ticket import seat_of
 from policies.rules.random import Random
 from policies.steering import Steering
 
@@ -24,12 +26,15 @@ class Experiment:
         self.index = {arm.name: index for index, arm in enumerate(arms)}
         self.served = (self.index[settings.only_arm],) if settings.only_arm else self.active
         self.control = self.index[settings.control] if settings.control else None
+        self.seating = Seating(record.roster) if record.roster.removed else None
+        self.arm_of = self.seating.arm_of if self.seating else seat_of  # a ticket's row, or REMOVED
+        self.next_expiry = settings.next_expiry
         self.acts = settings.acts
         self.sticky_ms = settings.sticks_for * 1000
         self.steering = self._steering()
         self.guardrails = {each.name: Measure(each) for each in settings.guardrails}
         self.features = Features(settings.context) if settings.context else None
-        self.rewards = REWARD_MODELS[settings.reward_type](record)
+        self.rewards = REWARD_MODELS[settings.reward_model](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
 
     def _steering(self) -> Steering:
@@ -46,22 +51,39 @@ class Experiment:
             retrial[0] if retrial and not isinstance(policy, Random) else None,
         )
 
+    def is_overdue(self, now: int) -> bool:
+        """Whether an arm has expired, and is yet to be removed."""
+        return self.next_expiry is not None and self.next_expiry <= now
+
+    @property
+    def confidence(self) -> float:
+        """For the verdict's tests. Each removed rival has spent a share of the chance of error."""
+        record, confidence = self.record, self.settings.confidence
+        if not record.roster.rivals:
+            return confidence
+        present = max(1, len({*record.compared, *self.active}) - 1)
+        return 1 - (1 - confidence) * present / (present + record.roster.rivals)
+
     def servable(self, eligible: list[str] | None) -> tuple[int, ...] | ApiError:
         """The arms that are active, are pinned or finished on if any is, and are eligible."""
         arms = self.served
         if eligible is not None:
-            if unknown := [name for name in eligible if name not in self.index]:
+            unknown = [name for name in eligible if name not in self.index]
+            if unknown and not self.seating:  # or else it may have just been removed
                 return ApiError(
                     "invalid_request",
                     f"eligible: there is no arm '{unknown[0][:200]}'; add it first",
                 )
-            wanted = {self.index[name] for name in eligible}
+            wanted = set(map(self.index.get, eligible))
             arms = tuple(arm for arm in arms if arm in wanted)
         if arms:
             return arms
         if self.settings.only_arm:
             which = "arm that it finished on" if self.settings.finished else "pinned arm"
             return ApiError("no_eligible_arm", f"eligible: it leaves out the {which}; include that")
+        if self.seating:
+            message = "arms: every eligible one is paused or removed; add one, or make one active"
+            return ApiError("no_eligible_arm", message)
         return ApiError("no_eligible_arm", "arms: every eligible one is paused; make one active")
 
     def restricts(self, arms: Sequence[int]) -> bool:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from agent.model.course import Course
+from agent.model.roster import Roster
 from agent.model.settings import Settings
 from agent.model.stages import Stage, added
 
@@ -30,6 +31,10 @@ class Record:
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
     course: Course = field(default_factory=Course)
+    roster: Roster = field(default_factory=Roster)
+    # In a ranking, what the removed arms showed of the positions' exposure, and at which level.
+    links: tuple[tuple[float, ...], ...] = ()
+    links_level: float = 0.0
     # A newer agent's settings, which need no newer format. They are kept, and not acted on.
     unknown_settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -80,4 +85,4 @@ class Record:
 
     @property
     def history_points(self) -> int:
-        return min(self.settings.history_size, HISTORY_CELLS // len(self.settings.arms))
+        return min(self.settings.history_size, HISTORY_CELLS // max(1, len(self.settings.arms)))

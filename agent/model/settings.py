@@ -5,6 +5,7 @@ it imports nothing that is slow.
 """
 
 from dataclasses import MISSING, dataclass, field, fields
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from agent.model.context import declaration
@@ -18,6 +19,7 @@ MAX_SECONDS = 3650 * 86_400
 SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
 RECORDS, FINISHING = "Verdict and records", "Finishing"
 MOST_GUARDRAILS = 5
+MOST_POSITIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,11 @@ class Arm:
     imported: Imported | None = None
     payload: Any = None
     active: bool = True
+    expires_at: datetime | None = None
+
+    @property
+    def expires_ms(self) -> int | None:
+        return max(1, round(1000 * self.expires_at.timestamp())) if self.expires_at else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +106,15 @@ class Settings:
     )
     context: dict[str, Any] | None = setting(  # noqa: RUF009
         None, "The features that a choose may describe its visitor by.", since=2
+    )
+    positions: int | None = setting(
+        None,
+        "For a ranking: the most arms in a list.",
+        fixed=True,
+        since=2,
+        ge=2,
+        le=MOST_POSITIONS,
+        phrase="ranks {} positions",
     )
     seed: int | None = setting(
         None, "Makes the choices repeatable.", fixed=True, ge=-(2**63), lt=2**64, phrase="seed {}"
@@ -198,6 +214,8 @@ class Settings:
             self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
+        if self.positions:
+            self._check_ranking()
         self._check_finishing(active)
         if self.context is not None:
             self._check_context(self.context)
@@ -216,6 +234,10 @@ class Settings:
             )
         if self.control is not None and self.control not in [arm.name for arm in self.arms]:
             raise ValueError(f"control: there is no arm '{self.control}'; name one, or null")
+        if any(arm.expires_at and arm.name == self.control for arm in self.arms):
+            raise ValueError(
+                f"expires_at: '{self.control}' is the control, which must stay; name another first"
+            )
         if self.guardrails and self.control is None:
             raise ValueError("guardrails: they compare with a control; name one, or leave them out")
         if self.on_shift == "forget" and self.policy.name == "optimal":
@@ -264,6 +286,20 @@ class Settings:
                     f"{name}: it is for the verdict, and with context there is none; leave it out"
                 )
 
+    def _check_ranking(self) -> None:
+        if self.policy.name not in ("auto", "thompson", "random"):
+            raise ValueError(f"policy: {self.policy.name} cannot rank; use auto, thompson or random")
+        whole = ("goal", "finished", "control", "guardrails", "on_shift", "margin")
+        reasons = {
+            "a ranking learns from clicks, for all visitors alike": ("reward_type", "context"),
+            "a list has several arms, by position": ("warm_start", "min_share", "pinned"),
+            "it compares whole arms, and in a list each has a position of its own": whole,
+        }
+        for reason, names in reasons.items():
+            for name in names:
+                if (value := getattr(self, name)) is not False and value != getattr(Settings, name):
+                    raise ValueError(f"{name}: {reason}; leave it out, or leave out positions")
+
     def _check_amounts(self) -> None:
         if self.reward_cap is None:
             raise ValueError(
@@ -279,6 +315,10 @@ class Settings:
             raise ValueError("policy: optimal plans for rewards of 0 or 1, not amounts; use auto")
         if any(arm.imported for arm in self.arms):
             raise ValueError("imported: counts of successes say nothing of amounts; leave it out")
+
+    @property
+    def reward_model(self) -> str:
+        return "ranked" if self.positions else self.reward_type
 
     @property
     def warm_starts(self) -> bool:
@@ -298,6 +338,11 @@ class Settings:
         """Whether the agent may change the experiment by itself."""
         asked = self.goal == "decide" or self.guardrails or self.on_shift == "forget"
         return bool(asked and not self.finished)
+
+    @property
+    def next_expiry(self) -> int | None:
+        """When the first arm expires, in milliseconds."""
+        return min(filter(None, (arm.expires_ms for arm in self.arms)), default=None)
 
     @property
     def reads_clock(self) -> bool:

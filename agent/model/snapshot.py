@@ -12,6 +12,7 @@ class Snapshot(NamedTuple):
     stream: bytes  # a seeded generator's state
     issued: int
     sums: list[Any]  # the reward model's own
+    departed: bytes = b""  # the removed arms' counts
 
 
 class Guard(NamedTuple):

@@ -3,6 +3,7 @@
 The store sums the present stage. The earlier ones move into the record.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,18 @@ def added(stages: tuple[Stage, ...], new: Stage, arms: int) -> tuple[Stage, ...]
     while len(kept) > 1 and sum(len(each.arms) for each in kept) > MOST_CELLS:
         kept[:2] = [_joined(kept[0], kept[1], shape)]
     return tuple(kept)
+
+
+def among(stages: tuple[Stage, ...], rows: Mapping[int, int]) -> tuple[Stage, ...]:
+    """With only these arms, each at its new row."""
+    kept: dict[tuple[int, ...], Stage] = {}
+    for stage in stages:
+        sums = {rows[k]: each for k, each in zip(stage.arms, stage.sums, strict=True) if k in rows}
+        if len(sums) > 1:
+            new = Stage(tuple(sums), tuple(sums.values()))
+            same = kept.pop(new.arms, None)
+            kept[new.arms] = _joined(same, new, (len(rows), len(new.sums[0]))) if same else new
+    return tuple(kept.values())
 
 
 def _joined(one: Stage, other: Stage, shape: tuple[int, int]) -> Stage:

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 STAMP = struct.Struct(">6sI")
-BODY = struct.Struct(">IHHfd")  # lane, number, arm and flags, weight, propensity
+BODY = struct.Struct(">IHHfd")  # lane, number, seat and flags, weight, propensity
 TICKET_SIZE = STAMP.size + BODY.size
 
 ARM_MASK = 0x1FFF
@@ -32,7 +32,10 @@ class Outcome(IntEnum):
 
 
 class Pick(NamedTuple):
-    """One draw, before it has a number. `weight` is what its success adds to the verdict."""
+    """One draw, before it has a number. `weight` is what its success adds to the verdict.
+
+    A ranking has no verdict, and there it is the position in the list.
+    """
 
     arm: int
     flags: int
@@ -41,11 +44,13 @@ class Pick(NamedTuple):
 
 
 def pick_of(ticket: bytes) -> Pick:
+    """Its `arm` is a seat."""
     _, _, arm, weight, propensity = BODY.unpack_from(ticket, STAMP.size)
     return Pick(arm & ARM_MASK, arm & ~ARM_MASK, weight, propensity)
 
 
-def arm_of(ticket: bytes) -> int:
+def seat_of(ticket: bytes) -> int:
+    """Until an arm is removed, that is its arm's row. `Experiment.arm_of` always gives the row."""
     return (ticket[16] << 8 | ticket[17]) & ARM_MASK
 
 

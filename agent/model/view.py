@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from agent.model.counts import checked_counts
+from agent.model.counts import checked_counts, departed_counts
 from agent.model.experiment import Experiment
 from agent.model.snapshot import Guard, Snapshot
-from policies.arrays import Floats
+from policies.arrays import Floats, Ints
 from policies.evidence import pending
+from policies.evidence.counts import Evidence
+from policies.ranking.lists import Ranker
 from policies.steering import Propensities
 
 REUSE_MS = 1000
@@ -23,7 +25,11 @@ class View:
         self.experiment = experiment
         self.snapshot = snapshot
         self.counts = checked_counts(
-            experiment.name, snapshot.counts, len(experiment.arms), snapshot.issued
+            experiment.name,
+            snapshot.counts,
+            len(experiment.arms),
+            snapshot.issued,
+            snapshot.departed,
         )
         self.reading = experiment.rewards.read(snapshot, self.counts)
         self.evidence = self.reading.evidence
@@ -33,11 +39,37 @@ class View:
         self.lasts = UNLIMITED  # decisions, until they change the propensities asked for so far
         self._backlog = self.reading.backlog
         self._propensities: dict[tuple[int, ...], Propensities] = {}
+        self._rankers: dict[tuple[int, ...], Ranker] = {}
 
     @property
     def level(self) -> float:
         """The half-lives gone by."""
         return self.reading.fading.level if self.reading.fading else 0.0
+
+    @property
+    def totals(self) -> Ints:
+        """Each count over all the arms, the removed ones too."""
+        return np.asarray(self.counts.sum(axis=0) + departed_counts(self.snapshot.departed))
+
+    @property
+    def blind(self) -> Evidence:
+        """The evidence with no regard to positions, as the counts have it."""
+        return self.reading.ranking.blind if self.reading.ranking else self.evidence
+
+    def ranker(self, arms: tuple[int, ...]) -> Ranker:
+        """For the next list from these arms."""
+        ranker = self._rankers.get(arms)
+        if ranker is None:
+            settings, ranking = self.experiment.settings, self.reading.ranking
+            assert ranking
+            known = self.evidence, ranking.exposure
+            ranker = Ranker(settings.policy, *known, arms, settings.holdout, ranking.lists)
+            if len(self._rankers) < PROPENSITIES_KEPT:
+                self._rankers[arms] = ranker
+            if self._backlog:
+                shares = ranker.shares()
+                self._limit(arms, (shares / shares.sum()).tolist())
+        return ranker
 
     def propensities(self, arms: tuple[int, ...]) -> Propensities:
         """For the next decision among these arms."""
@@ -46,7 +78,7 @@ class View:
             propensities = self.experiment.steering.propensities(self.evidence, arms)
             if len(self._propensities) < PROPENSITIES_KEPT:
                 self._propensities[arms] = propensities
-            self._limit(propensities)
+            self._limit(arms, propensities.values)
         return propensities
 
     def after(self, decisions: Floats) -> "View":
@@ -57,21 +89,21 @@ class View:
             awaited = view._backlog.awaited()
         issued = self.evidence.issued + decisions
         view.evidence = replace(self.evidence, issued=issued, awaited=awaited)
-        view.lasts, view._propensities = UNLIMITED, {}
+        view.lasts, view._propensities, view._rankers = UNLIMITED, {}, {}
         return view
 
-    def _limit(self, propensities: Propensities) -> None:
+    def _limit(self, arms: tuple[int, ...], shares: list[float]) -> None:
         """Which arms the next decisions go to says how soon their backlog will matter."""
         settings = self.experiment.settings
-        if self._backlog is None or len(propensities.arms) == 1 or settings.goal == "decide":
+        if self._backlog is None or len(arms) == 1 or settings.goal == "decide":
             return
         lasts = 1  # a seed's arms may not depend on when a view was read
         if self._is_short_lived():
             lasts = int(pending.RANDOMISED_SLACK)  # the least that `pending.lasts` gives
         elif settings.seed is None:
-            evidence, chances = self.evidence, np.array(propensities.values)
+            evidence, chances = self.evidence, np.array(shares)
             if len(chances) < evidence.arms:
-                chances = np.bincount(propensities.arms, chances, evidence.arms).astype(float)
+                chances = np.bincount(arms, chances, evidence.arms).astype(float)
             lasts = int(pending.lasts(evidence, chances, self._backlog, settings.policy.randomised))
         self.lasts = min(self.lasts, lasts)
         if (most := self.snapshot.issued + lasts - 1) < self.guard.most_issued:

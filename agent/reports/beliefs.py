@@ -34,7 +34,9 @@ def beliefs(view: View) -> list[Belief]:
 def shares(view: View, arms: tuple[int, ...]) -> Floats:
     """Each arm's propensity in the next decision among these."""
     share = np.zeros(len(view.experiment.arms))
-    if arms:
+    if arms and view.reading.ranking:
+        share[list(arms)] = view.ranker(arms).first
+    elif arms:
         share[list(arms)] = view.propensities(arms).values
     return share
 

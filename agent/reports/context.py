@@ -69,6 +69,8 @@ async def explain(
             if arms.code != "no_eligible_arm":
                 raise arms
             arms = ()
+        if not experiment.arms:
+            return answers.Explanation(arms=[])
         if features is None:
             if request.context:
                 raise refuse_any(request.context)
@@ -101,8 +103,9 @@ async def segments(stored: ExperimentStore, followers: Followers, by: str) -> an
         if features.kinds[index].type == "vector":
             message = f"by: '{by}' is a vector, which has no segments; use explain"
             raise ApiError("invalid_request", message)
-        if await model_for(follower, experiment):
-            found = await follower.segments(experiment, index)
+        if await model_for(follower, experiment) is None:
+            continue
+        if (found := await follower.segments(experiment, index)) is not None:
             return await in_background(_segments, experiment, found)
 
 

@@ -17,7 +17,9 @@ OFTEN_CAPPED, LEAST_CAPPED = 0.02, 3
 
 def breaches(experiment: Experiment, statistics: Statistics) -> Iterator[tuple[int, str]]:
     """The active arms that are shown to do too much harm, each with its guardrail."""
-    tests = max(len(experiment.arms) - 1, 1) * len(statistics.harms)
+    tests = max(len(experiment.arms) + experiment.record.roster.removed - 1, 1) * len(
+        statistics.harms
+    )
     for name, harms in statistics.harms.items():
         needed = math.log(tests / (1 - experiment.settings.confidence))
         yield from ((arm, name) for arm in experiment.active if harms.evidence[arm] >= needed)

@@ -22,9 +22,12 @@ def render(view: View, statistics: Statistics, names: list[str]) -> bytes:
     timeline = Timeline(view, statistics)
     alpha, beta = _posteriors(view, timeline, arms)
     rows = len(timeline.times)
-    kept = np.linspace(0, rows - 1, min(rows, MOST_ENTRIES // len(arms))).round().astype(int)
+    kept = (
+        np.linspace(0, rows - 1, min(rows, MOST_ENTRIES // max(1, len(arms)))).round().astype(int)
+    )
     labels = [view.experiment.arms[arm].name for arm in arms]
-    fields_at = reports_for(view.experiment.settings).history(view, timeline, arms)
+    reports = reports_for(view.experiment.settings)
+    fields_at = reports.history(view, timeline, arms) if arms else lambda _: ()
 
     def point(row: int) -> bytes:
         columns = (alpha[row].tolist(), beta[row].tolist(), *timeline.counts[row, arms].T.tolist())
@@ -67,5 +70,5 @@ def _posteriors(view: View, timeline: Timeline, arms: list[int]) -> tuple[Floats
         imported = imported * np.exp2((timeline.times[0] - timeline.times[:, None]) / half_life)
     alpha = view.evidence.prior_alpha[arms] + imported[0] + successes
     beta = view.evidence.prior_beta[arms] + imported[1] + np.maximum(trials - successes, 0)
-    alpha[-1], beta[-1] = view.evidence.posterior.alpha[arms], view.evidence.posterior.beta[arms]
+    alpha[-1], beta[-1] = view.blind.posterior.alpha[arms], view.blind.posterior.beta[arms]
     return alpha, beta

@@ -32,9 +32,9 @@ async def render(store: Store, prefix: str, after: str, limit: int) -> bytes:
 
 
 async def entries(
-    store: Store, names: list[str], describe: Callable[[Record, Ints, bytes], Entry]
+    store: Store, names: list[str], describe: Callable[[Record, Ints, bytes, int], Entry]
 ) -> AsyncIterator[Entry | Unreadable]:
-    """For each name that still exists, what `describe` makes of its record, counts and totals."""
+    """For each name that still exists, what `describe` makes of its unpacked `Overview`."""
 
     def entry(overview: Overview | Unreadable) -> Entry | Unreadable:
         try:
@@ -67,7 +67,7 @@ def arm_counts(settings: Settings, counts: Ints, totals: bytes) -> list[dict[str
     ]
 
 
-def _summary(record: Record, counts: Ints, totals: bytes) -> bytes:
+def _summary(record: Record, counts: Ints, totals: bytes, issued: int) -> bytes:
     settings = record.settings
     return to_json(
         {
@@ -77,8 +77,9 @@ def _summary(record: Record, counts: Ints, totals: bytes) -> bytes:
             "reward_type": settings.reward_type,
             "feedback": settings.feedback,
             **({"context": settings.context} if settings.context else {}),
+            **({"positions": settings.positions} if settings.positions else {}),
             **({"finished": settings.finished} if settings.finished else {}),
-            "decisions": int(counts[:, 0].sum()),
+            "decisions": issued,
             "arms": arm_counts(settings, counts, totals),
         }
     )

@@ -5,7 +5,7 @@ import re
 import time
 import zlib
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -23,7 +23,7 @@ AHEAD_BYTES = 8_000_000  # of contexts
 SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
-CONTEXT = "context"
+CONTEXT, POSITION = "context", "position"
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
 _ROLLED_BACK = "the store has rolled back during the download"
 
@@ -69,6 +69,7 @@ class Stretch(NamedTuple):
     packed: bytes
     log_end: int
     contexts: list[bytes]  # in an experiment with context, each row's entry
+    names: Sequence[bytes]  # once arms have been removed: for each row of one, its name
 
     @property
     def size(self) -> int:
@@ -87,7 +88,8 @@ class Stretch(NamedTuple):
     def row(self, index: int) -> Row:
         experiment, stored = self.experiment, self._stored(index)
         ticket, columns = stored[:TICKET_SIZE], experiment.rewards.log_columns
-        arm, flags, _, propensity = pick_of(ticket)
+        _, flags, weight, propensity = pick_of(ticket)
+        removed = self.names[index].decode() if self.names else ""
         issued = issued_at(ticket)
         status, has_reward = self._status(stored[TICKET_SIZE], issued)
         reward, *more = (
@@ -96,13 +98,15 @@ class Stretch(NamedTuple):
             else [None] * (1 + len(columns))
         )
         extra: dict[str, Any] = dict(zip(columns, more, strict=True))
+        if experiment.settings.positions:
+            extra[POSITION] = int(weight)
         if experiment.features:
             entry = self.contexts[index]
             extra[CONTEXT] = experiment.features.context(row_in(entry)) if entry else None
         return Row(
             unsigned(experiment.name, ticket),
             f"{_second(issued // 1000)}.{issued % 1000:03}Z",
-            experiment.arms[arm].name,
+            removed or experiment.arms[experiment.arm_of(ticket)].name,
             propensity,
             reward,
             status,
@@ -162,6 +166,8 @@ class Export:
         if last.stop.position < stop:
             last = await self._read(Cursor(self.start.incarnation, stop - 1), 1)
         self.stop, self.more_columns = last.stop, last.experiment.rewards.log_columns
+        if last.experiment.settings.positions:
+            self.more_columns += (POSITION,)
         if last.experiment.features:
             self.more_columns += (CONTEXT,)
         self.dropped = self.start.position - (cursor.position if cursor else 0)
@@ -217,12 +223,13 @@ class Export:
                 rows = rows[1:]
             if page.start <= position:
                 start = cursor
+        names = page.names[len(page.rows) - len(rows) :]
         # A view is kept for as long as it holds, so its own time can be long past.
         now = self._stored.now()
         size = view.experiment.rewards.log_row_size
         packed = b"".join([row[:size].ljust(size, b"\0") for row in rows[:count]])
         contexts = [row[size:] for row in rows[:count]] if view.experiment.features else []
-        return Stretch(view.experiment, now, start, packed, page.end, contexts)
+        return Stretch(view.experiment, now, start, packed, page.end, contexts, names)
 
 
 def _bad_cursor(cause: str) -> ApiError:

@@ -159,7 +159,7 @@ class ExperimentMetrics:
         yield from families.values()
 
 
-def _named_arms(record: Record, counts: Ints, totals: bytes) -> tuple[str, Arms]:
+def _named_arms(record: Record, counts: Ints, totals: bytes, _issued: int) -> tuple[str, Arms]:
     settings = record.settings
     return settings.name, reports_for(settings).metrics(
         arm_counts(settings, counts, totals), totals

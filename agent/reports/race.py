@@ -34,7 +34,7 @@ def staged_sums(experiment: Experiment, statistics: Statistics) -> tuple[Floats,
 
 def standing(view: View, statistics: Statistics) -> Standing:
     """Some arm must be active."""
-    experiment, confidence = view.experiment, view.experiment.settings.confidence
+    experiment, confidence = view.experiment, view.experiment.confidence
     sums, active = staged_sums(experiment, statistics)
     leader, evidence = reports_for(experiment.settings).lead(view, sums, active)
     is_beaten = race.beaten(evidence, active, confidence) & ~cancelled_more(view, leader)
@@ -77,7 +77,7 @@ def decisions_needed(view: View, found: Standing) -> int | None:
         noise + evidence.scale**2 / evidence.trials,
         evidence.trials,
         found.wanted[[found.leader, *left]],
-        settings.confidence,
+        experiment.confidence,
         settings.margin,
     )
     return max(int(float(f"{needed:.2g}")), 10)

@@ -16,8 +16,13 @@ GUESSED = 0.4  # of the decisions that are not yet trials, how many may be on th
 UPLOAD_LAG_MS = 60_000
 
 
+def is_pooled(experiment: Experiment) -> bool:
+    """Whether an arm's own rate moves by design, as its visitors or its position do."""
+    return bool(experiment.features or experiment.settings.positions)
+
+
 def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
-    """Of each arm, or with context of all as one: the model moves visitors between the arms."""
+    """Of each arm, or of all as one."""
     experiment = timeline.view.experiment
     rewards, squares = reports_for(experiment.settings).moments(timeline)
     earned, trials = timeline.periods(rewards)
@@ -32,7 +37,11 @@ def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
                 (earned, trials), start.lifetime_of(len(rewards[-1])), strict=True
             )
         )
-    if experiment.features:
+    if is_pooled(experiment):
+        # The periods before a removal lack the removed arms' part.
+        starts = np.append(0.0, timeline.times[timeline.period_ends[:-1]])
+        is_whole = (1000 * starts >= experiment.record.roster.removed_at)[:, None]
+        earned, trials = earned * is_whole, trials * is_whole
         earned, trials, rewards, squares = (
             each.sum(axis=1, keepdims=True) for each in (earned, trials, rewards, squares)
         )
@@ -43,7 +52,7 @@ def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
     """Those that the order of reporting cannot explain."""
     experiment = timeline.view.experiment
     found = shifts(periods)
-    if experiment.features:  # a rise is what learning looks like
+    if is_pooled(experiment):  # a rise is what learning looks like
         found = [each for each in found if each.after < each.before]
     else:
         found = [each for each in found if each.arm in experiment.active]
@@ -101,7 +110,7 @@ def _shown_and_tried(timeline: Timeline, shift: Shift) -> tuple[Floats, Floats]:
 
 
 def _arms(timeline: Timeline, shift: Shift) -> slice | list[int]:
-    return slice(None) if timeline.view.experiment.features else [shift.arm]
+    return slice(None) if is_pooled(timeline.view.experiment) else [shift.arm]
 
 
 def _sides(periods: Periods, shift: Shift) -> tuple[Floats, Floats]:
@@ -123,7 +132,7 @@ def described(experiment: Experiment, periods: Periods, shift: Shift) -> str:
     reports = reports_for(experiment.settings)
     before, after = (reports.worded(experiment.settings, each) for each in shift[2:4])
     moved = f"has {'fallen' if shift.after < shift.before else 'risen'} from {before} to {after}"
-    if experiment.features:
+    if is_pooled(experiment):
         return f"The {reports.measure} of all the arms together {moved}."
     others = {
         True: "The other arms moved too, so the cause is likely the traffic and not this arm.",
@@ -137,5 +146,5 @@ def advice(experiment: Experiment) -> str:
     settings = experiment.settings
     if settings.on_shift == "forget" or settings.goal == "decide" or settings.half_life_seconds:
         return ""
-    cure = "half_life_seconds" if experiment.features else "on_shift to 'forget'"
+    cure = "half_life_seconds" if is_pooled(experiment) else "on_shift to 'forget'"
     return f" Choices still rest on the older rewards too; to follow changes, set {cure}."

@@ -14,12 +14,13 @@ from agent.reports.context import overall
 from agent.reports.guardrails import harms_by_arm
 from agent.reports.listing import arm_counts
 from agent.reports.rewards import reports_for
+from agent.reports.shifts import is_pooled
 from agent.reports.timeline import Timeline
 from agent.reports.verdict import lift, reached, verdict
 from agent.reports.warnings import warnings
 from agent.schemas.arm import Imported, Prior
 from agent.schemas.decisions import Problem
-from agent.schemas.state import ArmState, Belief, Gain, Posterior, State
+from agent.schemas.state import ArmState, Belief, FeatureState, Gain, Posterior, State
 from policies.analysis import periods
 from policies.context.model import Model
 
@@ -28,16 +29,45 @@ def state(
     view: View, statistics: Statistics, standing: Mapping[str, str], model: Model | None = None
 ) -> State:
     """`standing` is the warnings about the agent itself, by code. `model` is for context."""
+    experiment, timeline, ranking = view.experiment, Timeline(view, statistics), view.reading.ranking
+    arms, features = _arms(view, statistics, timeline, model) if experiment.arms else ([], None)
+    settings: dict[str, Any] = dict(vars(experiment.settings))
+    settings.update(
+        arms=arms,
+        guardrails=list(map(asdict, experiment.settings.guardrails)),
+        warm_start=experiment.settings.warm_starts,
+        sticky_seconds=experiment.settings.sticks_for,
+    )
+    return State(
+        **settings,
+        created_at=experiment.record.created_at,
+        verdict=verdict(view, statistics),
+        lift=lift(experiment, statistics),
+        features=features,
+        exposure=ranking.exposure.values.tolist() if ranking else None,
+        exposure_intervals=np.transpose(ranking.exposure.interval()).tolist() if ranking else None,
+        warnings=warnings(
+            view,
+            timeline,
+            statistics,
+            reversed_arms=_reversed_arms(view, timeline),
+            standing=standing,
+        ),
+    )
+
+
+def _arms(
+    view: View, statistics: Statistics, timeline: Timeline, model: Model | None
+) -> tuple[list[ArmState], list[FeatureState] | None]:
     experiment = view.experiment
     counts = arm_counts(experiment.settings, view.counts, view.reading.totals)
-    posterior, features = view.evidence.posterior, None
+    posterior, features = view.blind.posterior, None
     if model:
         believed, share, features = overall(experiment, model)
     else:
         believed, share = beliefs(view), shares(view, experiment.served)
     mean, (low, high) = posterior.mean, posterior.interval()
     best, loss = posterior.comparison()
-    timeline = Timeline(view, statistics)
     tried = timeline.trials[-1]
     weighted = periods.weighted_rates(*timeline.periods(timeline.successes))
     versus = _versus_control(view, statistics, timeline, believed)
@@ -49,6 +79,7 @@ def state(
             prior=Prior(**asdict(arm.prior)) if arm.prior else None,
             imported=Imported(**asdict(arm.imported)) if arm.imported else None,
             payload=arm.payload,
+            expires_at=arm.expires_at,
             belief=believed[k],
             posterior=Posterior(
                 alpha=posterior.alpha[k],
@@ -68,27 +99,7 @@ def state(
         )
         for k, arm in enumerate(experiment.arms)
     ]
-    settings: dict[str, Any] = dict(vars(experiment.settings))
-    settings.update(
-        arms=arms,
-        guardrails=list(map(asdict, experiment.settings.guardrails)),
-        warm_start=experiment.settings.warm_starts,
-        sticky_seconds=experiment.settings.sticks_for,
-    )
-    return State(
-        **settings,
-        created_at=experiment.record.created_at,
-        verdict=verdict(view, statistics),
-        lift=lift(experiment, statistics),
-        features=features,
-        warnings=warnings(
-            view,
-            timeline,
-            statistics,
-            reversed_arms=_reversed_arms(view, timeline),
-            standing=standing,
-        ),
-    )
+    return arms, features
 
 
 def _versus_control(
@@ -127,7 +138,7 @@ def own_warnings(view: View, statistics: Statistics, timeline: Timeline) -> list
 
 def _reversed_arms(view: View, timeline: Timeline) -> tuple[str, str] | None:
     """Only among the active arms, as those are what is being chosen between."""
-    if view.experiment.features:  # each arm sees other visitors, so no two rates compare
+    if is_pooled(view.experiment):  # each arm has visitors or positions of its own
         return None
     if view.experiment.record.course.forgotten:  # the policy no longer pools the periods
         return None

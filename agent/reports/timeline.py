@@ -23,8 +23,8 @@ class Timeline:
         # Redis's clock may have been set back since the last point.
         times = np.maximum.accumulate(np.append(statistics.times, view.snapshot.now))
         self.times: Floats = times / 1000
-        stored = statistics.history.reshape(-1, *view.counts.shape).astype(np.int64, copy=False)
-        self.counts: Ints = np.concatenate([stored, view.counts[None]])
+        stored = statistics.history.reshape(len(statistics.times), *view.counts.shape)
+        self.counts: Ints = np.concatenate([stored.astype(np.int64, copy=False), view.counts[None]])
         self.successes: Floats = self.counts[..., 1].astype(float)
         self.shown: Floats = (self.counts[..., 0] - self.counts[..., 4]).astype(float)
         past = (statistics.kept.history.get(time, b"") for time in statistics.times.tolist())
@@ -61,7 +61,7 @@ class Timeline:
             youngest=np.append(ages[:-1], buckets.youngest),
             counts=np.vstack([np.zeros((AGES, len(shown))), buckets.counts]),
         )
-        unripe = delay.unripe(probed, shown, waiting.delays, window)
+        unripe = delay.unripe(probed, waiting.ever(shown), waiting.delays, window)
         area = np.append(0.0, np.cumsum(unripe[:AGES] * np.diff(ages)))
 
         starts, ends = self.spans

@@ -11,7 +11,7 @@ class Traffic:
     """Times are milliseconds. Points may be missing anywhere, but each one is exact."""
 
     def __init__(self, view: View, recent: Recent) -> None:
-        issued, successes, _, _, cancelled = view.counts.sum(axis=0).tolist()
+        issued, successes, _, _, cancelled = view.totals.tolist()
         self.now = Point(view.snapshot.now, issued, view.snapshot.settled, successes, cancelled)
         self.window = 1000 * view.experiment.settings.window_seconds
         self.last_settled = recent.last_settled

@@ -21,7 +21,7 @@ def reached(view: View, statistics: Statistics) -> Verdict | None:
     experiment, settings = view.experiment, view.experiment.settings
     if final := experiment.record.course.final:
         return Verdict(**asdict(final))
-    if experiment.features or not experiment.active:
+    if experiment.features or settings.positions or not experiment.active:
         return None
     reports = reports_for(settings)
     status, leader = map(int, reports.judge(view, *race.staged_sums(experiment, statistics)))
@@ -56,7 +56,7 @@ def reached(view: View, statistics: Statistics) -> Verdict | None:
 def verdict(view: View, statistics: Statistics) -> Verdict:
     if final := view.experiment.record.course.final:
         return Verdict(**asdict(final))
-    if view.experiment.features:
+    if view.experiment.features or view.experiment.settings.positions:
         return Verdict(status="running", message=_no_one_arm(view.experiment))
     found = reached(view, statistics) or _running(view, statistics)
     reports = reports_for(view.experiment.settings)
@@ -67,7 +67,8 @@ def verdict(view: View, statistics: Statistics) -> Verdict:
 
 def _no_one_arm(experiment: Experiment) -> str:
     how = "The lift says" if experiment.settings.holdout else "Set a holdout, and the lift will say"
-    return f"No one arm is the answer, since each is chosen by context. {how} what that earns."
+    why = "each is chosen by context" if experiment.features else "each list ranks several"
+    return f"No one arm is the answer, since {why}. {how} what that earns."
 
 
 def _running(view: View, statistics: Statistics) -> Verdict:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from agent.model import settings as model
-from agent.schemas.fields import Strict
+from agent.schemas.fields import Moment, Strict
 
 MAX_PAYLOAD_BYTES = 8 * 1024
 _UNPRINTABLE = {"Cc", "Cf", "Co", "Cs", "Zl", "Zp"}
@@ -51,12 +51,17 @@ class Arm(Strict):
     imported: Imported | None = None
     payload: Annotated[Any, AfterValidator(_small)] = None
     active: Annotated[bool | None, AfterValidator(lambda active: active is not False)] = True
+    expires_at: Moment | None = Field(default=None, description="When it is to be removed.")
 
     def given(self) -> dict[str, Any]:
         """The fields that the request names, as the model has them."""
-        fields = {field: getattr(self, field) for field in self.model_fields_set}
+        fields = {field: getattr(self, field) for field in self.model_fields_set - {"removed"}}
         if self.prior:
             fields["prior"] = model.Prior(self.prior.alpha, self.prior.beta)
         if self.imported:
             fields["imported"] = model.Imported(self.imported.successes, self.imported.failures)
         return fields
+
+
+class ArmChange(Arm):
+    removed: bool | None = Field(default=None, description="Remove the arm, and all its counts.")

@@ -1,8 +1,6 @@
 """Choose and observe, and their batch forms."""
 
-import re
-from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, Self
 
 from pydantic import (
     BaseModel,
@@ -15,8 +13,9 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
+from agent.model.settings import MOST_POSITIONS
 from agent.schemas.context import Context
-from agent.schemas.fields import MAX_BATCH, ExperimentName, Strict
+from agent.schemas.fields import MAX_BATCH, ExperimentName, Moment, Strict
 from policies.arrays import MAX_ARMS
 
 
@@ -31,14 +30,6 @@ Unit = Annotated[
 ]
 
 
-def _moment(text: object) -> datetime:
-    if isinstance(text, str) and _RFC_3339.fullmatch(text):
-        return datetime.fromisoformat(text.upper())
-    raise ValueError("must be a time with its offset, as in 2026-03-01T12:30:00Z")
-
-
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
-Moment = Annotated[datetime, BeforeValidator(_moment)]
 EventId = Annotated[
     str,
     Field(min_length=1, max_length=128),
@@ -60,6 +51,7 @@ Eligible = Annotated[list[str] | None, Field(min_length=1, max_length=MAX_ARMS, 
 
 class Choose(Strict):
     lenient: ClassVar[bool] = False
+    wants_list: ClassVar[bool] = False
 
     experiment: ExperimentName
     unit: Unit | None = Field(default=None, description="A visitor or request id.")
@@ -71,6 +63,14 @@ class LenientChoose(Choose):
     """Its context may hold more than the experiment's features, and the rest is ignored."""
 
     lenient: ClassVar[bool] = True
+
+
+class Rank(Choose):
+    wants_list: ClassVar[bool] = True
+
+    count: int | None = Field(
+        default=None, ge=1, le=MOST_POSITIONS, description="Unset, it is the experiment's positions."
+    )
 
 
 class Observe(Strict):
@@ -120,6 +120,10 @@ class ChooseBatch(Strict):
     requests: list[Choose] = Field(max_length=MAX_BATCH)
 
 
+class RankBatch(Strict):
+    requests: list[Rank] = Field(max_length=MAX_BATCH)
+
+
 class ObserveBatch(Strict):
     requests: list[Observe] = Field(max_length=MAX_BATCH)
 
@@ -132,6 +136,12 @@ class Decision(TypedDict):
     propensity: float
     expires_at: str
     repeat: bool
+    position: NotRequired[int]  # in a ranking, from 1
+
+
+class Ranked(TypedDict):
+    experiment: str
+    decisions: list[Decision]
 
 
 class Observation(TypedDict):
@@ -151,6 +161,10 @@ class Refusal(BaseModel):
 
 class Decisions(BaseModel):
     results: list[Decision | Refusal]
+
+
+class Rankings(BaseModel):
+    results: list[Ranked | Refusal]
 
 
 class Observations(BaseModel):

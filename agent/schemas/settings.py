@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from agent.model import settings as model
-from agent.schemas.arm import Arm, named, printable
+from agent.schemas.arm import Arm, ArmChange, named, printable
 from agent.schemas.context import Features
 from agent.schemas.fields import ExperimentName, Strict
 from policies.arrays import MAX_ARMS
@@ -28,11 +28,18 @@ def _unique(arms: list[Arm]) -> list[Arm]:
     return arms
 
 
+# Stop at the first bad arm. Field(fail_fast=True) is unhashable, which `Patch` cannot take.
+_FAIL_FAST = GetPydanticSchema(lambda source, handler: {**handler(source), "fail_fast": True})
 Arms = Annotated[
     list[Annotated[Arm, BeforeValidator(named, json_schema_input_type=str | Arm)]],
-    # Stop at the first bad arm. Field(fail_fast=True) is unhashable, which `Patch` cannot take.
-    GetPydanticSchema(lambda source, handler: {**handler(source), "fail_fast": True}),
+    _FAIL_FAST,
     Field(min_length=1, max_length=MAX_ARMS),
+    AfterValidator(_unique),
+]
+ArmChanges = Annotated[
+    list[Annotated[ArmChange, BeforeValidator(named, json_schema_input_type=str | ArmChange)]],
+    _FAIL_FAST,
+    Field(min_length=1, max_length=2 * MAX_ARMS),  # enough to replace them all
     AfterValidator(_unique),
 ]
 
@@ -107,4 +114,5 @@ _OPTIONAL: dict[str, Any] = {
     name: (field.rebuild_annotation() | None, Field(None, description=field.description))
     for name, field in Settings.model_fields.items()
 }
+_OPTIONAL["arms"] = (ArmChanges | None, None)
 Patch = create_model("Patch", __base__=Strict, **_OPTIONAL)

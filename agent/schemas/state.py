@@ -123,6 +123,8 @@ class State(SettingFields):
     lift: Lift | None
     warnings: list[Problem]
     features: Annotated[list[FeatureState] | None, IF_ANY] = None
+    exposure: Annotated[list[float] | None, IF_ANY] = None
+    exposure_intervals: Annotated[list[list[float]] | None, IF_ANY] = None
 
 
 class PastPosterior(BaseModel):
@@ -157,6 +159,7 @@ class Summary(BaseModel):
     reward_type: str
     feedback: str
     context: Annotated[Features | None, IF_ANY] = None
+    positions: Annotated[int | None, IF_ANY] = None
     finished: Annotated[str | None, IF_ANY] = None
     decisions: int
     arms: list[ArmCounts]

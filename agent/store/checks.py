@@ -11,6 +11,7 @@ from agent.model.events import Entry
 from agent.model.memory import Memory
 from agent.model.rewards.amount import ripening, totals
 from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE, unpack
+from agent.model.settings import MOST_POSITIONS
 from agent.model.ticket import TICKET_SIZE, Outcome, issued_at, pick_of
 from policies.amounts import verdict
 
@@ -50,7 +51,7 @@ def _ticket(arms: int, ticket: bytes) -> bool:
 
 def tickets(arms: int, digest: bytes, packed: bytes) -> bool:
     starts = range(0, len(packed), TICKET_SIZE)
-    shaped = len(digest) == 12 and len(packed) % TICKET_SIZE == 0 and 0 < len(starts) <= 32
+    shaped = len(digest) == 12 and len(packed) % TICKET_SIZE == 0 and 0 < len(starts) <= 8 * MOST_POSITIONS
     return shaped and all(_ticket(arms, packed[at : at + TICKET_SIZE]) for at in starts)
 
 
@@ -106,8 +107,8 @@ def owner(arms: int, stamp: bytes, entry: bytes) -> bool:
 
 
 def event(arms: int, field: bytes, value: bytes) -> bool:
-    shaped = len(field) in (22, 24) and len(value) == 3
-    return shaped and Outcome.OPEN < value[0] < Outcome.CLOSED and int.from_bytes(value[1:]) < arms
+    shaped = len(field) in (22, 24) and len(value) in (3, 13)
+    return shaped and Outcome.OPEN < value[0] < Outcome.CLOSED and int.from_bytes(value[1:3]) < arms
 
 
 def amount_event(arms: int, field: bytes, value: bytes) -> bool:
@@ -163,6 +164,11 @@ def moments(arms: int, field: bytes, value: bytes) -> bool:
     sums = value.split(b" ")
     shaped = (not colon or whole(bucket)) and whole(arm, arms) and len(sums) == verdict.WIDTH
     return shaped and all(real(each, -LIMIT, LIMIT) for each in sums)
+
+
+def departed_name(seats: int, member: bytes, score: bytes) -> bool:
+    found = re.fullmatch(rb"([0-9]{4}) [0-9]{14} (.{1,800})", member)
+    return bool(found and int(found[1]) < seats and score == b"0" and _parses(bytes.decode, member))
 
 
 def own_score(_: int, member: bytes, score: bytes) -> bool:

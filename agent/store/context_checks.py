@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from agent.model.context.features import Features
-from agent.model.context.lessons import HEAD, TRIED
+from agent.model.context.lessons import HEAD, REMOVAL, TRIED
 from agent.model.rewards import REWARD_MODELS
 from agent.model.ticket import STAMP, TICKET_SIZE, Outcome, issued_at
 from agent.store import checks
@@ -15,7 +15,7 @@ PIECE_BYTES = 16_384  # of a checkpoint
 
 
 class Shape(NamedTuple):
-    arms: int
+    arms: int  # or seats, once any has been removed
     reward_type: str
     features: Features
 
@@ -32,6 +32,8 @@ def lesson(shape: Shape, text: bytes) -> bool:
     parts = _parsed(text)
     head, entry = parts[: HEAD - 2], parts[HEAD - 2 :]
     is_whole = all(type(each) is int and 0 <= each < 10 * LIMIT for each in head)
+    if is_whole and head[2:3] == [REMOVAL]:
+        return len(entry) == 1 and type(entry[0]) is int and 0 <= entry[0] < shape.arms
     return is_whole and _entry(shape, entry) and max(head[2:4]) <= TRIED
 
 

@@ -65,6 +65,14 @@ class News(NamedTuple):
 NO_NEWS = News()
 
 
+class Leaver(NamedTuple):
+    """An arm that a save removes."""
+
+    row: int
+    seat: int
+    name: str
+
+
 class Reply(NamedTuple):
     status: bytes
     result: Any
@@ -78,6 +86,7 @@ class LogPage(NamedTuple):
     end: int  # one past the newest
     start: int  # that of `rows[0]`
     rows: list[bytes]  # a ticket, an `Outcome`, OPEN even past the window, any total, any context
+    names: Sequence[bytes] = ()  # once arms have been removed: for each row of one, its name
 
 
 class ExperimentStore:
@@ -150,16 +159,21 @@ class ExperimentStore:
         return Overview(self.name, text or (known.experiment.record if known else b""), *rest)
 
     async def save(
-        self, record: Record, expected: bytes, news: News = NO_NEWS, resumed: Sequence[int] = ()
+        self,
+        record: Record,
+        expected: bytes,
+        news: News = NO_NEWS,
+        resumed: Sequence[int] = (),
+        leaving: Sequence[Leaver] = (),
     ) -> bool:
         """Write the record and its news if the revision is `expected`, empty for a new name."""
         revision = os.urandom(8).hex()  # not a counter: those repeat after a rollback
         stored = formats.encode(record), formats.format_of(record)
         rules = chain.from_iterable(formats.rules(record).items())
-        arms = " ".join(map(str, resumed))
+        arms = " ".join(map(str, resumed)), "\n".join(" ".join(map(str, k)) for k in leaving)
         try:
             reply = await self.run(
-                "save", expected, revision, *stored, *self._packed(news), arms, *rules
+                "save", expected, revision, *stored, *self._packed(news), *arms, *rules
             )
         finally:
             self._touch("urgent" if record.settings.acts else "due", "outbox")

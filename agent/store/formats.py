@@ -19,6 +19,7 @@ from agent.model.guardrails import Measure
 from agent.model.record import Record
 from agent.model.rewards import REWARD_MODELS
 from agent.model.rewards.amount.steps import Steps
+from agent.model.roster import Roster
 from agent.model.settings import SETTINGS, Arm, Settings
 from agent.model.stages import Stage
 from agent.store.redis.pipe import Argument
@@ -34,7 +35,7 @@ class _Structured(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     name: str
-    arms: Annotated[list[Arm], Field(min_length=1)]
+    arms: list[Arm]
     policy: AnyPolicy
 
 
@@ -55,6 +56,9 @@ class _StoredRecord(BaseModel):
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
     course: Course = Course()
+    roster: Roster = Roster()
+    links: tuple[tuple[Annotated[float, Field(ge=0, lt=1e20)], ...], ...] = ()
+    links_level: float = Field(default=0.0, ge=0, lt=1e14)
 
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
@@ -67,13 +71,19 @@ class _StoredRecord(BaseModel):
             raise ValueError("compared: it has an unknown arm")
         if not self.course.fits(len(vars(self.settings)["arms"])):
             raise ValueError("course: it has an unknown arm")
+        arms = vars(self.settings)["arms"]
+        if not (self.roster.fits(len(arms)) and (arms or self.roster.removed)):
+            raise ValueError("roster: it does not fit the arms")
+        if self.links and {len(self.links), *map(len, self.links)} != {vars(self.settings)["positions"]}:
+            raise ValueError("links: they do not fit the positions")
         return self
 
 
 def format_of(record: Record) -> int:
     """The oldest that can hold this record."""
     used = [each.since for each in SETTINGS if getattr(record.settings, each.name) != each.default]
-    if record.segmented_log or record.unknown_settings:
+    comes_and_goes = record.roster.removed or record.settings.next_expiry
+    if record.segmented_log or record.unknown_settings or comes_and_goes:
         used.append(2)
     return max(used, default=1)
 
@@ -85,11 +95,16 @@ def encode(record: Record) -> str:
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    added = ("segmented_log", "faded_before", "stages", "compared")
+    added = ("segmented_log", "faded_before", "stages", "compared", "links", "links_level")
     unused = {name: True for name in added if not fields[name]}
     if record.course == Course():
         unused["course"] = True
+    if not record.roster.removed:
+        unused["roster"] = True
     document = stored.model_dump(exclude=newer | unused)
+    for arm in document["settings"]["arms"]:
+        if arm["expires_at"] is None:
+            del arm["expires_at"]
     document["settings"] |= record.unknown_settings
     return to_json(document).decode()
 
@@ -116,6 +131,8 @@ def stage_name(record: Record) -> str:
     named: list[Any] = [active, settings.pinned] if settings.pinned else active
     if settings.finished or (settings.acts and record.course.test):
         named = [named, settings.finished, record.course.test]
+    if record.roster.removed:  # even that of a paused arm moves the others' rows
+        named = [named, record.roster.removed]
     return _digest(named)
 
 
@@ -134,12 +151,15 @@ def rules(record: Record) -> dict[str, Argument]:
         "cap": Steps(settings.reward_cap).cap if settings.reward_cap else "",
         "settle": settings.settle_seconds * 1000 or "",
         "context": str(Features(settings.context)) if settings.context else "",
+        "positions": settings.positions or "",
         "window": settings.window_seconds * 1000,
         "span": record.span_ms,
         "sticky": settings.sticks_for * 1000,
         "successes_only": 1 if settings.feedback == "successes_only" else "",
         "half_life": (settings.half_life_seconds or 0) * 1000 or "",
         "active_arms": stage_name(record),
+        "roster": record.roster.packed() or "",
+        "next_expiry": settings.next_expiry or "",
         "holdout": settings.holdout or "",
         "control": names.index(settings.control) if settings.control else "",
         "guardrails": " ".join(each.id for each in measures),

@@ -34,12 +34,17 @@ class Key(NamedTuple):
     days: int = 0
     backed_up: bool = True
     with_context: ContextCheck | None = None  # in the place of `check`, if there are features
+    # What its entries refer to, and so what its check is given the number of.
+    by: Literal["arms", "seats", "cells"] = "arms"
 
 
 KEYS = (
     Key("state", "hash", None),
     Key("record", "string", None),
     Key("counts", "string", checks.counts),
+    Key("departed", "string", lambda _, packed: checks.counts(1, packed), since=2),
+    Key("departed_names", "zset", checks.departed_name, since=2, by="seats"),
+    Key("cells", "string", {"binary": checks.counts}, since=2, by="cells"),
     Key("stream", "string", checks.stream),
     Key("cohorts", "zset", lambda *entry: checks.own_score(*entry) and whole(entry[1], 10**11)),
     Key(
@@ -47,25 +52,40 @@ KEYS = (
         "hash",
         {"binary": checks.cohort_field, "amount": checks.amount_cohort_field},
         "windows",
+        by="seats",
     ),
     Key("lane:#:#", "string", checks.lane, "windows"),
     Key("units", "zset", lambda _, generation, written: whole(generation) and whole(written)),
-    Key("units:#", "hash", checks.tickets, "units"),
-    Key("owners:#", "hash", checks.owner, "windows"),
+    Key("units:#", "hash", checks.tickets, "units", by="seats"),
+    Key("owners:#", "hash", checks.owner, "windows", by="seats"),
     Key("events", "zset", checks.own_score, days=200),
-    Key("events:#", "hash", {"binary": checks.event, "amount": checks.amount_event}, "events"),
-    Key("shown", "string", lambda arms, packed: integers(packed, arms)),
-    Key("buckets", "hash", checks.bucket),
+    Key(
+        "events:#",
+        "hash",
+        {"binary": checks.event, "amount": checks.amount_event},
+        "events",
+        by="seats",
+    ),
+    Key("shown", "string", lambda arms, packed: integers(packed, arms), by="cells"),
+    Key("buckets", "hash", checks.bucket, by="cells"),
     Key("delays", "string", lambda _, packed: integers(packed, 256)),
-    Key("faded", "hash", {"binary": checks.faded, "amount": checks.amount_faded}),
+    Key("faded", "hash", {"binary": checks.faded, "amount": checks.amount_faded}, by="cells"),
     Key("weights", "hash", {"binary": checks.weight}),
     Key("failures", "hash", {"binary": checks.failure_weight}, days=3650),
     Key("recent", "hash", None, days=30, backed_up=False),
     Key("lift", "string", lambda _, packed: checks.counts(2, packed)),
     Key("history", "hash", lambda arms, time, packed: whole(time) and checks.counts(arms, packed)),
-    Key("log", "list", checks.LOG_ROW, with_context=context_checks.log_row),
+    Key("log", "list", checks.LOG_ROW, with_context=context_checks.log_row, by="seats"),
     Key("segments", "zset", checks.own_score, since=2),
-    Key("log:#", "list", checks.LOG_ROW, "segments", since=2, with_context=context_checks.log_row),
+    Key(
+        "log:#",
+        "list",
+        checks.LOG_ROW,
+        "segments",
+        since=2,
+        with_context=context_checks.log_row,
+        by="seats",
+    ),
     Key("totals:#", "hash", {"amount": checks.total}, "windows", since=2),
     Key("amounts", "string", {"amount": checks.amounts}, since=2),
     Key("follow_ups", "string", {"amount": checks.follow_ups}, since=2),
@@ -83,7 +103,7 @@ KEYS = (
     Key("harm_bets", "hash", harm_checks.bets, since=2),
     Key("harms:#", "hash", harm_checks.ledger_entry, "harms/keys", since=2),
     Key("harm_events", "zset", checks.own_score, since=2, days=200),
-    Key("harm_events:#", "hash", checks.amount_event, "harms/keys", since=2),
+    Key("harm_events:#", "hash", checks.amount_event, "harms/keys", since=2, by="seats"),
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.

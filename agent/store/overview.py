@@ -16,16 +16,18 @@ class Overview(NamedTuple):
     counts: bytes
     issued: int
     totals: bytes
+    departed: bytes
 
-    def unpack(self) -> tuple[Record, Ints, bytes]:
-        """Raises `Unreadable`."""
+    def unpack(self) -> tuple[Record, Ints, bytes, int]:
+        """Its record, counts and totals, and the decisions ever issued. Raises `Unreadable`."""
         record = self.record
         if isinstance(record, bytes):
             record = read_record(self.name, record)
-        counts = checked_counts(self.name, self.counts, len(record.settings.arms), self.issued)
+        arms = len(record.settings.arms)
+        counts = checked_counts(self.name, self.counts, arms, self.issued, self.departed)
         if not REWARD_MODELS[record.settings.reward_type].fits(self.totals, counts):
             raise damaged(self.name, "its totals are missing or do not fit its counts")
-        return record, counts, self.totals
+        return record, counts, self.totals, self.issued
 
 
 def read_record(name: str, text: bytes) -> Record:

@@ -117,7 +117,9 @@ def _reward_models() -> str:
     cases = (
         f"if kind == '{kind}' then return require('rewards/{kind}') end" for kind in REWARD_MODELS
     )
-    return "\n".join(["local kind = require('experiment').state.reward_type or 'binary'", *cases])
+    state = "local state = require('experiment').state"
+    kind = "local kind = state.reward_type or state.positions and 'ranked' or 'binary'"
+    return "\n".join([state, kind, *cases])
 
 
 @cache

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from agent.model.errors import ApiError
+from agent.model.roster import MOST_SEATS
 from agent.store.experiment import ExperimentStore
 from agent.store.keys import Key
 from agent.store.redis.pipe import Argument
@@ -29,6 +30,16 @@ class Shape(NamedTuple):
     arms: int
     reward_type: str
     features: str  # their types, if there are any
+    has_roster: int
+    positions: int  # 1 unless it ranks
+
+    @property
+    def seats(self) -> int:
+        return MOST_SEATS if self.has_roster else self.arms
+
+    @property
+    def cells(self) -> int:
+        return self.arms * self.positions
 
 
 def unsound(name: str, problem: str) -> ApiError:
@@ -88,8 +99,8 @@ class Stage(_Transfer):
         await self._run("open_stage", record, *chain.from_iterable(fields.items()))
 
     async def shape(self) -> Shape:
-        arms, reward_type, features = (await self._run("stage"))[0].decode().split(" ")
-        return Shape(int(arms), reward_type, features)
+        arms, reward_type, features, *more = (await self._run("stage"))[0].decode().split(" ")
+        return Shape(int(arms), reward_type, features, *map(int, more))
 
     async def add(self, part: Part, key: Key, shape: Shape) -> None:
         checked_for, command = " ".join(map(str, shape)), _WRITE[key.type]

@@ -14,7 +14,8 @@ def announce_verdict(look: Look) -> None:
     experiment, found = look.experiment, reached(look.view, look.statistics)
     if not found or found.status == "running":
         return
-    field = len({*experiment.record.compared, *experiment.active})  # a new rival is a new question
+    # A new rival is a new question.
+    field = len({*experiment.record.compared, *experiment.active}) + experiment.record.roster.rivals
     if look.is_news(found.status, found.arm, field):
         detail = {"status": found.status, "arm": found.arm}
         look.events.append(Event("verdict", verdict(look.view, look.statistics).message, detail))
@@ -26,7 +27,7 @@ def announce_warnings(look: Look) -> None:
         if warning.code == "rate_shifted":
             periods = shifts.periods_of(look.timeline)
             shift = shifts.plain_shifts(look.timeline, periods)[0]
-            present[shift_key(shift)] = shift_event(look, periods, shift, warning.message)
+            present[shift_key(look, shift)] = shift_event(look, periods, shift, warning.message)
         else:
             present[warning.code] = Event("warning", warning.message, {"code": warning.code})
     now = look.view.snapshot.now
@@ -39,14 +40,15 @@ def announce_warnings(look: Look) -> None:
     look.memory.warnings = {**known, **dict.fromkeys(present)}
 
 
-def shift_key(shift: Shift) -> str:
-    return f"rate_shifted {shift.arm} {'down' if shift.after < shift.before else 'up'}"
+def shift_key(look: Look, shift: Shift) -> str:
+    arm = "" if shifts.is_pooled(look.experiment) else look.name(shift.arm)
+    return f"rate_shifted {arm} {'down' if shift.after < shift.before else 'up'}"
 
 
 def shift_event(
     look: Look, periods: Periods, shift: Shift, text: str, action: str = "warned"
 ) -> Event:
-    scale, is_one_arm = look.experiment.rewards.scale, not look.experiment.features
+    scale, is_one_arm = look.experiment.rewards.scale, not shifts.is_pooled(look.experiment)
     detail = {
         "arm": look.name(shift.arm) if is_one_arm else None,
         "before": scale * round(shift.before, 11),

@@ -3,8 +3,8 @@
 import asyncio
 from typing import NamedTuple
 
-from agent.experiments import changes
-from agent.experiments.revising import resumed, revised
+from agent.experiments import changes, lifecycle
+from agent.experiments.revising import revised
 from agent.model.events import AGENT
 from agent.model.memory import Memory
 from agent.model.record import Record
@@ -31,7 +31,7 @@ def concluded(view: View, statistics: Statistics) -> Outcome:
             act(look)
     if look.has_acted:
         record = revised(view, statistics, look.settings, look.course)
-        look.events += changes.changed(look.settings, record.settings, AGENT)  # arms may return
+        look.events += changes.changed(look.settings, record, AGENT)  # arms may return
     else:
         announce_verdict(look)
         announce_warnings(look)
@@ -46,13 +46,12 @@ def concluded(view: View, statistics: Statistics) -> Outcome:
 async def look_at(stored: ExperimentStore) -> tuple[bytes, int]:
     """The progress that it saw, and when. If that is out of date, another look is needed."""
     async with stored.link.in_time():
-        view, statistics = await stored.inspect()
+        view, statistics = await lifecycle.inspect(stored)
     record, news = await asyncio.to_thread(concluded, view, statistics)
     revision, is_written = view.snapshot.revision, True
     async with stored.link.in_time():
         if record and news:
-            arms = resumed(view.experiment.settings, record.settings)
-            is_written = await stored.save(record, revision, news, arms)
+            is_written = await lifecycle.save(stored, view, record, news)
         elif news:
             is_written = await stored.announce(revision, news)
     return statistics.progress if is_written else b"outdated", view.snapshot.now

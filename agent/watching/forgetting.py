@@ -37,7 +37,7 @@ def _begin(look: Look) -> None:
             text = shifts.described(experiment, periods, shift)
             text += f" Trying '{look.name(trying.rival)}' beside '{look.name(leader)}'."
             look.events.append(shift_event(look, periods, shift, text, "trying"))
-            look.memory.warnings = look.memory.warnings | {shift_key(shift): None}
+            look.memory.warnings = look.memory.warnings | {shift_key(look, shift): None}
             return
 
 

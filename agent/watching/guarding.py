@@ -13,7 +13,7 @@ def guard(look: Look) -> None:
         if not look.settings.arms[arm].active:  # for another guardrail, just now
             continue
         if reason := _why_it_stays(look, arm):
-            if look.is_news("breach", arm, guardrail):
+            if look.is_news("breach", look.name(arm), guardrail):
                 look.events.append(_event(look, arm, guardrail, f"It is not paused: {reason}."))
             continue
         look.settings = with_arms(look.settings, [arm], active=False)

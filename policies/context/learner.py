@@ -11,7 +11,7 @@ from policies.context.model import Model
 from policies.context.posterior import Posterior, Solved, solve
 from policies.context.review import next_review, review, survey
 from policies.context.state import WINDOW, State, dump, load
-from policies.context.sums import LEVEL, TRIALS
+from policies.context.sums import ARM, LEVEL, TRIALS
 from policies.context.table import starts, tabulate
 
 TICKS = 16  # to a half-life. Between them, an arm with no new lesson need not be solved again
@@ -80,6 +80,21 @@ class Learner:
             elif taken == room:
                 survey(state)
             table, outcomes, present = table[taken:], outcomes[taken:], present[taken:]
+
+    def remove(self, arm: int) -> None:
+        """Forget an arm. The later ones move up by one."""
+        state, sums, row = self._state, self._state.sums, slice(arm, arm + 1)
+        sums.grams, sums.moments, sums.squares = (
+            np.delete(each, row, axis=0) for each in (sums.grams, sums.moments, sums.squares)
+        )
+        arms = state.outcomes[:, ARM]
+        state.outcomes[arms == arm, TRIALS:] = (
+            0.0  # its lessons keep their places, and weigh nothing
+        )
+        arms[arms == arm] = 0
+        arms[arms > arm] -= 1
+        state.reviewed_arms -= arm < state.reviewed_arms
+        self._solved = {}
 
     def fit(self, features: Sequence[Feature], arms: int, level: float = 0.0) -> Model:
         state = self._state

@@ -20,6 +20,7 @@ from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.rewards.amount import AmountRewards
 from agent.model.rewards.amount.steps import MOST_CAPS, PACKED_SIZE, Steps, pack, unpack
+from agent.model.roster import REMOVED
 from agent.model.ticket import Outcome
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
@@ -141,6 +142,8 @@ class AmountMatcher(Matcher):
             status, arm, first = next(results) if report else (Status.UNKNOWN, 0, b"")
             if status == Status.UNKNOWN:
                 answers.append(refusal or no_such_decision())
+            elif arm == REMOVED and status != Status.NO_SALE:
+                answers.append(self._ignored())
             else:
                 answers.append(self._answer(request, Status(status), arm, first))
         return answers

@@ -17,7 +17,8 @@ from agent.decisions.units import Holding
 from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
-from agent.model.ticket import Outcome, arm_of
+from agent.model.roster import REMOVED
+from agent.model.ticket import Outcome
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Reply, Settlement
@@ -55,7 +56,9 @@ class BinaryMatcher(Matcher):
             if isinstance(ticket, ApiError):
                 return None, ticket
         else:
-            holding = self._holdings[request.unit]
+            holding = self._candidates(request, self._holdings[request.unit], occurred)
+            if isinstance(holding, ApiError):
+                return None, holding
             ticket = self._of_unit(holding, request, occurred)
             if occurred is None and request.event_id is None and request.reward is not None:
                 ticket = self._earlier_with(holding, outcome) or ticket
@@ -70,6 +73,12 @@ class BinaryMatcher(Matcher):
         if self._holdings:
             self._sent.add(report)
         return report, refusal
+
+    def _candidates(
+        self, request: Observe, holding: Holding, occurred: int | None
+    ) -> Holding | ApiError:
+        """The unit's decisions that the observe may be about."""
+        return holding
 
     def _earlier_with(self, holding: Holding, outcome: bytes) -> bytes | None:
         """It may be a resend, so it goes to a decision that has this reward, as a duplicate."""
@@ -97,14 +106,14 @@ class BinaryMatcher(Matcher):
     def answers(
         self, requests: list[Observe], matches: list[Match], result: bytes
     ) -> list[Observation | ApiError]:
-        experiment = self._experiment
+        experiment, arm_of = self._experiment, self._arm_of
         outcomes, event_arms = iter(result), struct.iter_unpack(">H", result[len(self._reports) :])
         answers: list[Observation | ApiError] = []
         for request, (report, refusal) in zip(requests, matches, strict=True):
             found = next(outcomes) if report else 0
-            if report and found == OPEN:
-                arm = experiment.arms[arm_of(report)].name
-                answers.append({"experiment": experiment.name, "arm": arm, "status": "recorded"})
+            if report and found == OPEN and (arm := arm_of(report)) != REMOVED:
+                name = experiment.arms[arm].name
+                answers.append({"experiment": experiment.name, "arm": name, "status": "recorded"})
             elif found >= SEEN_EVENT:
                 first = found - SEEN_EVENT
                 answers.append(self._unchanged(request, next(event_arms)[0], first, is_event=True))
@@ -117,6 +126,8 @@ class BinaryMatcher(Matcher):
     def _unchanged(
         self, request: Observe, arm: int, found: int, *, is_event: bool
     ) -> Observation | ApiError:
+        if arm == REMOVED:
+            return self._ignored()
         if found == HARMED:
             return harmed()
         if found not in _REWARDS:

@@ -105,9 +105,9 @@ def packed(row: Row) -> bytes | ApiError:
     return text
 
 
-def entry(arm: int, level: bytes, packed_row: bytes) -> bytes:
+def entry(seat: int, level: bytes, packed_row: bytes) -> bytes:
     """What Redis keeps for a decision: JSON with no brackets, which scripts put into lessons."""
-    return b"%d,%b,%b" % (arm, level, packed_row)
+    return b"%d,%b,%b" % (seat, level, packed_row)
 
 
 def row_in(stored_entry: bytes) -> Row:

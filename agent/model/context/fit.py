@@ -20,7 +20,7 @@ class Fit:
     """It holds every lesson that was written before `began`."""
 
     model: Model
-    shape: tuple[str, int, int]
+    shape: tuple[str, int, int, int]
     level: float
     taught: int
     settled: int  # as a snapshot of that time had it
@@ -28,10 +28,10 @@ class Fit:
     took: float  # seconds
 
 
-def shape_of(experiment: Experiment) -> tuple[str, int, int]:
+def shape_of(experiment: Experiment) -> tuple[str, int, int, int]:
     """What a model must have been fitted for. Other settings can change under it."""
-    features = experiment.settings.context or {}
-    return experiment.record.incarnation, len(experiment.arms), len(features)
+    record, features = experiment.record, experiment.settings.context or {}
+    return record.incarnation, len(experiment.arms), record.roster.removed, len(features)
 
 
 def level_of(view: View) -> float:
@@ -58,8 +58,7 @@ def made_by(view: View) -> bytes:
     window = view.experiment.settings.window_seconds
     shown = (view.counts[:, 0] - view.counts[:, 4]).astype(np.float64)
     levels = (np.arange(QUEUES) + 0.5) / QUEUES
-    ages = ripe_ages(
-        waiting.ages(shown, now, window).reported, shown, waiting.delays, window, levels
-    )
+    reported = waiting.ages(shown, now, window).reported
+    ages = ripe_ages(reported, waiting.ever(shown), waiting.delays, window, levels)
     times = now - 1000 * (ages + waiting.lag(now))
     return b"".join(max(0, int(time)).to_bytes(6) for time in times.tolist())

@@ -16,6 +16,7 @@ from policies.context.inputs import Contexts, Lessons
 # and what it counted for before and after; its arm and its level; and then its row of values.
 HEAD = 8
 TRIED = 5  # in the place of an `Outcome`: the decision's silence has come to count as a trial
+REMOVAL = 6  # there too, in a lesson that ends with its arm: that row goes, and later ones move up
 TALLIES = ("decisions", "successes", "failures", "trials", "counted")
 
 

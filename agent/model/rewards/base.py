@@ -2,13 +2,15 @@
 
 Its `sums.lua` is what the scripts that every experiment shares know of it:
 
-- `issued(by_arm, spare_buckets)`, which a choose calls;
+- `issued(by_arm, spare_buckets, bodies)`, which a choose calls;
 - `sums()` for a snapshot, `kept()` for an inspection, and `lifetime_totals()`, from which a new
   half-life starts;
+- `fields_of_an_arm()`, by which a removal renumbers the faded sums;
 - for context: `change(each)`, what a settled decision counted for before and after, in steps, and
   `UNSETTLED`, which makes an open decision's row in the log as long as a settled one's;
 - if a decision can have several events, `TAKES_MANY_EVENTS`;
-- if it sums more than counts, `TOTALS`: its keys for the `arms`, `history`, `lift` and `verdict`.
+- if it sums more than counts, `TOTALS`: its keys for the `arms`, `history`, `lift` and `verdict`,
+  and the `bytes` of an arm's row.
 """
 
 from collections.abc import Mapping
@@ -17,6 +19,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from agent.model.decision_id import Signer
 from agent.model.delay import Waiting
 from agent.model.fading import Fading
+from agent.model.ranking import Ranking
 from agent.model.record import Record
 from agent.model.snapshot import Snapshot
 from policies.arrays import Floats, Ints
@@ -35,6 +38,7 @@ class Reading(NamedTuple):
     by_failures: bool  # the verdict would learn more from failures than from successes
     backlog: Backlog | None = None  # for a policy that counts pending decisions
     totals: bytes = b""  # the arms', if the model has any
+    ranking: Ranking | None = None
 
 
 class Kept(NamedTuple):

@@ -90,7 +90,7 @@ class AmountReports:
         test = partial(
             judge,
             active=active,
-            confidence=settings.confidence,
+            confidence=view.experiment.confidence,
             margin=settings.margin,
             zeros_reported=_zeros_reported(view),
         )

@@ -37,8 +37,8 @@ class BinaryReports:
         return timeline.periods(timeline.successes)
 
     def judge(self, view: View, sums: Floats, active: Bools) -> tuple[Ints, Ints]:
-        settings = view.experiment.settings
-        return judge(_sums(sums, active), settings.confidence, settings.margin)
+        experiment = view.experiment
+        return judge(_sums(sums, active), experiment.confidence, experiment.settings.margin)
 
     def lead(self, view: View, sums: Floats, active: Bools) -> tuple[int, Floats]:
         leader, evidence = lead(_sums(sums, active))
@@ -64,7 +64,7 @@ class BinaryReports:
         self, view: View, timeline: Timeline, traffic: Traffic
     ) -> Iterator[tuple[str, str]]:
         explicit = view.experiment.settings.feedback == "explicit"
-        _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
+        _, successes, failures, _, _ = view.totals.tolist()
         if explicit and successes >= SUSPICIOUS_SUCCESSES and not failures:
             message = (
                 f"{successes:,} rewards of 1 and none of 0: every arm looks perfect, which "

@@ -83,6 +83,8 @@ def warnings(
     if not view.experiment.served:
         found["nothing_served"] = (
             "Every arm is paused, so each choose is refused. Make an arm active."
+            if settings.arms
+            else "Every arm has expired or been removed, so each choose is refused. Add an arm."
         )
     reports, traffic = reports_for(settings), Traffic(view, recent)
     found.update(reports.warnings(view, timeline, traffic))
@@ -127,7 +129,7 @@ def warnings(
 def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator[tuple[str, str]]:
     settings = view.experiment.settings
     explicit, window = settings.feedback == "explicit", settings.window_seconds
-    _, successes, failures, _, _ = view.counts.sum(axis=0).tolist()
+    _, successes, failures, _, _ = view.totals.tolist()
     rewards = successes + failures if explicit else successes
     enough, part = SUSPICIOUS_SILENCE[settings.feedback]
     wait = min(window, max(LEAST_WAIT_SECONDS, part * window))

@@ -44,7 +44,7 @@ if turn ~= '' and turn ~= state.turn then
   redis.call('HSET', state_key, 'lease', worker, 'lease_until', digits(now + LEASE_MS))
   return view.stale()
 end
-if not view.has_settings() or tonumber(cohort) ~= cohorts.at(now) then return view.stale() end
+if not view.may_serve() or tonumber(cohort) ~= cohorts.at(now) then return view.stale() end
 if fresh ~= '1' and not view.is_current() then return view.stale() end
 local held = claims == '' or require('units').claims_hold(claims)
 if not held then return view.stale() end
@@ -58,21 +58,22 @@ if not receipt then
   redis.call('HSETNX', state_key, 'next_close', digits(cohorts.closing_time(cohort)))
 end
 
-local kinds, by_arm, by_flags, added, restricted = {}, {}, {}, {}, 0
+local kinds, by_seat, by_arm, by_flags, added, restricted = {}, {}, {}, {}, {}, 0
 for at = 0, #bodies - 1, BODY do tally(kinds, u16(bodies, at + 7), 1) end
 for kind, n in pairs(kinds) do
-  tally(by_arm, kind % ARMS, n)
+  tally(by_seat, kind % ARMS, n)
   tally(by_flags, math.floor(kind / ARMS), n)
   if kind >= ticket.RESTRICTED * ARMS then restricted = restricted + n end
 end
-for arm, n in pairs(by_arm) do
-  added[arm * counts.WIDTH + counts.DECISIONS] = n
-  redis.call('HINCRBY', cohort_key, digits(arm), digits(n))
+for seat, n in pairs(by_seat) do
+  local arm = state.roster and require('roster').row(seat) or seat
+  by_arm[arm], added[arm * counts.WIDTH + counts.DECISIONS] = n, n
+  redis.call('HINCRBY', cohort_key, digits(seat), digits(n))
 end
 if now >= tonumber(state.next_point or 0) then require('history').mark() end
 require('commands').add(base .. 'counts', added)
 if state.holdout then require('lift').issued(by_flags) end
-require('rewards').issued(by_arm, spare_buckets)
+require('rewards').issued(by_arm, spare_buckets, bodies)
 
 local time, position = encode(now, 6), tonumber(state.issued)
 local stamp = time .. encode(position, 4)

@@ -25,7 +25,7 @@ local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
 
 local refusal = require('presence').open()
 if refusal then return refusal end
-if not view.has_settings() then return view.stale() end
+if not view.may_serve() then return view.stale() end
 if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
 local function report(i) return string.sub(reports, (i - 1) * REPORT + 1, i * REPORT) end
@@ -73,20 +73,22 @@ for _, lane in pairs(lanes) do
       if details ~= '' then each.occurred = numbers.u48(details, i * DETAIL - 5) end
       writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, digits(each.outcome)
       outcomes[offset] = each.outcome
-      tally(closed, each.arm, -1)
-      tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
+      if each.arm then
+        tally(closed, each.seat, -1)
+        tally(added, each.arm * counts.WIDTH + counts.COLUMN_OF[each.outcome], 1)
+      end
       settled[#settled + 1] = each
     end
   end
   commands.in_parts('BITFIELD', lane.key, writes)
-  for arm, n in pairs(closed) do redis.call('HINCRBY', cohorts.key(lane.cohort), digits(arm), digits(n)) end
+  for seat, n in pairs(closed) do redis.call('HINCRBY', cohorts.key(lane.cohort), digits(seat), digits(n)) end
 end
 
 if #settled > 0 then
   arrivals.begin()
   commands.add(experiment.base .. 'counts', added)
   local drawn = state.next_free and require('owners').as_drawn(settled) or settled
-  require('rewards/binary').settled(settled, drawn, by_failures == '1')
+  require('rewards').settled(state.roster and require('roster').present(settled) or settled, drawn, by_failures == '1')
   if state.lift_holdout then require('lift').settled(drawn) end
 end
 arrivals.finish(settled, late, tonumber(unmatched), tonumber(ambiguous), doubtful)

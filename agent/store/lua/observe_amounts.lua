@@ -11,7 +11,7 @@ local reports, -- agent/decisions/rewards/amount.py packs them
 
 local refusal = require('presence').open()
 if refusal then return refusal end
-if not view.has_settings() then return view.stale() end
+if not view.may_serve() then return view.stale() end
 if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
 local results, new_events, late, ambiguous = require('amounts').answer(reports, ledger)

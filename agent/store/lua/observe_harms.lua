@@ -8,7 +8,7 @@ local reports, claims, id, cap, tolerance = unpack(ARGV, view.OWN) -- the cap is
 
 local refusal = require('presence').open()
 if refusal then return refusal end
-if not view.has_settings() then return view.stale() end
+if not view.may_serve() then return view.stale() end
 if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
 ledger.open(id, tonumber(cap))

@@ -1,4 +1,5 @@
--- What a list shows of an experiment: its record, its counts, the decisions issued, and any totals.
+-- What a list shows of an experiment: its record, its counts, the decisions issued, any totals, and the
+-- removed arms' counts.
 
 local experiment = require('experiment')
 local presence = require('presence')
@@ -15,4 +16,5 @@ local record = presence.record(known_revision)
 if not record then return presence.NO_RECORD end
 local totals = require('rewards').TOTALS
 local own = totals and redis.call('GET', base .. totals.arms) or ''
-return { 'ok', record, redis.call('GET', base .. 'counts') or '', state.issued + 0, own }
+local departed = state.roster and require('departed').counts() or ''
+return { 'ok', record, redis.call('GET', base .. 'counts') or '', state.issued + 0, own, departed }

@@ -31,4 +31,6 @@ while start + #rows < stop do
   if #part ~= wanted then return { 'damaged', 'its log has a gap' } end
   for _, row in ipairs(part) do rows[#rows + 1] = row end
 end
-return view.done({ oldest, issued, start, rows })
+local names = state.roster and require('departed').names(rows, start)
+if state.roster and not names then return { 'damaged', "its key 'departed_names' is not whole" } end
+return view.done({ oldest, issued, start, rows, names })

@@ -6,7 +6,7 @@ local view = require('view')
 local TICKET = require('ticket').SIZE
 
 local digests = ARGV[view.OWN]
-local choosing = ARGV[view.OWN + 1] == '1' -- then only the latest ticket is wanted
+local choosing = ARGV[view.OWN + 1] == '1' -- then only the latest ticket is wanted, or the latest list
 local dominant = tonumber(ARGV[view.OWN + 2]) -- chooses that one unit has made, of a worker's last few
 
 local state = require('experiment').state
@@ -17,13 +17,15 @@ if not view.has_settings() then return view.stale() end
 
 local result = {}
 for i, tickets in ipairs(units.tickets(digests, units.DIGEST)) do
-  local parts = {}
-  for at = choosing and math.max(0, #tickets - TICKET) or 0, #tickets - TICKET, TICKET do
-    local ticket = string.sub(tickets, at + 1, at + TICKET)
-    parts[#parts + 1] = ticket .. string.char(cohorts.outcome(ticket))
+  local parts, listed = {}, choosing and state.positions and require('lists').latest(tickets)
+  for at = choosing and not listed and math.max(0, #tickets - TICKET) or 0, #tickets - TICKET, TICKET do
+    if not listed or listed[at] then
+      local ticket = string.sub(tickets, at + 1, at + TICKET)
+      parts[#parts + 1] = ticket .. string.char(cohorts.outcome(ticket))
+    end
   end
   result[i] = table.concat(parts)
-  if choosing and parts[1] then
+  if choosing and parts[1] and not listed then
     require('owners').visit(string.sub(digests, (i - 1) * units.DIGEST + 1, i * units.DIGEST), parts[1])
   end
 end

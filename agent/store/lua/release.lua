@@ -20,8 +20,8 @@ local function reminder()
   if bucket * length <= tonumber(state.evidence_at) then return (bucket + 1) * length + state.settle end
 end
 
-local again = is_watched and reminder()
-if again then redis.call('ZADD', key, digits(again), agenda.name .. ' ') end
+local again = is_watched and math.min(reminder() or math.huge, tonumber(state.next_expiry) or math.huge)
+if again and again < math.huge then redis.call('ZADD', key, digits(again), agenda.name .. ' ') end
 if is_watched and progress ~= agenda.progress() then
   redis.call('ZADD', key, digits(now + pause), agenda.name)
 else

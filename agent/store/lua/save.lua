@@ -9,7 +9,8 @@ local expected, revision, record = ARGV[1], ARGV[2], ARGV[3] -- `expected` is em
 local format = tonumber(ARGV[4]) -- the oldest that holds the record
 local events, known_memory, memory, posts = unpack(ARGV, 5, 8) -- only the watcher gives a memory
 local resumed = ARGV[9] -- the arms that were not active before
-local rules = require('commands').as_map({ unpack(ARGV, 10) }) -- what scripts need; empty is unset
+local leaving = ARGV[10] -- those that it removes
+local rules = require('commands').as_map({ unpack(ARGV, 11) }) -- what scripts need; empty is unset
 
 local base, state, set = experiment.base, experiment.state, experiment.set
 
@@ -31,8 +32,10 @@ if expected == '' then
   set('issued', '0')
   set('evidence', '0')
   set('turn', revision)
-  set('reward_type', rule('reward_type')) -- before any module asks for the reward model
+  set('reward_type', rule('reward_type')) -- these two before any module asks for the reward model
+  set('positions', rule('positions'))
 end
+if leaving ~= '' then require('removal').remove(leaving) end
 require('fading').change(rule('half_life'), function() return require('rewards').lifetime_totals() end)
 require('verdict').change(rule('active_arms'))
 require('lift').change(rule('holdout'), rule('control'))
@@ -47,5 +50,5 @@ require('units').free_due()
 set('format', tostring(math.max(format, require('keys').format_needed(base))))
 lifetime.renew()
 require('journal').write(events, memory, posts)
-if expected ~= '' then require('agenda').mark() end
+if expected ~= '' or state.next_expiry then require('agenda').mark() end
 return { 'ok' }

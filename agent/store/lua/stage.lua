@@ -1,14 +1,15 @@
 -- Add a piece of a key to a restore, if it was checked against the right shape: the number of arms,
--- the reward type and the features. The result is that shape, so a call with no piece asks for it.
+-- the reward type, the features, whether any arm has been removed, and the positions.
+-- The result is that shape, so a call with no piece asks for it.
 
 local transfer = require('transfer')
 
 local checked_for, suffix, command, size, at = unpack(ARGV, 2, 6)
 
-local arms, reward_type, context =
-  unpack(redis.call('HMGET', transfer.area .. 'state', 'arms', 'reward_type', 'context'))
+local arms, reward_type, context, roster, positions =
+  unpack(redis.call('HMGET', transfer.area .. 'state', 'arms', 'reward_type', 'context', 'roster', 'positions'))
 if not (transfer.under_way() and arms) then return { 'gone' } end
-local shape = arms .. ' ' .. (reward_type or 'binary') .. ' ' .. (context or '')
+local shape = table.concat({ arms, reward_type or 'binary', context or '', roster and '1' or '0', positions or '1' }, ' ')
 if not suffix then return { 'ok', shape } end
 if checked_for ~= shape then return { 'gone' } end
 

@@ -48,7 +48,7 @@ end
 local function missed_refunds(drawn)
   local missed, in_stage = {}, require('restarts').counts('verdict')
   for _, each in ipairs(drawn) do
-    if not in_stage(each) and each.time + (state.settle or 0) <= tonumber(state.verdict_since) then
+    if each.arm and not in_stage(each) and each.time + (state.settle or 0) <= tonumber(state.verdict_since) then
       local refunded = money.parts(each.before) - money.parts(each.after)
       if refunded > 0 then tally(missed, each.arm, refunded * ticket.weight(each.report)) end
     end
@@ -57,6 +57,7 @@ local function missed_refunds(drawn)
 end
 
 function counting.count(changes, drawn)
+  if state.roster then changes = require('roster').present(changes) end
   local added = {}
   for _, each in ipairs(changes) do
     counts.tally(added, each.arm, each)

@@ -97,9 +97,8 @@ function ledger.write()
     if each.outcome ~= each.stored_outcome then
       local lane, offset = cohorts.lane_key(each.cohort, ticket.lane(each.held)), 4 * ticket.number(each.held)
       redis.call('BITFIELD', lane, 'SET', 'u4', digits(offset), digits(each.outcome))
-      if each.stored_outcome == OPEN then
-        redis.call('HINCRBY', cohorts.key(each.cohort), digits(ticket.settled(each.held).arm), '-1')
-      end
+      local closed = each.stored_outcome == OPEN and ticket.settled(each.held)
+      if closed and closed.arm then redis.call('HINCRBY', cohorts.key(each.cohort), digits(closed.seat), '-1') end
     end
     local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
     if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then

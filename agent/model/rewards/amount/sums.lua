@@ -9,7 +9,7 @@ local amount = {
   issued = conversion.issued,
   TAKES_MANY_EVENTS = true,
   UNSETTLED = '\0\0\0\0\0\0\0\0\0\0',
-  TOTALS = { arms = 'amounts', history = 'past_amounts', lift = 'lift_amounts', verdict = 'moments' },
+  TOTALS = { arms = 'amounts', history = 'past_amounts', lift = 'lift_amounts', verdict = 'moments', bytes = 96 },
 }
 
 function amount.change(each)
@@ -19,6 +19,8 @@ end
 
 -- Those of what counts, in steps, and of its squares.
 function amount.faded_fields(arm) return MONEY .. 2 * arm, MONEY .. 2 * arm + 1 end
+
+function amount.fields_of_an_arm() return { [''] = conversion.fields_of_an_arm()[''], [MONEY] = 2 } end
 
 function amount.lifetime_totals()
   local totals = conversion.lifetime_totals()

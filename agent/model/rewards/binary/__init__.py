@@ -1,6 +1,6 @@
 """Rewards of 0 or 1, such as clicks."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,12 +20,23 @@ LEAST_SUCCESSES = 20  # before they are taken to be the commoner outcome
 FADED_SUMS = 3  # for each arm: successes, failures and decisions shown
 
 
+class Sums(NamedTuple):
+    """As they are worth now."""
+
+    successes: Floats
+    failures: Floats
+    shown: Floats
+    fading: Fading | None
+    waiting: Waiting | None
+    spare: bytes
+
+
 class BinaryRewards:
     signer = Signer
     scale = 1.0
     cap_in_steps = 1
     stage_width = 3  # as `policies.analysis.verdict.Sums`
-    log_columns = ()
+    log_columns: tuple[str, ...] = ()
     log_row_size: ClassVar[int] = TICKET_SIZE + 1
 
     def __init__(self, record: Record) -> None:
@@ -36,7 +47,7 @@ class BinaryRewards:
         self._priors = (
             np.array([arm.prior.alpha if arm.prior else 1.0 for arm in arms]),
             np.array([arm.prior.beta if arm.prior else 1.0 for arm in arms]),
-            np.array([arm.prior is not None for arm in arms]),
+            np.array([arm.prior is not None for arm in arms], bool),
         )
         self.imported: Floats | None = None
         if any(arm.imported for arm in arms):
@@ -61,11 +72,17 @@ class BinaryRewards:
         return Kept(stage)
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
-        """Fade the counts, let silence count as far as it has ripened, and add the imported."""
-        decisions, successes, failures, expired, cancelled = counts.T.astype(float)
+        sums = self._ripened(snapshot, counts)
+        by_failures = not sums.waiting and _mostly_successes(counts)
+        backlog = self._backlog(counts, sums)
+        evidence = self._evidence(counts, sums.successes, sums.failures, sums.fading, backlog)
+        shown = sum(sums.shown.tolist())
+        return Reading(evidence, shown, sums.fading, sums.waiting, sums.spare, by_failures, backlog)
+
+    def _ripened(self, snapshot: Snapshot, counts: Ints) -> Sums:
+        """Fade the counts, and let silence count as far as it has ripened."""
+        decisions, successes, failures, _, cancelled = counts.T.astype(float)
         shown = lifetime_shown = decisions - cancelled
-        answered = successes + failures
-        by_failures = not snapshot.sums[1] and _mostly_successes(counts)
         fading, waiting = Fading.parse(snapshot.sums[0]), Waiting.parse(snapshot.sums[1])
         if fading:
             successes, failures, shown = fading.totals(len(counts), FADED_SUMS)
@@ -76,23 +93,36 @@ class BinaryRewards:
             trials = ages.trials(waiting.delays, shown, weights)
             failures = np.maximum(trials - successes, failures)
             spare = waiting.spare(ages.buckets, snapshot.now, self._window)
-        backlog = awaited = None
-        if self._counts_pending:
-            pending = lifetime_shown - answered
-            if not self._seeded:  # the clock expires decisions, and a seed may not depend on that
-                pending -= expired
-            if waiting:
-                backlog = Backlog(shown, successes + failures, pending)
-            else:
-                remaining = kept(successes + failures, answered) if fading else None
-                backlog = Backlog(lifetime_shown, answered, pending, remaining)
-            awaited = backlog.awaited() if np.count_nonzero(pending) else None
+        return Sums(successes, failures, shown, fading, waiting, spare)
+
+    def _backlog(self, counts: Ints, sums: Sums) -> Backlog | None:
+        if not self._counts_pending:
+            return None
+        decisions, successes, failures, expired, cancelled = counts.T.astype(float)
+        shown, answered = decisions - cancelled, successes + failures
+        pending = shown - answered
+        if not self._seeded:  # the clock expires decisions, and a seed may not depend on that
+            pending -= expired
+        if sums.waiting:
+            return Backlog(sums.shown, sums.successes + sums.failures, pending)
+        remaining = kept(sums.successes + sums.failures, answered) if sums.fading else None
+        return Backlog(shown, answered, pending, remaining)
+
+    def _evidence(
+        self,
+        counts: Ints,
+        successes: Floats,
+        failures: Floats,
+        fading: Fading | None,
+        backlog: Backlog | None = None,
+    ) -> Evidence:
+        """With the imported counts added."""
+        awaited = backlog.awaited() if backlog and np.count_nonzero(backlog.pending) else None
         if self.imported is not None:
             left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0
             won, lost = self.imported * left
             successes, failures = successes + won, failures + lost
-        evidence = Evidence(successes, failures, decisions, *self._priors, awaited)
-        return Reading(evidence, sum(shown.tolist()), fading, waiting, spare, by_failures, backlog)
+        return Evidence(successes, failures, counts[:, 0].astype(float), *self._priors, awaited)
 
 
 def _mostly_successes(counts: Ints) -> bool:

@@ -44,10 +44,13 @@ function binary.settled(settled, drawn, by_failures)
   end
 end
 
+-- How many an arm has in `faded`, by their prefix.
+function binary.fields_of_an_arm() return { [''] = WIDTH } end
+
 -- The fields of `faded`, had nothing faded so far.
-function binary.lifetime_totals()
+function binary.lifetime_totals(suffix)
   local counts, totals = require('counts'), {}
-  local packed = redis.call('GET', experiment.base .. 'counts') or ''
+  local packed = redis.call('GET', experiment.base .. (suffix or 'counts')) or ''
   for arm = 0, counts.rows(packed) - 1 do
     local function count(column) return counts.at(packed, arm, column) end
     totals[arm * WIDTH + SUCCESSES] = count(counts.SUCCESSES)

@@ -74,7 +74,7 @@ local function answer(report)
     elseif by_unit then
       return held, NO_SALE
     end
-    if arm ~= ANY_ARM and arm ~= ticket.settled(held).arm then return held, OTHER_ARM end
+    if arm ~= ANY_ARM and arm ~= (ticket.settled(held).arm or arm) then return held, OTHER_ARM end
     if occurred > 0 and ticket.time(held) > made_by then return held, TOO_EARLY end
   elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
     held = earlier_with(amount, unit, held) or held
@@ -95,7 +95,8 @@ function amounts.answer(reports, its_ledger)
   for at = 0, #reports - REPORT, REPORT do
     local held, status, first = answer(sub(reports, at + 1, at + REPORT))
     if status == CLOSED then late = late + 1 end
-    results[#results + 1] = string.char(status) .. numbers.encode(ticket.settled(held).arm, 2) .. (first or money.ZERO)
+    local arm = ticket.settled(held).arm or require('roster').REMOVED
+    results[#results + 1] = string.char(status) .. numbers.encode(arm, 2) .. (first or money.ZERO)
   end
   return table.concat(results), new_events, late, ambiguous
 end

@@ -20,6 +20,7 @@ function arrivals.finish(settled, late, unmatched, ambiguous, doubtful)
     if settled[i].time < stage_began then outdated = outdated + 1 end
   end
   if #settled > 0 then
+    if state.roster then require('departed').settled(settled) end
     if state.context then require('context/contexts').settled(settled) end
     if state.log_size then require('log').settled(settled) end
     local silence = now - (state.evidence_at or state.verdict_since)

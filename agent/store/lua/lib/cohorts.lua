@@ -1,5 +1,5 @@
 -- A cohort is the decisions issued in one span of time; they close together. Its hash holds the
--- open decisions of each arm, and a receipt for each lane. A lane is one worker's run of
+-- open decisions of each seat, and a receipt for each lane. A lane is one worker's run of
 -- decisions in a cohort, and its bit field holds four bits for each.
 
 local experiment = require('experiment')

@@ -87,7 +87,9 @@ end
 
 function delay.sums()
   local delays = redis.call('GET', base .. 'delays') or ''
-  return { tonumber(state.last_issue or 0), delays, redis.call('HGETALL', base .. 'buckets') }
+  local counts, gone = require('counts'), state.roster and require('departed').counts() or ''
+  local departed = counts.at(gone, 0, counts.DECISIONS) - counts.at(gone, 0, counts.CANCELLED)
+  return { tonumber(state.last_issue or 0), delays, redis.call('HGETALL', base .. 'buckets'), departed }
 end
 
 return delay

@@ -30,6 +30,13 @@ function events.fields(report, event, unit)
   return all
 end
 
+-- A binary event is kept as its outcome, its seat and, once seats can change hands, its decision's stamp.
+local function arm_of(event)
+  if not state.roster then return string.sub(event, 2) end
+  local roster, stamp = require('roster'), string.sub(event .. NOBODY, 4)
+  return numbers.encode(roster.arm(numbers.u16(event, 2), stamp) or roster.REMOVED, 2)
+end
+
 -- Keep the new binary events, and answer the reports that must settle nothing: `found` gets a byte for
 -- each of those, and the result is the arms of the events that were seen before. A report with
 -- no outcome only asks. `detail(i)` gives the ith report, its event and its unit.
@@ -43,7 +50,7 @@ function events.screen(count, detail, found)
       local seen = events.find(wanted)
       for _, field in ipairs(wanted) do seen = seen or new[field] end
       if seen then
-        found[i], arms[#arms + 1] = SEEN + string.byte(seen), string.sub(seen, 2)
+        found[i], arms[#arms + 1] = SEEN + string.byte(seen), arm_of(seen)
       elseif outcome == ticket.NEVER_ISSUED then
         found[i] = ticket.NEVER_ISSUED
       else
@@ -51,7 +58,8 @@ function events.screen(count, detail, found)
         local stored = cohorts.outcome(report)
         if stored == ticket.OPEN then stored = first[stamp] or outcome end
         if stored == outcome then
-          local value = string.char(outcome) .. numbers.encode(ticket.settled(report).arm, 2)
+          local value = string.char(outcome) .. numbers.encode(ticket.settled(report).seat, 2)
+          if state.roster then value = value .. stamp end
           new[wanted[1]], new[wanted[2] or wanted[1]] = value, value
         end
       end

@@ -10,7 +10,7 @@ local log = {}
 
 function log.trim()
   if state.sealed then require('segments').trim() end
-  if not state.log_size then return redis.call('UNLINK', key) end
+  if not state.log_size then return redis.call('UNLINK', key, experiment.base .. 'departed_names') end
   redis.call('LTRIM', key, '-' .. state.log_size, -1)
 end
 

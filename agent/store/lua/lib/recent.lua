@@ -58,6 +58,7 @@ end
 local function point(group)
   local counts = require('counts')
   local packed = redis.call('GET', base .. 'counts') or ''
+  if state.roster then packed = require('departed').counts() .. packed end -- it is a whole row
   local values = {
     now, state.issued, state.evidence,
     counts.total(packed, counts.SUCCESSES), counts.total(packed, counts.CANCELLED), unpack(group),

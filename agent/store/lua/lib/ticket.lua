@@ -1,13 +1,14 @@
--- A ticket is a decision's time (6 bytes), position (4), lane (4), number (2), flags and arm (2),
+-- A ticket is a decision's time (6 bytes), position (4), lane (4), number (2), flags and seat (2),
 -- weight (4) and propensity (8). agent/model/ticket.py has the same layout.
 
 local numbers = require('numbers')
 
+local state = require('experiment').state
 local u16, u32, u48 = numbers.u16, numbers.u32, numbers.u48
 
 local ticket = {
   SIZE = 30, STAMP = 10, ARMS = 8192,
-  COMPARED = 1, HOLDOUT = 2, RESTRICTED = 4, -- the flags, which lie above the arm
+  COMPARED = 1, HOLDOUT = 2, RESTRICTED = 4, -- the flags, which lie above the seat
   -- A decision's outcome. All but the last are what its four bits hold.
   NEVER_ISSUED = 0, OPEN = 1, FAILURE = 2, SUCCESS = 3, CANCELLED = 4, CLOSED = 5,
 }
@@ -17,18 +18,23 @@ function ticket.position(bytes) return u32(bytes, 7) end
 function ticket.lane(bytes) return u32(bytes, 11) end
 function ticket.number(bytes) return u16(bytes, 15) end
 
--- What the modules that count are told of a report: a ticket, and then its outcome.
+-- What the modules that count are told of a report: a ticket, and then its outcome. `arm` is its row, or
+-- false if it has been removed.
 function ticket.settled(report)
   local kind = u16(report, 17)
-  local arm = kind % ticket.ARMS
+  local seat = kind % ticket.ARMS
+  local arm = seat
+  if state.roster then arm = require('roster').arm(seat, report) or false end
   return {
     report = report, time = u48(report, 1), outcome = string.byte(report, ticket.SIZE + 1),
-    arm = arm, flags = (kind - arm) / ticket.ARMS,
+    arm = arm, seat = seat, flags = (kind - seat) / ticket.ARMS,
   }
 end
 
-function ticket.weight(bytes)
-  local bits = u32(bytes, 19)
+-- In a ranking, it is the decision's position in its list.
+function ticket.weight(bytes) return ticket.float(u32(bytes, 19)) end
+
+function ticket.float(bits)
   local exponent = (bits - bits % 2 ^ 23) / 2 ^ 23
   return exponent == 0 and 0 or math.ldexp(2 ^ 23 + bits % 2 ^ 23, exponent - 150)
 end

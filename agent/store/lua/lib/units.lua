@@ -11,7 +11,8 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local base, state, set, digits = experiment.base, experiment.state, experiment.set, numbers.digits
-local DIGEST, CLAIM, MOST_TICKETS, TICKET, STAMP = 12, 24, 32, ticket.SIZE, ticket.STAMP
+local DIGEST, CLAIM, TICKET, STAMP = 12, 24, ticket.SIZE, ticket.STAMP
+local MOST_TICKETS = math.max(32, 8 * (tonumber(state.positions) or 0))
 local units = { DIGEST = DIGEST }
 
 local function generation_key(generation) return base .. 'units:' .. generation end
@@ -59,10 +60,11 @@ end
 
 -- Drop the oldest ticket that has no reward: those that have one expose a resent reward.
 local function without_one(tickets)
-  local drop = 0
+  local drop, listed = nil, state.positions and require('lists').latest(tickets) or {}
   for at = 0, #tickets - TICKET, TICKET do
-    local outcome = cohorts.outcome(string.sub(tickets, at + 1, at + TICKET))
-    if outcome ~= ticket.SUCCESS and outcome ~= ticket.FAILURE then
+    local outcome = not listed[at] and cohorts.outcome(string.sub(tickets, at + 1, at + TICKET))
+    drop = drop or outcome and at or nil
+    if outcome and outcome ~= ticket.SUCCESS and outcome ~= ticket.FAILURE then
       drop = at
       break
     end
@@ -77,7 +79,7 @@ function units.remember(claims, held, ticket_at)
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
   -- Where events are the rule, the id itself does.
   local has_events = not require('rewards').TAKES_MANY_EVENTS
-    and (state.guardrails or redis.call('ZCARD', base .. 'events') > 0)
+    and (state.guardrails or state.positions or redis.call('ZCARD', base .. 'events') > 0)
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local tickets = redis.call('HGET', key, digest) or ''
@@ -85,7 +87,8 @@ function units.remember(claims, held, ticket_at)
     local new = ticket_at(numbers.u16(claims, at + 23))
     redis.call('HSET', key, digest, tickets .. new)
     local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
-    if old ~= '' or has_events then require('owners').link(digest, old, new) end
+    -- A unit with a list is not moved from one of its decisions to the next.
+    if old ~= '' or has_events then require('owners').link(digest, state.positions and '' or old, new) end
     latest[digest] = new
   end
   redis.call('ZADD', base .. 'units', digits(now), state.generation)

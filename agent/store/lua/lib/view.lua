@@ -14,6 +14,11 @@ local view = { OWN = 7 } -- where a script's own arguments start
 
 function view.has_settings() return state.revision == known_revision end
 
+-- The worker must first remove any arm that has expired.
+function view.may_serve()
+  return state.revision == known_revision and not (state.next_expiry and tonumber(state.next_expiry) <= now)
+end
+
 -- The state stores the number of settled decisions as `evidence`.
 function view.is_current()
   local settled, recent = tonumber(state.evidence), now <= tonumber(reuse_until)
@@ -39,6 +44,7 @@ function view.with_snapshot(status, result)
     redis.call('GET', base .. 'stream') or '',
     state.issued + 0,
     require('rewards').sums(),
+    state.roster and require('departed').counts(),
   } }
 end
 

@@ -11,7 +11,7 @@ local base, state = experiment.base, experiment.state
 local MOST_WORK = 1000
 local windows = {}
 
--- A cohort's lanes and its open decisions by arm. `under` is `base`, or where a copy of it lies.
+-- A cohort's lanes and its open decisions by seat. `under` is `base`, or where a copy of it lies.
 function windows.contents(under, cohort)
   local lanes, open = {}, {}
   for field, value in pairs(commands.as_map(commands.lenient('HGETALL', under .. 'cohort:' .. cohort))) do
@@ -73,7 +73,8 @@ function windows.close_due()
     if state.context then redis.call('UNLINK', cohorts.contexts_key(cohort)) end
     if state.guardrails then redis.call('UNLINK', base .. 'harms:' .. cohort) end
     redis.call('ZREM', base .. 'cohorts', cohort)
-    for arm, count in pairs(open) do
+    for seat, count in pairs(open) do
+      local arm = state.roster and require('roster').row(seat) or seat
       numbers.tally(ended, arm * counts.WIDTH + column, count)
       work = work + 1
     end

@@ -1,5 +1,5 @@
 -- Joins each outcome to its decision's context. `contexts:C` keeps an entry for each decision of
--- cohort C, by its position. An entry is text that a worker wrote, and means nothing to the scripts.
+-- cohort C, by its position. An entry is text that a worker wrote, which starts with the decision's seat.
 
 local cohorts = require('cohorts')
 local commands = require('commands')

@@ -10,11 +10,17 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local state, key = experiment.state, experiment.base .. 'lessons'
-local READING_MS = 2000
+local READING_MS, REMOVAL = 2000, 6
 local lessons = { key = key, TRIED = 5 } -- in the place of an outcome: its silence counts as a trial
 local added, start = {}, '[' .. digits(now) .. ',%d,%d,%d,%d,%d,'
 
 function lessons.add(held, was, outcome, before, after, entry)
+  if state.roster then -- an entry starts with a seat, and a lesson has the row
+    local seat, rest = string.match(entry, '^(%d+)(.*)')
+    local arm = require('roster').arm(tonumber(seat), held)
+    if not arm then return end
+    entry = digits(arm) .. rest
+  end
   local issued = tonumber(state.issued)
   local position = issued - (issued - ticket.position(held)) % 2 ^ 32
   added[#added + 1] = string.format(start, position, was, outcome, before, after) .. entry .. ']'
@@ -25,6 +31,14 @@ function lessons.write()
   require('commands').in_parts('RPUSH', key, added)
   experiment.set('lessons', digits((state.lessons or 0) + #added))
   added = {}
+end
+
+-- Each of these lessons takes a row away, so the last arm goes first.
+function lessons.remove(leaving)
+  for i = #leaving, 1, -1 do
+    added[#added + 1] = string.format(start, state.issued, REMOVAL, 0, 0, 0) .. digits(leaving[i].row) .. ']'
+  end
+  lessons.write()
 end
 
 -- How many have been dropped from the list that lies `under` a base, which has this state.

@@ -44,7 +44,7 @@ end
 function ledger.add(decision, amount)
   local each, before = ticket.settled(decision.held), decision.total
   decision.total, decision.events = money.sum(before, amount), decision.events + 1
-  if each.time >= ledger.since then
+  if each.arm and each.time >= ledger.since then
     added[each.arm] = added[each.arm] or {}
     tally(added[each.arm], before, -1)
     tally(added[each.arm], decision.total, 1)
@@ -55,7 +55,7 @@ function ledger.add(decision, amount)
     if draw.outcome ~= ticket.CANCELLED then
       change.before, draw.credit = counted(draw.credit) / cap, money.sum(draw.credit, amount)
       change.after = counted(draw.credit) / cap
-      ledger.drawn[#ledger.drawn + 1] = change
+      if change.arm then ledger.drawn[#ledger.drawn + 1] = change end
     end
   end
   return each

@@ -55,7 +55,8 @@ class Draft:
     def finish(self) -> None:
         served, requests = self._experiment.served, self._requests
         is_plain = not (
-            self._holdings or any(each.eligible or each.context or each.wants_list for each in requests)
+            self._holdings
+            or any(each.eligible or each.context or each.wants_list for each in requests)
         )
         if served and is_plain:
             self.sampler.draw(served, len(requests))

@@ -288,7 +288,9 @@ class Settings:
 
     def _check_ranking(self) -> None:
         if self.policy.name not in ("auto", "thompson", "random"):
-            raise ValueError(f"policy: {self.policy.name} cannot rank; use auto, thompson or random")
+            raise ValueError(
+                f"policy: {self.policy.name} cannot rank; use auto, thompson or random"
+            )
         whole = ("goal", "finished", "control", "guardrails", "on_shift", "margin")
         reasons = {
             "a ranking learns from clicks, for all visitors alike": ("reward_type", "context"),

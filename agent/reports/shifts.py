@@ -51,7 +51,7 @@ def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
 def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
     """Those that the order of reporting cannot explain."""
     experiment = timeline.view.experiment
-    found = shifts(periods)
+    found = shifts(periods) if experiment.arms else []
     if is_pooled(experiment):  # a rise is what learning looks like
         found = [each for each in found if each.after < each.before]
     else:

@@ -29,7 +29,11 @@ def state(
     view: View, statistics: Statistics, standing: Mapping[str, str], model: Model | None = None
 ) -> State:
     """`standing` is the warnings about the agent itself, by code. `model` is for context."""
-    experiment, timeline, ranking = view.experiment, Timeline(view, statistics), view.reading.ranking
+    experiment, timeline, ranking = (
+        view.experiment,
+        Timeline(view, statistics),
+        view.reading.ranking,
+    )
     arms, features = _arms(view, statistics, timeline, model) if experiment.arms else ([], None)
     settings: dict[str, Any] = dict(vars(experiment.settings))
     settings.update(

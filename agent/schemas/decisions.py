@@ -69,7 +69,10 @@ class Rank(Choose):
     wants_list: ClassVar[bool] = True
 
     count: int | None = Field(
-        default=None, ge=1, le=MOST_POSITIONS, description="Unset, it is the experiment's positions."
+        default=None,
+        ge=1,
+        le=MOST_POSITIONS,
+        description="Unset, it is the experiment's positions.",
     )
 
 

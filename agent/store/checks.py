@@ -51,7 +51,11 @@ def _ticket(arms: int, ticket: bytes) -> bool:
 
 def tickets(arms: int, digest: bytes, packed: bytes) -> bool:
     starts = range(0, len(packed), TICKET_SIZE)
-    shaped = len(digest) == 12 and len(packed) % TICKET_SIZE == 0 and 0 < len(starts) <= 8 * MOST_POSITIONS
+    shaped = (
+        len(digest) == 12
+        and len(packed) % TICKET_SIZE == 0
+        and 0 < len(starts) <= 8 * MOST_POSITIONS
+    )
     return shaped and all(_ticket(arms, packed[at : at + TICKET_SIZE]) for at in starts)
 
 

@@ -74,7 +74,9 @@ class _StoredRecord(BaseModel):
         arms = vars(self.settings)["arms"]
         if not (self.roster.fits(len(arms)) and (arms or self.roster.removed)):
             raise ValueError("roster: it does not fit the arms")
-        if self.links and {len(self.links), *map(len, self.links)} != {vars(self.settings)["positions"]}:
+        if self.links and {len(self.links), *map(len, self.links)} != {
+            vars(self.settings)["positions"]
+        }:
             raise ValueError("links: they do not fit the positions")
         return self
 

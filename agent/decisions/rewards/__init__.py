@@ -5,4 +5,8 @@ from agent.decisions.rewards.amount import AmountMatcher
 from agent.decisions.rewards.binary import BinaryMatcher
 from agent.decisions.rewards.ranked import RankedMatcher
 
-MATCHERS: dict[str, type[Matcher]] = {"binary": BinaryMatcher, "amount": AmountMatcher, "ranked": RankedMatcher}
+MATCHERS: dict[str, type[Matcher]] = {
+    "binary": BinaryMatcher,
+    "amount": AmountMatcher,
+    "ranked": RankedMatcher,
+}

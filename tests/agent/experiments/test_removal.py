@@ -23,6 +23,8 @@ KINDS = {
     "amounts that fade": AMOUNTS | CLICKS,
     "context": CONTEXT,
     "context and silence": CONTEXT | AMOUNTS | CLICKS,
+    "ranking": {"positions": 2},
+    "ranking by clicks": {"positions": 3} | CLICKS,
     "decide": {"goal": "decide"},
     "forget": {"on_shift": "forget"},
 }
@@ -102,7 +104,8 @@ def test_the_arms_that_stay_keep_all_that_is_known_of_them(rig, settings):
     before = rig.state()["arms"][1:]
     after = remove(rig, "a")["arms"]
     for old, new in zip(before, after, strict=True):
-        assert new["posterior"] == pytest.approx(old["posterior"], rel=1e-3)
+        for part in ("alpha", "beta"):
+            assert new["posterior"][part] == pytest.approx(old["posterior"][part], rel=1e-3)
         assert new["belief"]["mean"] == pytest.approx(old["belief"]["mean"], rel=0.15)
         assert (new.get("amount"), new["cancelled"]) == (old.get("amount"), 1)
 

@@ -42,4 +42,4 @@ def is_possible(packed: bytes, rows: int) -> bool:
     """Only a total can be negative."""
     if len(packed) % 8 or len(packed) > 8 * rows * WIDTH:
         return False
-    return bool(table(packed, rows, WIDTH)[:, 1:].min() >= 0)
+    return bool(table(packed, rows, WIDTH)[:, 1:].min(initial=0) >= 0)

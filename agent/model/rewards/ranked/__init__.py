@@ -1,5 +1,7 @@
-"""Clicks in a ranking. All that is summed for an arm elsewhere is summed here for each cell: one arm
-at one position. A ticket has its position in the place of the verdict's weight."""
+"""Clicks in a ranking.
+
+What is summed for an arm elsewhere is summed here for each cell: one arm at one position.
+"""
 
 from dataclasses import replace
 
@@ -36,12 +38,16 @@ class RankedRewards(BinaryRewards):
         own = self._ripened(snapshot, by_cell)
         won, lost, shown = (each.reshape(shape) for each in own[:3])
         fading, waiting = own.fading, own.waiting and replace(own.waiting, cells=shape[1])
-        departed = self._links * 2.0 ** min(0.0, self._links_level - (fading.level if fading else 0))
+        departed = self._links * 2.0 ** min(
+            0.0, self._links_level - (fading.level if fading else 0)
+        )
         cells = Cells(won, won + lost)
         exposure = fit(cells, departed)
         successes, failures = at_first_position(cells, exposure)
 
-        sums = Sums(won.sum(axis=1), lost.sum(axis=1), shown.sum(axis=1), fading, waiting, own.spare)
+        sums = Sums(
+            won.sum(axis=1), lost.sum(axis=1), shown.sum(axis=1), fading, waiting, own.spare
+        )
         if backlog := self._backlog(counts, sums):
             # A pending decision will be worth as much of a trial as its position is seen.
             seen = (shown @ exposure.values + 1.0) / (sums.shown + 1.0)

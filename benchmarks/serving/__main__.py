@@ -11,6 +11,7 @@ from typing import Any
 from benchmarks.serving import report
 from benchmarks.serving.fixtures import (
     FEATURES,
+    FIFTY,
     FIVE,
     HUNDRED,
     create,
@@ -24,7 +25,7 @@ from benchmarks.serving.turns import Load, miscounts
 from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
-UNRELEASED = ("baseline", "ceiling", "amounts", "context")  # how such loads' names start
+UNRELEASED = ("baseline", "ceiling", "amounts", "context", "top")  # how such loads' names start
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -72,6 +73,10 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         create(server(banditd, ""), prefix, arms=FIVE, **settings)
         return Load(server(banditd, ""), prefix, context=bool(context))
 
+    def ranking() -> Load:
+        create(server(banditd, ""), "ranking", arms=FIFTY, positions=5)
+        return Load(server(banditd, ""), "ranking", positions=5)
+
     def pending(decisions: int) -> Load:
         agent = made(banditd, f"{decisions} pending", "pending")
         leave_pending(agent, "pending1", decisions)
@@ -88,6 +93,7 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         "thompson": lambda: Load(made(banditd, "", "thompson", policy="thompson"), "thompson"),
         "ceiling": lambda: Load(server("ceiling", ""), "constant"),
         "auto": auto,
+        "top 5 of 50": ranking,
         "with onlookers": watched,
         "100 arms": wide,
         "successes_only": silent,

@@ -26,6 +26,7 @@ FEATURES = {
     **dict.fromkeys(["basket", "visits", "hour", "score"], "number"),
 }
 HUNDRED = [f"r{rate:03}" for rate in range(20, 120)]
+FIFTY = [f"r{rate:03}" for rate in range(20, 220, 4)]
 DAY_MS = 86_400_000
 # The dashboard's own periods, in seconds.
 POLLS = {"/experiments/{}": 2, "/experiments/{}/history": 10, "/experiments": 15}

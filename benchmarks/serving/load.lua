@@ -1,8 +1,9 @@
 -- For wrk: choose, then observe each decision. An arm's name is its rate: r650 pays 65%.
--- Arguments: the experiments' prefix, how many there are, the size of a batch, and 1 to send contexts.
+-- Arguments: the experiments' prefix, how many there are, the size of a batch, 1 to send contexts, and the
+-- length of a list. A list's outcomes go in one batch, and its last position is seen a third as often as its first.
 
 local headers = { ['Content-Type'] = 'application/json' }
-local prefix, experiments, batch, has_context
+local prefix, experiments, batch, has_context, positions
 local waiting, threads = {}, {}
 decisions, rewards, refusals = 0, 0, 0
 
@@ -10,12 +11,12 @@ function setup(thread) threads[#threads + 1] = thread end
 
 function init(args)
   prefix, experiments, batch = args[1], tonumber(args[2]), tonumber(args[3])
-  has_context = args[4] == '1'
+  has_context, positions = args[4] == '1', tonumber(args[5])
   math.randomseed(os.time()) -- or every turn would visit the same few experiments
 end
 
 local function post(path, items)
-  if batch == 1 then return wrk.format('POST', path, headers, items[1]) end
+  if #items == 1 then return wrk.format('POST', path, headers, items[1]) end
   local body = '{"requests":[' .. table.concat(items, ',') .. ']}'
   return wrk.format('POST', path .. '/batch', headers, body)
 end
@@ -33,7 +34,7 @@ function request()
   if #waiting > 0 then return post('/observe', table.remove(waiting)) end
   local items = {}
   for i = 1, batch do items[i] = '{"experiment":"' .. prefix .. math.random(experiments) .. '"' .. context() .. '}' end
-  return post('/choose', items)
+  return post(positions > 1 and '/rank' or '/choose', items)
 end
 
 function response(status, _, body)
@@ -44,7 +45,8 @@ function response(status, _, body)
     if not id_at then break end
     local id = string.sub(body, id_at + 1, string.find(body, '"', id_at + 1, true) - 1)
     _, at = string.find(body, '"arm":"r', id_at, true)
-    local reward = math.random(1000) <= tonumber(string.sub(body, at + 1, at + 3)) and 1 or 0
+    local exposure = positions > 1 and 3 ^ (-#observes / (positions - 1)) or 1
+    local reward = math.random(1000) <= exposure * tonumber(string.sub(body, at + 1, at + 3)) and 1 or 0
     observes[#observes + 1] = '{"decision_id":"' .. id .. '","reward":' .. reward .. '}'
   end
   if #observes > 0 then waiting[#waiting + 1] = observes end

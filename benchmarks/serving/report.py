@@ -33,6 +33,7 @@ TARGETS = [
     Target("successes_only", "auto", "rate", least=0.5),
     Target("amounts", "auto", "rate", least=0.5),
     Target("context", "5 arms", "rate", least=0.35),
+    Target("top 5 of 50", "auto", "rate", least=0.4),
     Target("10 million pending", "1 million pending", "rate", least=0.9),
     Target("10,000 experiments", "1,000 experiments", "rate", least=0.9),
     Target("with onlookers", "auto", "p99", most=2),

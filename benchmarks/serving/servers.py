@@ -30,9 +30,11 @@ class Server:
     pid: int
     store: Any
 
-    def call(self, path: str, body: object = None) -> Any:
+    def call(self, path: str, body: object = None, method: str | None = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        request = Request(self.url + path, data, {"Content-Type": "application/json"})
+        request = Request(
+            self.url + path, data, {"Content-Type": "application/json"}, method=method
+        )
         with urlopen(request, timeout=120) as answer:
             return json.load(answer)
 

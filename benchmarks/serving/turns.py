@@ -23,13 +23,15 @@ class Load:
     connections: int = 64
     batch: int = 1
     context: bool = False
+    positions: int = 1
     beside: Callable[[], AbstractContextManager[object]] = nullcontext
     turns: list[Turn] = field(default_factory=list)  # the first only warms up
 
     def run(self, seconds: int) -> Turn:
         script = Path(__file__).with_name("load.lua")
         options = f"-t1 -c{self.connections} -d{seconds}s --timeout 10s".split()
-        arguments = map(str, (self.prefix, self.experiments, self.batch, int(self.context)))
+        shape = self.experiments, self.batch, int(self.context), self.positions
+        arguments = self.prefix, *map(str, shape)
         with self.beside():
             before = self.server.redis_seconds()
             output = subprocess.check_output(
@@ -37,8 +39,8 @@ class Load:
             )
             used = self.server.redis_seconds() - before
         turn: Turn = json.loads(output.splitlines()[-1])
-        turn["rate"] = turn["rewards"] / turn["seconds"]  # decisions, each chosen and observed
-        turn["redis_us"] = 1e6 * used / max(turn["rewards"], 1)
+        served = turn["rewards"] / self.positions  # decisions or lists, each chosen and observed
+        turn["rate"], turn["redis_us"] = served / turn["seconds"], 1e6 * used / max(served, 1)
         self.turns.append(turn)
         return turn
 
@@ -55,7 +57,9 @@ def miscounts(loads: list[Load], before: tuple[int, int]) -> list[str]:
     wrk stops with a request in flight on each connection, which the server may have applied.
     """
     server, prefix = loads[0].server, loads[0].prefix
-    in_flight = sum(load.connections * load.batch * len(load.turns) for load in loads)
+    in_flight = sum(
+        each.connections * each.batch * each.positions * len(each.turns) for each in loads
+    )
     problems = []
     for name, counted, start in zip(
         ("decisions", "rewards"), server.counted(prefix), before, strict=True

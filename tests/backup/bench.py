@@ -35,7 +35,13 @@ PERSONAL = {  # named "personal"
     "half_life_seconds": 7 * DAY,
     "seed": 5,
 }
-NAMES = sorted([*EXPERIMENTS, "shop", "personal"])
+RANKED = {  # named "ranked"
+    "positions": 2,
+    "feedback": "successes_only",
+    "half_life_seconds": 7 * DAY,
+    "seed": 9,
+}
+NAMES = sorted([*EXPERIMENTS, "shop", "personal", "ranked"])
 ARMS = ["a", {"name": "按鈕", "payload": {"x": [1]}, "imported": {"successes": 2, "failures": 5}}]
 
 
@@ -47,6 +53,9 @@ def fill(rig):
             rig.create(name, ARMS, **settings)
     rig.create("shop", **SHOP)
     rig.create("personal", **PERSONAL)
+    rig.create(
+        "ranked", ["old", "a", {"name": "b", "expires_at": "2999-01-01T00:00:00Z"}], **RANKED
+    )
     for start in (0, 10, 20):
         for name in EXPERIMENTS:
             made = decisions[name]
@@ -61,6 +70,7 @@ def fill(rig):
             use_the_added_keys(rig, "segmented")
         decisions["shop"] += trade(rig, start)
         decisions["personal"] += personalise(rig, start)
+        decisions["ranked"] += turn_over(rig, start)
         rig.advance(3600)
     conclude(rig, decisions["guarded"])
     return decisions
@@ -123,6 +133,38 @@ def personalise(rig, start):
         rig.observe(made[9], None)
         visit(rig, 40, start, silent=True, name="personal")
     return made
+
+
+def turn_over(rig, start):
+    """Ten units, and some lists. Before each ten but the first, "old" is replaced by its namesake."""
+    if start:
+        rig.update("ranked", arms=[{"name": "old", "removed": True}])
+        rig.update("ranked", arms=["old"])
+    batch = [
+        {"experiment": "ranked", "unit": unit, "eligible": ["a", "b"]}
+        for unit in range(start, start + 10)
+    ]
+    made = body(rig.post("/choose/batch", {"requests": batch}))["results"]
+    if start < 20:
+        rig.observe_many(made[:5], 1)
+        rig.observe_many(made[5:9], 0)
+        rig.observe(made[9], None)
+    for unit in range(4):
+        asked = {"experiment": "ranked", "unit": f"list {start + unit}", "eligible": ["old", "a"]}
+        top, _ = body(rig.post("/rank", asked))["decisions"]
+        rig.observe(top, event_id="click")
+    return made
+
+
+def assert_the_ranking_goes_on(rig):
+    def click(unit, arm):
+        (status,) = tell(rig, by_unit(1, None, unit, experiment="ranked", arm=arm))
+        return status
+
+    assert click("list 10", "old") == "ignored"
+    assert click("list 20", "old") in ("recorded", "duplicate")
+    listed = body(rig.post("/rank", {"experiment": "ranked", "unit": "list 21"}))["decisions"]
+    assert [each["repeat"] for each in listed] == [True, True]
 
 
 def assert_the_shop_goes_on(rig):

@@ -45,6 +45,12 @@ def observed(rig, name):
             "harms": [arm["harms"] for arm in state["arms"]],
             "events": rig.events(name),
         }
+    if state["positions"]:
+        log = csv.DictReader(rig.get(f"{path}/log").text.splitlines())
+        seen["ranking"] = {
+            "log": "".join(row["position"] for row in log),
+            "expiries": [arm["expires_at"] for arm in state["arms"]],
+        }
     if state["context"]:
         log = csv.DictReader(rig.get(f"{path}/log").text.splitlines())
         shown = ("decisions", "successes")  # failures come with time

@@ -9,7 +9,13 @@ import pytest
 from agent.store.formats import NEWEST_FORMAT
 from banditd.backup_file import VERSION
 from tests.agent.rig import OneServer, Rig, body
-from tests.backup.bench import DAY, assert_the_guard_goes_on, assert_the_shop_goes_on, succeed
+from tests.backup.bench import (
+    DAY,
+    assert_the_guard_goes_on,
+    assert_the_ranking_goes_on,
+    assert_the_shop_goes_on,
+    succeed,
+)
 from tests.formats.sample import observed
 from tests.processes import RedisProcess
 
@@ -73,6 +79,7 @@ def test_a_sample_opens_whole_and_goes_on(agent, expected):
     if "shop" in expected["experiments"]:
         assert_the_shop_goes_on(agent)
         assert_the_guard_goes_on(agent)
+        assert_the_ranking_goes_on(agent)
 
     agent.advance(1.1 * DAY)
     for name, experiment in expected["experiments"].items():

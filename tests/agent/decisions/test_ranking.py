@@ -229,10 +229,3 @@ def test_a_seed_gives_the_same_lists_however_they_are_grouped(rig):
     rig.clear()
     rig.create(arms=STORIES, positions=3, seed=7)
     assert [arms(rank(rig)) for _ in range(20)] == together
-
-
-def test_lost_cells_are_reported_and_not_guessed(rig):
-    rig.create(arms=STORIES, positions=3)
-    rank(rig)
-    rig.redis.delete(*rig.keys("*:cells"))
-    assert "damaged" in rig.get(f"/experiments/{NAME}").text

@@ -39,6 +39,8 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/observe": {"post"},
         "/choose/batch": {"post"},
         "/observe/batch": {"post"},
+        "/rank": {"post"},
+        "/rank/batch": {"post"},
         "/experiments": {"get", "post"},
         "/experiments/{name}": {"get", "patch", "delete"},
         "/experiments/{name}/log": {"get"},

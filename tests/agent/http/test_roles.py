@@ -16,6 +16,8 @@ ROLES = {
     "app": [
         "POST /choose",
         "POST /choose/batch",
+        "POST /rank",
+        "POST /rank/batch",
         "POST /observe",
         "POST /observe/batch",
         "POST /ofrep/v1/evaluate/flags/{name}",

@@ -38,12 +38,14 @@ def make_real(case, http):
     settings = {"name": "real", "arms": ["a", "b"]}
     if "by" in (case.query or {}):
         settings["context"], case.query["by"] = {"country": "category"}, "country"
+    if case.path.startswith("/rank"):
+        settings["positions"] = 20
     http.post("/experiments", json=settings).raise_for_status()
     decision = http.post("/choose", json={"experiment": "real", "unit": "u"}).json()
     if "name" in (case.path_parameters or {}):
         case.path_parameters["name"] = "real"
     if case.path == "/experiments" and isinstance(case.body, dict):
-        for field in NAMING_AN_ARM:
+        for field in (*NAMING_AN_ARM, "positions"):  # a ranking refuses most settings
             case.body.pop(field, None)
     items = case.body.get("requests", [case.body]) if isinstance(case.body, dict) else []
     for item in items if isinstance(items, list) else []:

@@ -22,6 +22,7 @@ EVERY_KEY = {
 OF_AMOUNTS = [key for key in KEYS if isinstance(key.check, dict) and "binary" not in key.check]
 OF_CONTEXT = [key for key in KEYS if key.since > 1 and not key.check]
 OF_WATCHING = [key for key in KEYS if key.suffix.startswith(("harm", "watch"))]
+OF_RANKING = [key for key in KEYS if key.suffix.startswith(("cells", "departed"))]
 VITAL = {
     "record lost": lambda redis, base: redis.delete(base + "record"),
     "counts lost": lambda redis, base: redis.delete(base + "counts"),
@@ -91,6 +92,16 @@ def guarded(rig):
     return decisions
 
 
+@pytest.fixture
+def ranked(rig):
+    """Open decisions of a ranking that has had an arm removed."""
+    rig.create("healthy")
+    rig.create(arms=["old"], positions=2, **EVERY_KEY)
+    rig.choose()
+    rig.update(arms=[{"name": "old", "removed": True}, "a", "b"])
+    return rig.choose_many(4)
+
+
 def base(rig):
     return rig.store.state_key(NAME).removesuffix("state")
 
@@ -147,7 +158,8 @@ def stored(rig, key):
 @pytest.mark.parametrize("rig", ["redis"], indirect=True)
 def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(request, rig, key, harm):
     kind = "sold" if key in OF_AMOUNTS else "personal" if key in OF_CONTEXT else "open_decisions"
-    open_decisions = request.getfixturevalue("guarded" if key in OF_WATCHING else kind)
+    kind = "guarded" if key in OF_WATCHING else "ranked" if key in OF_RANKING else kind
+    open_decisions = request.getfixturevalue(kind)
     victim = stored(rig, key)[0]
     rig.redis.delete(victim)
     if harm == "overwritten":
@@ -236,3 +248,9 @@ def test_a_foreign_list_of_names_is_not_blamed_on_an_experiment(rig):
     rig.redis.set(fleeting, "foreign")
     assert refusal(rig.patch(PATH, {"margin": 0.1})) == (503, "store_unavailable")
     rig.redis.delete(fleeting)
+
+
+@pytest.mark.parametrize("key", OF_RANKING, ids=lambda key: key.suffix)
+def test_the_log_never_guesses_at_a_rankings_lost_key(rig, ranked, key):
+    rig.redis.delete(base(rig) + key.suffix)
+    assert refusal(rig.worker().get(f"{PATH}/log")) == DAMAGED

@@ -47,6 +47,11 @@ def make_real(case, http):
     if case.path == "/experiments" and isinstance(case.body, dict):
         for field in (*NAMING_AN_ARM, "positions"):  # a ranking refuses most settings
             case.body.pop(field, None)
+        if isinstance(arms := case.body.get("arms"), list):  # a random name is seldom printable
+            case.body["arms"] = [
+                arm | {"name": str(k)} if isinstance(arm, dict) else str(k)
+                for k, arm in enumerate(arms)
+            ]
     items = case.body.get("requests", [case.body]) if isinstance(case.body, dict) else []
     for item in items if isinstance(items, list) else []:
         if not isinstance(item, dict):

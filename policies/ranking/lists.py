@@ -24,6 +24,11 @@ Entry = tuple[int, float]  # an arm, and its probability there given the arms ab
 _Row = tuple[list[float], list[float]]  # probabilities by rank, and their running totals
 
 
+def check_ranks(policy: Policy) -> None:
+    if policy.name not in POLICIES:
+        raise ValueError(f"{policy.name} cannot rank; these can: {', '.join(POLICIES)}")
+
+
 class Ranker:
     """Draws any number of lists from one view of the evidence.
 
@@ -48,8 +53,7 @@ class Ranker:
         holdout: float,
         lists: float,
     ) -> None:
-        if policy.name not in POLICIES:
-            raise ValueError(f"{policy.name} cannot rank; these can: {', '.join(POLICIES)}")
+        check_ranks(policy)
         self._policy, self._evidence, self._holdout = policy, evidence, holdout
         self._arms = np.array(arms, dtype=np.int64)
         self._length = min(len(exposure.values), len(arms))
@@ -85,9 +89,7 @@ class Ranker:
             return np.zeros(0)
         if self._policy.name == "random" or self._length == len(self._ranked):
             return np.full(len(self._ranked), self._length / len(self._ranked))
-        table = np.triu(self._table)
-        shares = (table / table.sum(axis=1, keepdims=True)).sum(axis=0)
-        return self._with_holdout(np.minimum(shares, 1.0), self._length)
+        return self._with_holdout(weights.shares(self._table), self._length)
 
     def draw(self, generator: Random, count: int) -> tuple[list[Entry], bool]:
         """Up to `count` distinct arms from position 1 down, and whether they are the holdout's."""

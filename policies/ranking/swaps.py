@@ -7,7 +7,7 @@ from policies.ranking.exposure import Exposure
 
 MOST = 0.15  # the chance of a swap while the exposure is far less known than it should be
 # The standard error that every log exposure should be down to, and after how many lists.
-TARGET, BY_LISTS = 0.06, 50_000
+TARGET, BY_LISTS = 0.075, 50_000
 
 
 def chances(exposure: Exposure, lists: float) -> list[float]:

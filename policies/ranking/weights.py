@@ -31,6 +31,7 @@ def thompson(alpha: Floats, beta: Floats, rows: int) -> Floats:
 
     The exact quadrature would cost more for each row than this does for all. The chance that the
     highest rate lies between two edges is shared out by how fast each arm's log-CDF rises there.
+    It is least exact among arms that have never failed, whose upper tails it makes alike.
     """
     below = _log_below(alpha, beta, _edges(alpha, beta, rows))
     rises = np.maximum(np.diff(below, axis=1, append=0.0), 0.0)
@@ -38,6 +39,24 @@ def thompson(alpha: Floats, beta: Floats, rows: int) -> Floats:
     all_rise = np.diff(all_below, axis=1, append=0.0)
     highest = np.diff(np.exp(all_below), axis=1, append=1.0)
     return np.asarray((highest / np.maximum(all_rise, _TINY)).clip(0.0, 1.0).dot(rises.T))
+
+
+def shares(table: Floats) -> Floats:
+    """Roughly how often each arm is listed, as if arms were placed independently of each other."""
+    others = np.triu(table, 1)
+    own = table.diagonal().tolist()
+    listed = np.zeros(table.shape[1])
+    for position in range(len(table)):
+        left, rows = 1 - listed, others[: position + 1]
+        scales, above = [], 1.0
+        for leader, rest in enumerate(rows.dot(left).tolist()):
+            # A row is in use if its leader is left and no arm above it is.
+            leads = above * float(left[leader]) if leader < position else above
+            above -= leads
+            scales.append(leads / (own[leader] + rest))
+            listed[leader] += scales[-1] * own[leader]
+        listed = np.minimum(listed + np.dot(scales, rows) * left, 1.0)
+    return listed
 
 
 def _edges(alpha: Floats, beta: Floats, rows: int) -> Floats:

@@ -10,7 +10,7 @@ from agent.store.keys import key_with
 from banditd.backup_file import writing
 from banditd_client import Unreachable
 from tests.agent.rig import refusal
-from tests.backup.bench import DAY, command, succeed
+from tests.backup.bench import DAY, NAMES, command, succeed
 
 STAGE = "/backup/{}/stages/" + "0" * 32
 MONEY = ("totals:#", "amounts", "follow_ups", "moments", "lift_amounts", "past_amounts")
@@ -58,7 +58,7 @@ def test_a_bad_file_is_refused_before_any_request(good, target, file, message):
 
 def test_a_file_that_went_through_windows_still_opens(good, target, file):
     file.write_bytes(BOM_UTF8 + good.replace(b"\n", b"\r\n") + b"\r\n")
-    assert "6 experiments" in succeed(target, "restore", file).stdout
+    assert f"{len(NAMES)} experiments" in succeed(target, "restore", file).stdout
 
 
 def test_a_name_that_exists_stops_everything(good, target, file):
@@ -70,7 +70,7 @@ def test_a_name_that_exists_stops_everything(good, target, file):
     assert "already has seeded" in result.stderr
     result = succeed(target, "restore", file, "--skip-existing", "--json")
     assert json.loads(result.stdout) == {
-        "restored": ["clicks", "fleeting", "personal", "segmented", "shop"],
+        "restored": [name for name in NAMES if name != "seeded"],
         "skipped": ["seeded"],
     }
     assert target.totals("seeded") == {}

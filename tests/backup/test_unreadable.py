@@ -157,7 +157,7 @@ def test_a_restore_goes_on_past_what_is_unsound_or_too_new(good, target, file):
             write({"pieces": pieces})
     result = command(target, "restore", file, "--json")
     report = json.loads(result.stdout)
-    assert (result.exit_code, report["restored"]) == (1, ["seeded", "segmented"])
+    assert (result.exit_code, report["restored"]) == (1, ["guarded", "seeded", "segmented"])
     assert [each["name"] for each in report["failed"]] == ["clicks", "fleeting"]
     unsound, too_new = result.stderr.splitlines()
     assert unsound.startswith("banditd: 'clicks' cannot be restored")

@@ -211,7 +211,7 @@ class Settings:
         if self.pinned is not None and self.pinned not in active:
             raise ValueError(f"pinned: '{self.pinned}' is not an active arm; pin one, or null")
         try:
-            self.policy.check_arms(len(self.arms), fractional=self.reads_clock)
+            self.policy.check_arms(max(1, len(self.arms)), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
         if self.positions:

@@ -15,6 +15,7 @@ from tests.agent.rig import NAME, body, outcome, refusal, report
 AMOUNTS = {"reward_type": "amount", "reward_cap": 10}
 CLICKS = {"feedback": "successes_only", "half_life_seconds": 1e8}
 CONTEXT = {"context": {"device": "category"}}
+PLANNED = {"policy": {"name": "optimal", "horizon": 10}}
 KINDS = {
     "plain": {},
     "seeded": {"seed": 1, "policy": "ucb1"},
@@ -110,7 +111,7 @@ def test_the_arms_that_stay_keep_all_that_is_known_of_them(rig, settings):
         assert (new.get("amount"), new["cancelled"]) == (old.get("amount"), 1)
 
 
-@every_kind
+@pytest.mark.parametrize("settings", [*KINDS.values(), PLANNED], ids=[*KINDS, "optimal"])
 def test_an_experiment_may_have_no_arms_for_a_while(rig, settings):
     rig.create(**settings)
     decision = rig.choose()

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 
-from agent.decisions import pacing
+from agent.decisions import handing, pacing
 from agent.decisions.answers import Answer, answers
 from agent.decisions.context import ContextDraft, fit_for
 from agent.decisions.draft import Draft
@@ -37,6 +37,9 @@ class Chooser:
         stored, deadline = self._stored, time.monotonic() + seconds
         units = [request.unit for request in requests if request.unit is not None]
         holdings: Mapping[str, Holding] = {}
+        may_hand = bool(units) and any(request.previous_unit for request in requests)
+        if may_hand and len(parts := handing.in_order(requests)) > 1:
+            return await self._in_parts(parts, deadline)
         dominant = self._dominance.see(len(requests), units)
         # A view checked after the requests arrived holds the rewards acknowledged before them.
         view, fresh = stored.view, False
@@ -46,7 +49,9 @@ class Chooser:
             if (positions := view.experiment.settings.positions) and (
                 len(requests) * positions > MOST_DECISIONS
             ):
-                return await self._in_parts(requests, MOST_DECISIONS // positions, deadline)
+                size = MOST_DECISIONS // positions
+                parts = [requests[at : at + size] for at in range(0, len(requests), size)]
+                return await self._in_parts(parts, deadline)
             if units:
                 view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
                 fresh, dominant = True, 0
@@ -83,6 +88,11 @@ class Chooser:
                     return answers(experiment, draft)
                 view = None  # the refusals may rest on old settings
                 continue
+            if may_hand:
+                handed = await handing.hand_over(stored, view, requests, draft)
+                may_hand = handed is None
+                if handed is not False:
+                    continue
             bodies = self._number(experiment, draft.sampler.picks)
             issue = Issue(
                 self._worker + os.urandom(6),
@@ -92,6 +102,7 @@ class Chooser:
                 self._lane.cohort,
                 b"".join(bodies),
                 b"".join(draft.claims),
+                draft.unit_ids() if units else b"",
                 view.reading.spare_buckets,
                 draft.limited if experiment.settings.control else 0,
             )
@@ -106,19 +117,19 @@ class Chooser:
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
 
-    async def _in_parts(self, requests: list[Choose], size: int, deadline: float) -> list[Answer]:
-        """The lists that were issued stand, whatever becomes of the rest."""
+    async def _in_parts(self, parts: list[list[Choose]], deadline: float) -> list[Answer]:
+        """The decisions that were issued stand, whatever becomes of the rest."""
         found: list[Answer] = []
-        for first in range(0, len(requests), size):
+        for part in parts:
             seconds = deadline - time.monotonic()
             try:
                 if found and seconds < pacing.LAST_SLICE * self._stored.link.patience:
                     raise ApiError("overloaded", pacing.TOO_MUCH)
-                found += await self.choose(requests[first : first + size], seconds)
+                found += await self.choose(part, seconds)
             except ApiError as error:
                 if not found:
                     raise
-                return found + [error.with_traceback(None)] * (len(requests) - first)
+                return found + [error.with_traceback(None)] * (sum(map(len, parts)) - len(found))
         return found
 
     def _after_the_finish(

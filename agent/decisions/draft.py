@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agent.decisions.sampler import Sampler
 from agent.decisions.units import Holding
+from agent.model import labels
 from agent.model.context.features import refuse_any
 from agent.model.errors import ApiError
 from agent.model.ticket import Outcome, issued_at
@@ -46,7 +47,8 @@ class Draft:
                     self._keep(unit, experiment.arm_of(ticket), ticket)
 
     def _keep(self, unit: str, arm: int, ticket: bytes) -> None:
-        self._kept[unit] = arm, Repeat(ticket, self._holdings[unit].digest)
+        holding = self._holdings[unit]
+        self._kept[unit] = arm, Repeat(ticket, holding.made_for or holding.digest)
 
     @property
     def done(self) -> bool:
@@ -79,6 +81,13 @@ class Draft:
         if request.context and not request.lenient:
             return refuse_any(request.context)
         return self._decide(request)
+
+    def unit_ids(self) -> bytes:
+        """For the log: one for each claim."""
+        if not (self.claims and self._experiment.settings.log_units):
+            return b""
+        units = {holding.digest: unit for unit, holding in self._holdings.items()}
+        return labels.packed(units[digest] for digest in self.units.values())
 
     def _draw(self, arms: tuple[int, ...]) -> None:
         self.sampler.draw(arms)

@@ -19,6 +19,7 @@ class Holding:
 
     digest: bytes
     decisions: list[tuple[bytes, int]]
+    made_for: bytes = b""  # the digest in the latest one's id, if that may be another unit's
 
     def claim(self, index: int = 0) -> bytes:
         """Asks a script to go on only if the unit has no newer decision, and to give it one."""
@@ -55,11 +56,13 @@ async def recall(
         )
         if status == b"ok":
             return view, {
-                unit: Holding(digest, _decisions(packed))
+                unit: _holding(digest, packed)
                 for (unit, digest), packed in zip(digests.items(), result, strict=True)
             }
 
 
-def _decisions(packed: bytes) -> list[tuple[bytes, int]]:
-    starts = range(0, len(packed), TICKET_SIZE + 1)
-    return [(packed[at : at + TICKET_SIZE], packed[at + TICKET_SIZE]) for at in starts]
+def _holding(digest: bytes, packed: bytes) -> Holding:
+    end = len(packed) - len(packed) % (TICKET_SIZE + 1)
+    starts = range(0, end, TICKET_SIZE + 1)
+    decisions = [(packed[at : at + TICKET_SIZE], packed[at + TICKET_SIZE]) for at in starts]
+    return Holding(digest, decisions, packed[end:])

@@ -81,6 +81,10 @@ def _about_setting(name: str, old: Any, new: Any) -> str:
         return "reopened, as a new test"
     if name == "guardrails" and new:
         return f"guardrails are now {listed([each.name for each in new])}"
+    if name == "description":
+        return "the description"
+    if name == "tags":
+        return f"tags are now {listed(list(new)) if new else 'none'}"
     if name == "context":
         return f"added the features {listed([each for each in new if each not in old])}"
     if name == "policy" and old.name == new.name:

@@ -1,5 +1,6 @@
 """Creating, changing and deleting an experiment. Each gives up when a request's time is over."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,11 @@ from agent.schemas.fields import Strict
 from agent.schemas.settings import guardrails_of
 from agent.store.experiment import ExperimentStore, Leaver, News
 from agent.store.store import Store
+from agent.store.units import UnitStore
 from policies.arrays import MAX_ARMS
 from policies.registry import DEFAULT_POLICY, parse_policy
+
+Expected = Container[str] | None  # the ETags with which a request may go on, or None for any
 
 FIXED = ("name", *(each.name for each in SETTINGS if each.fixed))
 DEFAULTS: dict[str, Any] = {
@@ -39,18 +43,23 @@ async def create(store: Store, settings: Settings, actor: str = AGENT) -> tuple[
 
 
 async def change(
-    store: Store, name: str, patch: Strict, actor: str = AGENT
+    store: Store, name: str, patch: Strict, actor: str = AGENT, expected: Expected = None
 ) -> tuple[View, Statistics]:
     stored = store.experiment(name)
     async with store.link.in_time():
         while True:
             view, statistics = await inspect(stored)
             old = view.experiment.record
+            _insist(old, expected)
             settings = _patched(old.settings, patch, view.snapshot.now)
             record = revised(view, statistics, settings, _course(old, settings, patch))
             _check(record.settings)  # with any arms that have come back
             if await save(stored, view, record, News(changes.changed(old.settings, record, actor))):
-                return await inspect(stored)
+                changed = await inspect(stored)
+                break
+    if record.logged_units and not settings.log_units and "log_units" in patch.model_fields_set:
+        await UnitStore(stored, view.experiment).unlog()
+    return changed
 
 
 async def inspect(stored: ExperimentStore) -> tuple[View, Statistics]:
@@ -83,9 +92,25 @@ async def save(stored: ExperimentStore, view: View, record: Record, news: News) 
     return await stored.save(record, view.snapshot.revision, news, arms, leaving)
 
 
-async def delete(store: Store, name: str) -> None:
+async def delete(store: Store, name: str, expected: Expected = None) -> None:
+    stored = store.experiment(name)
     async with store.link.in_time():
-        await store.experiment(name).delete()
+        if expected is None:
+            return await stored.delete()
+        while True:
+            view = await stored.read()
+            _insist(view.experiment.record, expected)
+            if await stored.delete_at(view):
+                return None
+
+
+def _insist(record: Record, expected: Expected) -> None:
+    if expected is not None and record.etag not in expected:
+        raise ApiError(
+            "changed_meanwhile",
+            f"If-Match: the settings of '{record.settings.name}' have changed since you read them; "
+            "read them again, and see whether your change still makes sense",
+        )
 
 
 def _course(old: Record, settings: Settings, patch: Strict) -> Course:

@@ -18,10 +18,10 @@ PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/openapi.json", "/docs", 
 OBSERVE_PATHS = frozenset({"/observe", "/observe/batch"})
 APP_PATHS = OBSERVE_PATHS | {"/choose", "/choose/batch", "/rank", "/rank/batch"}
 _EXPLAIN = re.compile("/experiments/[^/]+/explain")
-EXPOSED = ", ".join(["Retry-After", *log.HEADERS]).lower().encode()
+EXPOSED = ", ".join(["Retry-After", "ETag", *log.HEADERS]).lower().encode()
 PREFLIGHT: Headers = [
     (b"access-control-allow-methods", b"GET, POST, PATCH, DELETE"),
-    (b"access-control-allow-headers", b"authorization, content-type, x-api-key"),
+    (b"access-control-allow-headers", b"authorization, content-type, if-match, x-api-key"),
     (b"access-control-max-age", b"7200"),
 ]
 

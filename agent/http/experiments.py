@@ -1,14 +1,16 @@
 """The routes that manage and inspect experiments."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from agent.experiments import lifecycle
+from agent.experiments.lifecycle import Expected
 from agent.http.dependencies import KEYED, Actor, Name, TheFollowers, TheStore, standing_warnings
 from agent.model.context.fit import shape_of
 from agent.model.errors import ApiError
 from agent.model.events import place_after
+from agent.model.settings import MOST_TAGS
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports import context, history, listing
@@ -16,36 +18,64 @@ from agent.reports.background import in_background
 from agent.reports.state import state
 from agent.schemas.events import Event, Events
 from agent.schemas.explanations import Explain, Explanation, Segments
-from agent.schemas.settings import Patch, Settings
+from agent.schemas.settings import Patch, Settings, Tag
 from agent.schemas.state import History, Listing, State
+from agent.store.search import Wanted
 from agent.store.store import Store
 
 router = APIRouter(prefix="/experiments", tags=["experiments"], dependencies=KEYED)
 
 
-@router.post("", status_code=201)
+_ETAG = {"description": "Of the settings, for `If-Match`.", "schema": {"type": "string"}}
+TAGGED: dict[str, Any] = {"headers": {"ETag": _ETAG}}
+
+
+async def _expected(
+    request: Request,
+    _: Annotated[
+        str | None, Header(alias="If-Match", description="Go on only if this is the ETag.")
+    ] = None,
+) -> Expected:
+    lines = request.headers.getlist("if-match")
+    # A proxy that compresses marks an ETag as weak, and a shell may have eaten its quotes.
+    tags = {tag.strip().removeprefix("W/").strip('"') for line in lines for tag in line.split(",")}
+    return {f'"{tag}"' for tag in tags} if lines and "*" not in tags else None
+
+
+IfMatch = Annotated[Expected, Depends(_expected)]
+
+
+@router.post("", status_code=201, responses={201: TAGGED})
 async def create_experiment(
-    settings: Settings, store: TheStore, actor: Actor, request: Request
+    settings: Settings, store: TheStore, actor: Actor, request: Request, response: Response
 ) -> State:
-    return await _state(request, *await lifecycle.create(store, settings.to_model(), actor))
+    created = await lifecycle.create(store, settings.to_model(), actor)
+    return await _state(request, response, *created)
 
 
 @router.get("", response_model=Listing)
 async def list_experiments(
     store: TheStore,
+    tag: Annotated[
+        list[Tag], Query(default_factory=list, max_length=MOST_TAGS, description="All of these.")
+    ],
     prefix: Annotated[str, Query(max_length=64)] = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     cursor: Annotated[str, Query(max_length=64)] = "",
+    search: Annotated[
+        str, Query(max_length=200, description="Any part of a name or description, in any case.")
+    ] = "",
 ) -> Response:
     """In the order of their names. Pass `next_cursor` as `cursor` for the next page."""
-    return Response(
-        await listing.render(store, prefix, cursor, limit), media_type="application/json"
-    )
+    content = await listing.render(store, prefix, cursor, limit, Wanted.of(search, tag))
+    return Response(content, media_type="application/json")
 
 
-@router.get("/{name}")
-async def inspect_experiment(name: Name, store: TheStore, request: Request) -> State:
-    return await _state(request, *await _inspect(store, name))
+@router.get("/{name}", responses={200: TAGGED})
+async def inspect_experiment(
+    name: Name, store: TheStore, request: Request, response: Response
+) -> State:
+    return await _state(request, response, *await _inspect(store, name))
 
 
 @router.get("/{name}/history", response_model=History)
@@ -92,17 +122,26 @@ async def segments(
     return await context.segments(store.experiment(name), followers, by)
 
 
-@router.patch("/{name}")
+@router.patch("/{name}", responses={200: TAGGED})
 async def update_experiment(
-    name: Name, patch: Patch, store: TheStore, actor: Actor, request: Request
+    name: Name,
+    patch: Patch,
+    store: TheStore,
+    actor: Actor,
+    expected: IfMatch,
+    request: Request,
+    response: Response,
 ) -> State:
     """Change the fields given and keep all counts. Arms are added, updated or removed by name."""
-    return await _state(request, *await lifecycle.change(store, name, patch, actor))
+    changed = await lifecycle.change(store, name, patch, actor, expected)
+    return await _state(request, response, *changed)
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_experiment(name: Name, store: TheStore, followers: TheFollowers) -> None:
-    await lifecycle.delete(store, name)
+async def delete_experiment(
+    name: Name, store: TheStore, followers: TheFollowers, expected: IfMatch
+) -> None:
+    await lifecycle.delete(store, name, expected)
     followers.forget(name)
 
 
@@ -114,7 +153,7 @@ async def _inspect(store: Store, name: str) -> tuple[View, Statistics]:
             return await store.experiment(name).inspect()
 
 
-async def _state(request: Request, view: View, statistics: Statistics) -> State:
+async def _state(request: Request, response: Response, view: View, statistics: Statistics) -> State:
     model, app, name = None, request.app.state, view.experiment.name
     while view.experiment.features and view.experiment.arms:
         fit = await app.followers.of(name).caught_up()
@@ -122,4 +161,6 @@ async def _state(request: Request, view: View, statistics: Statistics) -> State:
         if fit.shape == shape_of(view.experiment):
             model = fit.model
             break
+    # The counts change under the same ETag, so no cache may take it to mean that nothing has.
+    response.headers.update({"ETag": view.experiment.record.etag, "Cache-Control": "no-store"})
     return await in_background(state, view, statistics, await standing_warnings(request), model)

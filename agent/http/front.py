@@ -116,7 +116,7 @@ class Front:
             else:
                 status, answer = answer.status, answer.body
         body = to_json(answer)
-        if path in self._hot:
+        if path in self._hot or path == ofrep.BULK:
             self._meter.timed_request(path, status, perf_counter() - start)
         elif path.startswith(ofrep.FLAGS):
             self._meter.timed_request(FLAG_ROUTE, status, perf_counter() - start)

@@ -24,7 +24,7 @@ HEADERS = {
     "Log-Start": "The cursor of the first row. Add n to its number to resume after n rows.",
 }
 ANSWER: dict[str, Any] = {
-    "description": f"A row for each decision: {', '.join(COLUMNS)}, and any total and context.",
+    "description": f"A row for each decision: {', '.join(COLUMNS)}, and those of its kind.",
     "content": {media: {"schema": {"type": "string"}} for media in MEDIA_TYPES.values()},
     "headers": {
         name: {"description": text, "schema": {"type": "string"}} for name, text in HEADERS.items()

@@ -1,19 +1,25 @@
 """OpenFeature's remote evaluation protocol (OFREP) 0.3: a flag is an experiment."""
 
+import re
 from typing import Any, Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from agent.decisions.dispatcher import Dispatcher
 from agent.http.body import parse_json
+from agent.http.decisions import serve_the_valid
 from agent.http.dependencies import KEYED, Name
 from agent.model.errors import ApiError, unknown_experiment
-from agent.schemas.decisions import LenientChoose
+from agent.model.settings import NAME_PATTERN
+from agent.schemas.decisions import Choose, LenientChoose, Unit
 
 PREFIX = "/ofrep/"
-FLAGS = "/ofrep/v1/evaluate/flags/"
+BULK = "/ofrep/v1/evaluate/flags"
+FLAGS = f"{BULK}/"
+MOST_FLAGS = 100  # in one bulk evaluation
+_NAME, _UNIT = re.compile(NAME_PATTERN), TypeAdapter[str](Unit)
 
 
 class Context(BaseModel):
@@ -24,6 +30,16 @@ class Context(BaseModel):
 
 class EvaluationRequest(BaseModel):
     context: Context
+
+
+class BulkContext(Context):
+    experiments: list[str] = Field(
+        default=[], max_length=MOST_FLAGS, description="Those to evaluate. Each makes a decision."
+    )
+
+
+class BulkEvaluationRequest(BaseModel):
+    context: BulkContext
 
 
 class Metadata(TypedDict):
@@ -45,6 +61,10 @@ class EvaluationFailure(TypedDict):
     errorDetails: str
 
 
+class Evaluations(TypedDict):
+    flags: list[Evaluation | EvaluationFailure]
+
+
 class _BadRequest(ApiError):
     """An invalid request, of a kind that the protocol has its own code for."""
 
@@ -53,33 +73,70 @@ class _BadRequest(ApiError):
         self.kind = kind
 
 
-async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) -> Evaluation:
-    if not path.startswith(FLAGS):
-        raise ApiError("not_found", f"flags are evaluated one at a time; POST to {FLAGS}NAME")
+async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) -> object:
+    if path != BULK and not path.startswith(FLAGS):
+        raise ApiError("not_found", f"no such route; POST to {FLAGS}NAME, or to {BULK}")
     if method != "POST":
         raise ApiError("method_not_allowed", f"this route takes no {method}; use POST")
-    name = path.removeprefix(FLAGS)
     context = _context(body)
+    if path != BULK:
+        (answer,) = await _evaluations(dispatcher, [path.removeprefix(FLAGS)], context)
+        return answer
+    names = _listed(context)
+    answers = await _evaluations(dispatcher, names, context)
+    # A provider keeps its last answer after a 503, and would drop it for one that is all failures.
+    if answers and all(isinstance(each, ApiError) and each.status == 503 for each in answers):
+        return answers[0]
+    return {
+        "flags": [
+            failure(FLAGS + name, each)[1] if isinstance(each, ApiError) else each
+            for name, each in zip(names, answers, strict=True)
+        ]
+    }
+
+
+async def _evaluations(
+    dispatcher: Dispatcher, names: list[str], context: dict[str, Any]
+) -> list[Evaluation | ApiError]:
     try:
-        request = LenientChoose(experiment=name, unit=context["targetingKey"], context=context)
-    except ValidationError as error:
-        if error.errors()[0]["loc"][0] == "experiment":
-            raise unknown_experiment(name[:80]) from None
+        unit = _UNIT.validate_python(context["targetingKey"], strict=True)
+    except ValidationError:
         raise _BadRequest(
             "INVALID_CONTEXT", "context.targetingKey: must be a string of up to 256 characters"
         ) from None
-    (decision,) = await dispatcher.choose([request])
+    requests: list[Choose | ApiError] = [
+        LenientChoose.model_construct(experiment=name, unit=unit, context=context)
+        if _NAME.fullmatch(name)
+        else unknown_experiment(name[:80])
+        for name in names
+    ]
+    return list(map(_evaluation, await serve_the_valid(requests, dispatcher.choose)))
+
+
+def _evaluation(decision: Any) -> Evaluation | ApiError:
     if isinstance(decision, ApiError):
-        if decision.code == "invalid_request":
-            raise _BadRequest("INVALID_CONTEXT", str(decision))
-        raise decision
+        is_invalid = decision.code == "invalid_request"
+        return _BadRequest("INVALID_CONTEXT", str(decision)) if is_invalid else decision
     return {
-        "key": name,
+        "key": decision["experiment"],
         "value": decision["arm"] if decision["payload"] is None else decision["payload"],
         "variant": decision["arm"],
         "reason": "SPLIT",
         "metadata": {"decision_id": decision["decision_id"], "propensity": decision["propensity"]},
     }
+
+
+def _listed(context: dict[str, Any]) -> list[str]:
+    """Only these are evaluated, since each counts as a decision that the visitor saw."""
+    names = context.get("experiments")
+    if names is None:
+        return []
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise _BadRequest("INVALID_CONTEXT", "context.experiments: must be a list of names")
+    if len(names) > MOST_FLAGS:
+        message = f"context.experiments: at most {MOST_FLAGS} fit, not {len(names)}"
+        raise _BadRequest("INVALID_CONTEXT", message)
+    return list(dict.fromkeys(names))
 
 
 def failure(path: str, error: ApiError) -> tuple[int, EvaluationFailure]:
@@ -113,10 +170,17 @@ def _context(body: bytes) -> dict[str, Any]:
 declarations = APIRouter(tags=["openfeature"], dependencies=KEYED)
 
 
-@declarations.post(
-    FLAGS + "{name}",
-    response_model=Evaluation,
-    responses={"4XX": {"model": EvaluationFailure}, 503: {"model": EvaluationFailure}},
-)
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": EvaluationFailure},
+    503: {"model": EvaluationFailure},
+}
+
+
+@declarations.post(FLAGS + "{name}", response_model=Evaluation, responses=_FAILURES)
 def evaluate_flag(name: Name, request: EvaluationRequest) -> None:
     """Choose an arm for an OpenFeature provider."""
+
+
+@declarations.post(BULK, response_model=Evaluations, responses=_FAILURES)
+def evaluate_flags(request: BulkEvaluationRequest) -> None:
+    """Choose an arm in each experiment that the context lists, for a browser's provider."""

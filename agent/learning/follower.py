@@ -82,6 +82,11 @@ class Follower:
             await asyncio.wait([self._round])
         return await self.next_fit()
 
+    async def save_now(self) -> None:
+        """Unless another worker is at it."""
+        await self.caught_up()
+        await self._save()
+
     async def segments(self, experiment: Experiment, feature: int) -> list[Segment] | None:
         return await self._with_knowledge(Knowledge.segments, experiment, feature)
 

@@ -15,6 +15,7 @@ STATUS = {
     "arm_mismatch": 409,
     "no_eligible_arm": 409,
     "decision_expired": 410,
+    "changed_meanwhile": 412,
     "too_large": 413,
     "invalid_request": 422,
     "problem_too_large": 422,

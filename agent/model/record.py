@@ -1,14 +1,17 @@
 """All that is stored about an experiment apart from its traffic."""
 
+import hashlib
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from pydantic_core import to_json
+
 from agent.model.course import Course
 from agent.model.roster import Roster
-from agent.model.settings import Settings
+from agent.model.settings import SETTINGS, Settings
 from agent.model.stages import Stage, added
 
 COHORTS_PER_WINDOW = 50
@@ -25,6 +28,7 @@ class Record:
     # The half-lives gone by at each arm's import, if any.
     imported_levels: Mapping[str, float] = field(default_factory=dict)
     segmented_log: bool = False
+    logged_units: bool = False  # `log_units` has been on, so the log may have labelled rows
     faded_before: float = 0.0  # with context, the half-lives gone by under one that was cleared
     # The verdict's earlier stages, and every arm that was in one. An older agent's change of
     # settings drops both, and the verdict then rests on the present stage alone.
@@ -46,6 +50,7 @@ class Record:
             secrets.token_hex(8),
             secrets.token_hex(32),
             segmented_log=settings.log_size > LONGEST_PLAIN_LOG,
+            logged_units=settings.log_units,
         )
 
     def revised(self, settings: Settings, level: float | None) -> Self:
@@ -68,6 +73,7 @@ class Record:
             settings=settings,
             imported_levels=levels,
             segmented_log=segmented,
+            logged_units=settings.log_units or (self.logged_units and settings.log_size > 0),
             faded_before=faded,
         )
 
@@ -77,6 +83,16 @@ class Record:
             return self
         stages = added(self.stages, stage, len(self.settings.arms))
         return replace(self, stages=stages, compared=tuple(sorted({*self.compared, *stage.arms})))
+
+    @property
+    def etag(self) -> str:
+        """Of the settings. It leaves defaults out, so that agents of any version agree on it."""
+        values = vars(self.settings)
+        own = {
+            each.name: values[each.name] for each in SETTINGS if values[each.name] != each.default
+        }
+        text = to_json([self.incarnation, values["arms"], values["policy"], own])
+        return f'"{hashlib.sha256(text).hexdigest()[:24]}"'
 
     @property
     def span_ms(self) -> int:

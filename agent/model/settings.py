@@ -20,6 +20,7 @@ SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
 RECORDS, FINISHING = "Verdict and records", "Finishing"
 MOST_GUARDRAILS = 5
 MOST_POSITIONS = 20
+MOST_TAGS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,10 @@ class Settings:
     name: str
     arms: list[Arm]
     policy: "Policy"
+    description: str = setting(
+        "", "What it is for, in words.", since=2, group=RECORDS, placeholder="TEXT", max_length=2000
+    )
+    tags: tuple[str, ...] = setting((), "Labels to find it by, such as a team.", since=2)
     reward_type: Literal["binary", "amount"] = setting(
         "binary", "A reward is 0 or 1, or an amount such as money.", fixed=True, phrase="{} rewards"
     )
@@ -183,6 +188,9 @@ class Settings:
     log_size: int = setting(
         100_000, "The decisions that the log keeps.", ge=0, le=10_000_000, group=RECORDS
     )
+    log_units: bool = setting(
+        False, "The log keeps each decision's unit, and when it was observed.", since=2
+    )
     history_size: int = setting(
         120, "The points that the history keeps.", ge=4, le=1_000, group=RECORDS
     )
@@ -214,6 +222,8 @@ class Settings:
             self.policy.check_arms(max(1, len(self.arms)), fractional=self.reads_clock)
         except ValueError as error:
             raise ValueError(f"policy: {error}") from None
+        if self.log_units and not self.log_size:
+            raise ValueError("log_units: with a log_size of 0 there is no log; turn it off too")
         if self.positions:
             self._check_ranking()
         self._check_finishing(active)

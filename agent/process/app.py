@@ -18,6 +18,7 @@ from agent.http.meter import Meter
 from agent.http.metrics import router as metrics_router
 from agent.http.proxy_signs import ProxySigns
 from agent.http.role import router as role_router
+from agent.http.units import router as units_router
 from agent.http.warnings import router as warnings_router
 from agent.process.config import Config, signing_key
 from agent.reports.planning import Planner
@@ -72,6 +73,7 @@ def create_app(
         api.include_router(router)
     api.include_router(ofrep.declarations)
     api.include_router(log_router)
+    api.include_router(units_router)
     api.include_router(backup_router)
     api.include_router(metrics_router)
     api.include_router(dashboard.router)

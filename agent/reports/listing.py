@@ -11,15 +11,16 @@ from agent.model.settings import Settings
 from agent.reports.background import in_background
 from agent.reports.rewards import reports_for
 from agent.store.overview import Overview
+from agent.store.search import Wanted
 from agent.store.store import Store
 from policies.arrays import Ints
 
 Entry = TypeVar("Entry")
 
 
-async def render(store: Store, prefix: str, after: str, limit: int) -> bytes:
+async def render(store: Store, prefix: str, after: str, limit: int, wanted: Wanted) -> bytes:
     """A `Listing`, as JSON. It is put together from pieces, since it may hold a million arms."""
-    names = await store.names(prefix, after, limit + 1)
+    names = await store.names(prefix, after, limit + 1, wanted)
     summaries, unreadable = [], []
     async for each in entries(store, names[:limit], _summary):
         if isinstance(each, Unreadable):
@@ -72,6 +73,8 @@ def _summary(record: Record, counts: Ints, totals: bytes, issued: int) -> bytes:
     return to_json(
         {
             "name": settings.name,
+            **({"description": settings.description} if settings.description else {}),
+            **({"tags": settings.tags} if settings.tags else {}),
             "created_at": record.created_at,
             "policy": settings.policy,
             "reward_type": settings.reward_type,

@@ -9,21 +9,23 @@ from collections.abc import AsyncIterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
+from agent.model import labels
 from agent.model.context.features import row_in
 from agent.model.decision_id import unsigned
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
+from agent.model.labels import Label
 from agent.model.ticket import HOLDOUT, RESTRICTED, TICKET_SIZE, Outcome, issued_at, pick_of
 from agent.reports.log_formats import Row
 from agent.store.experiment import ExperimentStore
 
 READ_ROWS = 500  # copied from the store at a time
 AHEAD_ROWS = 128_000  # 4 MB. Copying is quick, so the cap seldom catches a reader this far ahead
-AHEAD_BYTES = 8_000_000  # of contexts
+AHEAD_BYTES = 8_000_000  # of contexts and units
 SLICE_ROWS = 64  # worded at a time, while the worker's other requests wait
 REST_SECONDS = 0.003
 
-CONTEXT, POSITION = "context", "position"
+CONTEXT, POSITION, UNIT, OBSERVED_AT = "context", "position", "unit", "observed_at"
 _CURSOR = re.compile(r"([0-9a-f]{16})\.([0-9]{1,15})(?:\.([0-9a-f]{8}))?")
 _ROLLED_BACK = "the store has rolled back during the download"
 
@@ -70,6 +72,7 @@ class Stretch(NamedTuple):
     log_end: int
     contexts: list[bytes]  # in an experiment with context, each row's entry
     names: Sequence[bytes]  # once arms have been removed: for each row of one, its name
+    labels: list[Label]  # if the export has their columns
 
     @property
     def size(self) -> int:
@@ -103,9 +106,13 @@ class Stretch(NamedTuple):
         if experiment.features:
             entry = self.contexts[index]
             extra[CONTEXT] = experiment.features.context(row_in(entry)) if entry else None
+        if self.labels:
+            unit, observed_at = self.labels[index]
+            extra[UNIT] = unit.decode() or None
+            extra[OBSERVED_AT] = _moment(observed_at) if observed_at else None
         return Row(
             unsigned(experiment.name, ticket),
-            f"{_second(issued // 1000)}.{issued % 1000:03}Z",
+            _moment(issued),
             removed or experiment.arms[experiment.arm_of(ticket)].name,
             propensity,
             reward,
@@ -137,6 +144,7 @@ class Export:
     def __init__(self, stored: ExperimentStore, pace: Pace) -> None:
         self._stored, self._pace = stored, pace
         self._ahead: deque[Stretch] = deque()
+        self._has_units: bool | None = None  # as the setting was at the start
 
     @property
     def size(self) -> int:
@@ -150,7 +158,7 @@ class Export:
         while True:
             self.start = self._ahead[0].start
             stop = max(self.start.position, min(end, self.start.position + (limit or end)))
-            context_bytes += sum(map(len, last.contexts))
+            context_bytes += sum(map(len, last.contexts)) + sum(len(k.unit) for k in last.labels)
             is_far = last.stop.position >= min(stop, self.start.position + AHEAD_ROWS)
             if is_far or context_bytes > AHEAD_BYTES:
                 break
@@ -170,6 +178,8 @@ class Export:
             self.more_columns += (POSITION,)
         if last.experiment.features:
             self.more_columns += (CONTEXT,)
+        if self._has_units:
+            self.more_columns += (UNIT, OBSERVED_AT)
         self.dropped = self.start.position - (cursor.position if cursor else 0)
         self.remaining = last.log_end - self.stop.position
 
@@ -227,9 +237,15 @@ class Export:
         # A view is kept for as long as it holds, so its own time can be long past.
         now = self._stored.now()
         size = view.experiment.rewards.log_row_size
-        packed = b"".join([row[:size].ljust(size, b"\0") for row in rows[:count]])
-        contexts = [row[size:] for row in rows[:count]] if view.experiment.features else []
-        return Stretch(view.experiment, now, start, packed, page.end, contexts, names)
+        rows, found = rows[:count], []
+        if self._has_units is None:
+            self._has_units = view.experiment.settings.log_units
+        if self._has_units or view.experiment.record.logged_units or view.experiment.features:
+            parts = list(map(labels.split, rows))
+            rows, found = [row for row, _ in parts], [k for _, k in parts if self._has_units]
+        packed = b"".join([row[:size].ljust(size, b"\0") for row in rows])
+        contexts = [row[size:] for row in rows] if view.experiment.features else []
+        return Stretch(view.experiment, now, start, packed, page.end, contexts, names, found)
 
 
 def _bad_cursor(cause: str) -> ApiError:
@@ -238,6 +254,10 @@ def _bad_cursor(cause: str) -> ApiError:
 
 def _mark(row: bytes) -> str:
     return f"{zlib.crc32(row[:TICKET_SIZE]):08x}"
+
+
+def _moment(milliseconds: int) -> str:
+    return f"{_second(milliseconds // 1000)}.{milliseconds % 1000:03}Z"
 
 
 @lru_cache(maxsize=64)

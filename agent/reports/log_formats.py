@@ -31,7 +31,7 @@ def csv_header(more: Iterable[str] = ()) -> str:
 
 def as_csv(rows: Iterable[Row]) -> str:
     return "".join(
-        f"{decision},{at},{_cell(arm)},{propensity!r},{'' if reward is None else reward},"
+        f"{decision},{at},{_arm_cell(arm)},{propensity!r},{'' if reward is None else reward},"
         f"{status},{_TRUTH[holdout]},{_TRUTH[restricted]}{_more_cells(more) if more else ''}\n"
         for decision, at, arm, propensity, reward, status, holdout, restricted, more in rows
     )
@@ -53,6 +53,8 @@ def _more_cells(more: Mapping[str, Any]) -> str:
 
 
 def _more_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return _cell(value)
     if not isinstance(value, dict):
         return "" if value is None else str(value)
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
@@ -68,9 +70,11 @@ def _string(arm: str) -> str:
     return json.dumps(arm)
 
 
-@lru_cache(maxsize=2048)
-def _cell(arm: str) -> str:
+def _cell(text: str) -> str:
     """Never a formula. An apostrophe is escaped too, so that one can always be taken off."""
-    if arm.startswith(tuple("=+-@\t\r'")):
-        arm = f"'{arm}"
-    return '"' + arm.replace('"', '""') + '"' if _NEEDS_QUOTES.search(arm) else arm
+    if text.startswith(tuple("=+-@\t\r'")):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+_arm_cell = lru_cache(maxsize=2048)(_cell)

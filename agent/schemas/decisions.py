@@ -1,6 +1,6 @@
 """Choose and observe, and their batch forms."""
 
-from typing import Annotated, Any, ClassVar, Literal, NotRequired, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NotRequired, Self
 
 from pydantic import (
     BaseModel,
@@ -8,11 +8,14 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetPydanticSchema,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 from pydantic_core import CoreSchema, core_schema
-from typing_extensions import TypedDict
+from typing_extensions import TypeAliasType, TypedDict
 
+from agent.model.errors import STATUS
 from agent.model.settings import MOST_POSITIONS
 from agent.schemas.context import Context
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Moment, Strict
@@ -57,6 +60,16 @@ class Choose(Strict):
     unit: Unit | None = Field(default=None, description="A visitor or request id.")
     eligible: Eligible = None
     context: Context = None
+    previous_unit: Unit | None = Field(
+        default=None, description="If the unit has no decision, it gets this one's."
+    )
+
+    @field_validator("previous_unit")
+    @classmethod
+    def _has_a_unit(cls, previous: str | None, info: ValidationInfo) -> str | None:
+        if previous is not None and info.data.get("unit", "invalid") is None:
+            raise ValueError("it needs a unit to hand its decision to; send that too")
+        return previous
 
 
 class LenientChoose(Choose):
@@ -119,6 +132,14 @@ class KeylessObserve(Observe):
     keyless: ClassVar[bool] = True
 
 
+class Erase(Strict):
+    unit: Unit
+
+
+class Erased(BaseModel):
+    experiments: list[str] = Field(description="Those that had something of the unit.")
+
+
 class ChooseBatch(Strict):
     requests: list[Choose] = Field(max_length=MAX_BATCH)
 
@@ -158,8 +179,19 @@ class Problem(BaseModel):
     message: str
 
 
+if TYPE_CHECKING:
+    ErrorCode = str
+else:
+    ErrorCode = TypeAliasType("ErrorCode", Literal[*STATUS])
+
+
+class Failure(BaseModel):
+    code: ErrorCode = Field(description="Later versions may add codes.")
+    message: str
+
+
 class Refusal(BaseModel):
-    error: Problem
+    error: Failure
 
 
 class Decisions(BaseModel):

@@ -1,5 +1,6 @@
 """The requests that create and change an experiment, made from the declared settings."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -72,6 +73,29 @@ def _a_list(value: object) -> object:
 Guardrails = Annotated[tuple[Guardrail, ...], BeforeValidator(_a_list), AfterValidator(_distinct)]
 
 
+def _tags(value: object) -> object:
+    if not isinstance(value, list | tuple):
+        raise ValueError('must be a list, as in ["checkout"]')
+    if len(value) > model.MOST_TAGS:
+        raise ValueError(f"at most {model.MOST_TAGS} fit, not {len(value)}")
+    return tuple(value)
+
+
+def _prose(text: str) -> str:
+    if found := _CONTROL.search(text):
+        raise ValueError(f"must be text; remove U+{ord(found[0]):04X}")
+    return text
+
+
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all but tabs and line ends
+Tag = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(printable)]
+Tags = Annotated[
+    tuple[Tag, ...],
+    BeforeValidator(_tags),
+    AfterValidator(lambda tags: tuple(dict.fromkeys(tags))),
+]
+
+
 def guardrails_of(given: Iterable[Guardrail]) -> tuple[model.Guardrail, ...]:
     return tuple(model.Guardrail(**dict(each)) for each in given)
 
@@ -82,7 +106,12 @@ class _Structured(Strict):
     policy: AnyPolicy = parse_policy(DEFAULT_POLICY)
 
 
-_STRUCTURES = {"context": Features | None, "guardrails": Guardrails}
+_STRUCTURES = {
+    "description": Annotated[str, AfterValidator(_prose)],
+    "tags": Tags,
+    "context": Features | None,
+    "guardrails": Guardrails,
+}
 _DECLARED: dict[str, Any] = {
     each.name: (
         _STRUCTURES.get(each.name, each.type),

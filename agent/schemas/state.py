@@ -154,6 +154,8 @@ class History(BaseModel):
 
 class Summary(BaseModel):
     name: str
+    description: Annotated[str | None, IF_ANY] = None
+    tags: Annotated[list[str] | None, IF_ANY] = None
     created_at: datetime
     policy: AnyPolicy
     reward_type: str

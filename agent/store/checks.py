@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from agent.model import labels
 from agent.model.counts import COUNTS, is_possible, table
 from agent.model.events import Entry
 from agent.model.memory import Memory
@@ -67,6 +68,12 @@ def are_amounts(packed: bytes, *allowed: int) -> bool:
     )
 
 
+def unlabelled(row: bytes) -> bytes:
+    """Nothing, if its label is not sound."""
+    plain, (unit, observed_at) = labels.split(row)
+    return plain if observed_at < LIMIT and _parses(bytes.decode, unit) else b""
+
+
 def log_row(arms: int, row: bytes) -> bool:
     shaped = len(row) == TICKET_SIZE + 1 and Outcome.OPEN <= row[TICKET_SIZE] < Outcome.CLOSED
     return shaped and _ticket(arms, row)
@@ -77,7 +84,11 @@ def amount_log_row(arms: int, row: bytes) -> bool:
     return log_row(arms, start) and are_amounts(total, 0 if start[-1] == Outcome.OPEN else 1)
 
 
-LOG_ROW: dict[str, Callable[..., bool]] = {"binary": log_row, "amount": amount_log_row}
+PLAIN_ROW = {"binary": log_row, "amount": amount_log_row}
+LOG_ROW: dict[str, Callable[..., bool]] = {
+    "binary": lambda arms, row: log_row(arms, unlabelled(row)),
+    "amount": lambda arms, row: amount_log_row(arms, unlabelled(row)),
+}
 
 
 def cohort_field(arms: int, field: bytes, value: bytes) -> bool:
@@ -173,6 +184,10 @@ def moments(arms: int, field: bytes, value: bytes) -> bool:
 def departed_name(seats: int, member: bytes, score: bytes) -> bool:
     found = re.fullmatch(rb"([0-9]{4}) [0-9]{14} (.{1,800})", member)
     return bool(found and int(found[1]) < seats and score == b"0" and _parses(bytes.decode, member))
+
+
+def text(_: int, packed: bytes) -> bool:
+    return _parses(bytes.decode, packed)
 
 
 def own_score(_: int, member: bytes, score: bytes) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from agent.model.context.features import Features
-from agent.model.context.lessons import HEAD, REMOVAL, TRIED
+from agent.model.context.lessons import ERASURE, HEAD, REMOVAL, TRIED
 from agent.model.rewards import REWARD_MODELS
 from agent.model.ticket import STAMP, TICKET_SIZE, Outcome, issued_at
 from agent.store import checks
@@ -32,7 +32,7 @@ def lesson(shape: Shape, text: bytes) -> bool:
     parts = _parsed(text)
     head, entry = parts[: HEAD - 2], parts[HEAD - 2 :]
     is_whole = all(type(each) is int and 0 <= each < 10 * LIMIT for each in head)
-    if is_whole and head[2:3] == [REMOVAL]:
+    if is_whole and head[2:3] in ([REMOVAL], [ERASURE]):
         return len(entry) == 1 and type(entry[0]) is int and 0 <= entry[0] < shape.arms
     return is_whole and _entry(shape, entry) and max(head[2:4]) <= TRIED
 
@@ -43,11 +43,11 @@ def piece(_: Shape, packed: bytes) -> bool:
 
 
 def log_row(shape: Shape, row: bytes) -> bool:
-    size = REWARD_MODELS[shape.reward_type].log_row_size
+    size, row = REWARD_MODELS[shape.reward_type].log_row_size, checks.unlabelled(row)
     plain, entry = row[:size], row[size:]
     if plain[TICKET_SIZE : TICKET_SIZE + 1] == bytes([Outcome.OPEN]):
         plain = plain[: TICKET_SIZE + 1]
-    is_plain = checks.LOG_ROW[shape.reward_type](shape.arms, plain)
+    is_plain = checks.PLAIN_ROW[shape.reward_type](shape.arms, plain)
     return is_plain and (not entry or _entry(shape, _parsed(b"[%b]" % entry)))
 
 

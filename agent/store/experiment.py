@@ -15,7 +15,7 @@ from agent.model.record import Record
 from agent.model.snapshot import Guard, Snapshot
 from agent.model.statistics import Statistics
 from agent.model.view import View
-from agent.store import formats
+from agent.store import formats, search
 from agent.store.keys import shard_of
 from agent.store.overview import Overview, read_record
 from agent.store.queues import Queue, Queues
@@ -38,6 +38,7 @@ class Issue(NamedTuple):
     cohort: int
     bodies: bytes
     claims: bytes
+    unit_ids: bytes
     spare_buckets: bytes
     limited: int = 0
 
@@ -85,7 +86,9 @@ class LogPage(NamedTuple):
     oldest: int  # the first that the cap has left
     end: int  # one past the newest
     start: int  # that of `rows[0]`
-    rows: list[bytes]  # a ticket, an `Outcome`, OPEN even past the window, any total, any context
+    rows: list[
+        bytes
+    ]  # a ticket, an `Outcome`, OPEN even past the window, any total, context, label
     names: Sequence[bytes] = ()  # once arms have been removed: for each row of one, its name
 
 
@@ -134,6 +137,9 @@ class ExperimentStore:
     async def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Reply:
         return await self._run_with(view, "recall", digests, int(choosing), dominant)
 
+    async def hand_over(self, view: View, pairs: bytes, unit_ids: bytes) -> Reply:
+        return await self._run_with(view, "hand_over", pairs, unit_ids)
+
     async def read(self) -> View:
         return (await self._run_with(self.view, "read")).view
 
@@ -171,10 +177,9 @@ class ExperimentStore:
         stored = formats.encode(record), formats.format_of(record)
         rules = chain.from_iterable(formats.rules(record).items())
         arms = " ".join(map(str, resumed)), "\n".join(" ".join(map(str, k)) for k in leaving)
+        rest = *self._packed(news), *arms, search.about(record.settings), *rules
         try:
-            reply = await self.run(
-                "save", expected, revision, *stored, *self._packed(news), *arms, *rules
-            )
+            reply = await self.run("save", expected, revision, *stored, *rest)
         finally:
             self._touch("urgent" if record.settings.acts else "due", "outbox")
         return bool(reply[0] == b"ok")
@@ -209,6 +214,12 @@ class ExperimentStore:
             raise
         await self.run("delete", incarnation)
         self._forget()
+
+    async def delete_at(self, view: View) -> bool:
+        """False if the view's settings are no longer the stored ones."""
+        reply = await self.run("delete", view.experiment.record.incarnation, view.snapshot.revision)
+        self._forget()
+        return bool(reply[0] == b"ok")
 
     async def run(self, script: str, *arguments: Argument) -> list[Any]:
         """A script's reply, unless it says that the experiment cannot be used."""

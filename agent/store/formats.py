@@ -27,6 +27,16 @@ from policies.registry import AnyPolicy
 
 NEWEST_FORMAT = 2
 SEGMENT_SIZE = 100_000  # rows
+# Fields of the record that are left out while they are empty.
+_ADDED = (
+    "segmented_log",
+    "logged_units",
+    "faded_before",
+    "stages",
+    "compared",
+    "links",
+    "links_level",
+)
 
 
 class _Structured(BaseModel):
@@ -52,6 +62,7 @@ class _StoredRecord(BaseModel):
     secret: str = Field(pattern="^[0-9a-f]{64}$")
     imported_levels: dict[str, Annotated[float, Field(ge=0, lt=1e14)]] = {}
     segmented_log: bool = False
+    logged_units: bool = False
     faded_before: float = Field(default=0.0, ge=0, lt=1e14)
     stages: tuple[Stage, ...] = ()
     compared: tuple[int, ...] = ()
@@ -85,7 +96,7 @@ def format_of(record: Record) -> int:
     """The oldest that can hold this record."""
     used = [each.since for each in SETTINGS if getattr(record.settings, each.name) != each.default]
     comes_and_goes = record.roster.removed or record.settings.next_expiry
-    if record.segmented_log or record.unknown_settings or comes_and_goes:
+    if record.segmented_log or record.logged_units or record.unknown_settings or comes_and_goes:
         used.append(2)
     return max(used, default=1)
 
@@ -97,8 +108,7 @@ def encode(record: Record) -> str:
     fields: dict[str, Any] = vars(record) | {"settings": settings}
     stored = _StoredRecord.model_construct(**fields)
     newer: dict[str, Any] = {"settings": {each.name for each in SETTINGS if each.since > format_}}
-    added = ("segmented_log", "faded_before", "stages", "compared", "links", "links_level")
-    unused = {name: True for name in added if not fields[name]}
+    unused = {name: True for name in _ADDED if not fields[name]}
     if record.course == Course():
         unused["course"] = True
     if not record.roster.removed:
@@ -168,6 +178,8 @@ def rules(record: Record) -> dict[str, Argument]:
         "harm_tests": _digest([settings.control, tests]) if tests else "",
         "acts": 1 if settings.acts else "",
         "log_size": settings.log_size or "",
+        "log_units": 1 if settings.log_units else "",
+        "logged_units": 1 if record.logged_units else "",
         "segment_size": SEGMENT_SIZE if record.segmented_log else "",
         "history_size": record.history_points,
         "idle": (settings.delete_after_idle_seconds or 0) * 1000 or "",

@@ -20,7 +20,7 @@ class Page(NamedTuple):
     checkpoint: int  # the lessons that it sums up
     pieces: int  # the checkpoint's
     may_save: bool  # what it sums up has been dropped
-    is_overdue: bool  # a lesson after it is past its window, and its context should go
+    is_overdue: bool  # a lesson after it is past its window or erased, and its context should go
     crowded: bytes
 
 

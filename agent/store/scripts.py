@@ -17,8 +17,8 @@ from agent.store.redis.link import Script, Source
 
 # Their answers promise that something is stored. A restore's last step checks those before it.
 WRITES = frozenset(
-    {"choose", "observe", "observe_amounts", "observe_harms", "recall"}
-    | {"save", "announce", "delete", "publish", "probe"}
+    {"choose", "observe", "observe_amounts", "observe_harms", "recall", "hand_over"}
+    | {"save", "announce", "delete", "erase", "publish", "probe"}
 )
 
 _USUALLY_LOADED = 16  # modules, for which the table starts with room

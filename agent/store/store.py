@@ -4,6 +4,8 @@ import asyncio
 import heapq
 from collections.abc import AsyncIterator
 from enum import Enum, auto
+from itertools import islice
+from typing import NamedTuple
 
 from agent.model.errors import ApiError, Unreadable
 from agent.store.experiment import ExperimentStore
@@ -12,11 +14,20 @@ from agent.store.overview import Overview
 from agent.store.queues import Queues
 from agent.store.redis.link import Link
 from agent.store.scripts import SCRIPTS, Scripts
+from agent.store.search import EVERY_NAME, Wanted
 
 # Decisions share the connection, so no read of many experiments asks for much at once.
 READ_AT_ONCE = 50
 SMALL_RECORD_BYTES = 4096  # about 40 arms; longer ones are read alone
 SMALL_REPAIR = 50  # names that a shard may sort or drop while the others are asked too
+MOST_SEEN = 4096  # names that are looked through at once
+
+
+class Part(NamedTuple):
+    """Of one shard's names."""
+
+    names: list[str]
+    reached: str  # the last that was looked at, if more may follow
 
 
 class Missing(Enum):
@@ -54,19 +65,26 @@ class Store:
     async def probe(self) -> None:
         await self.link.run(self._scripts["probe"], shard_key(self._prefix, 0, "probe"))
 
-    async def names(self, prefix: str, after: str, limit: int) -> list[str]:
-        """The first names in byte order that start with `prefix` and come after `after`."""
+    async def names(
+        self, prefix: str, after: str, limit: int, wanted: Wanted = EVERY_NAME
+    ) -> list[str]:
+        """The first wanted names in byte order that start with `prefix` and come after `after`."""
         found: list[str] = []
         starts = dict.fromkeys(range(SHARDS), f"({after}" if after >= prefix else f"[{prefix}")
         count = 2 * (limit // SHARDS) + 4  # few shards hold more of a page than that
         while starts:
-            parts = await self._names_by_shard(starts, f"({prefix}~", count)
-            found += [name for part in parts.values() for name in part if name.startswith(prefix)]
-            found = heapq.nsmallest(limit, found)
+            count = min(count, MOST_SEEN // 4)
+            end = f"({found[-1]}" if len(found) == limit else f"({prefix}~"
+            parts: dict[int, Part] = {}
+            for first in range(0, len(starts), MOST_SEEN // count):
+                some = dict(islice(starts.items(), first, first + MOST_SEEN // count))
+                parts |= await self._names_by_shard(some, end, count, wanted)
+            found += [name for part in parts.values() for name in part.names]
+            found = heapq.nsmallest(limit, (name for name in found if name.startswith(prefix)))
             starts = {
-                shard: f"({part[-1]}"
+                shard: f"({part.reached}"
                 for shard, part in parts.items()
-                if len(part) == count and (len(found) < limit or part[-1] < found[-1])
+                if part.reached and (len(found) < limit or part.reached < found[-1])
             }
             count *= 4
         return found
@@ -101,14 +119,17 @@ class Store:
             return Missing.DELETED
 
     async def _names_by_shard(
-        self, starts: dict[int, str], end: str, count: int
-    ) -> dict[int, list[str]]:
-        async def ask(shard: int, most_work: int | str) -> list[str] | None:
+        self, starts: dict[int, str], end: str, count: int, wanted: Wanted
+    ) -> dict[int, Part]:
+        async def ask(shard: int, most_work: int | str) -> Part | None:
             key, script = shard_key(self._prefix, shard, "names"), self._scripts["names"]
-            status, *lists = await self.link.run(script, key, starts[shard], end, count, most_work)
+            arguments = starts[shard], end, count, most_work, *wanted
+            status, *lists = await self.link.run(script, key, *arguments)
             if status == b"behind":
                 return None
-            return [name.decode() for name in sorted(lists[0] + lists[1])[:count]]
+            reached = min((last.decode() for _, last in lists if last), default="")
+            names = [name.decode() for some, _ in lists for name in some]
+            return Part([name for name in names if name <= reached] if reached else names, reached)
 
         async with self.link.in_time():
             found = await asyncio.gather(*(ask(shard, SMALL_REPAIR) for shard in starts))
@@ -117,5 +138,5 @@ class Store:
             if part is None:
                 async with self.link.in_time():
                     part = await ask(shard, "")  # with no limit
-            parts[shard] = part or []
+            parts[shard] = part or Part([], "")
         return parts

@@ -11,7 +11,7 @@ from policies.context.model import Model
 from policies.context.posterior import Posterior, Solved, solve
 from policies.context.review import next_review, review, survey
 from policies.context.state import WINDOW, State, dump, load
-from policies.context.sums import ARM, LEVEL, TRIALS
+from policies.context.sums import ARM, LEVEL, POSITION, TRIALS
 from policies.context.table import starts, tabulate
 
 TICKS = 16  # to a half-life. Between them, an arm with no new lesson need not be solved again
@@ -61,9 +61,9 @@ class Learner:
         if not len(lessons.arms):
             return
         table = tabulate(features, lessons.contexts)
-        outcomes = np.column_stack(
-            [lessons.arms, lessons.levels, lessons.trials, lessons.rewards, lessons.squares]
-        ).astype(float)
+        sums = lessons.trials, lessons.rewards, lessons.squares
+        outcomes = np.column_stack([lessons.positions, lessons.arms, lessons.levels, *sums])
+        outcomes = outcomes.astype(float)
         present = ~np.isnan(table[:, starts(features)[:-1]])
         state = self._state
         while len(table):
@@ -95,6 +95,13 @@ class Learner:
         arms[arms > arm] -= 1
         state.reviewed_arms -= arm < state.reviewed_arms
         self._solved = {}
+
+    def erase(self, position: int) -> None:
+        """Forget a decision's context. What it has added to the sums stays."""
+        state = self._state
+        rows = state.outcomes[:, POSITION] == position
+        state.table[rows], state.outcomes[rows, TRIALS:] = np.nan, 0.0
+        state.samples = [sample.without(position) for sample in state.samples]
 
     def fit(self, features: Sequence[Feature], arms: int, level: float = 0.0) -> Model:
         state = self._state

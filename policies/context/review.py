@@ -9,7 +9,7 @@ from policies.context.newcomers import RECENT, newcomers_among
 from policies.context.pairs import cells_for
 from policies.context.sample import keys_of
 from policies.context.state import WINDOW, State
-from policies.context.sums import LEVEL, TRIALS, Sums
+from policies.context.sums import LEVEL, POSITION, TRIALS, Sums
 from policies.context.table import starts
 from policies.context.tuning import tune
 
@@ -44,8 +44,10 @@ def survey(state: State) -> None:
     keys = keys_of(np.arange(state.sampled, state.count) + 1, outcomes[:, LEVEL])
     kept = outcomes[:, TRIALS] >= 0.0  # a cancel is no sign that its values are common
     keys, table, edges = keys[kept], table[kept], starts(state.features)
+    positions = outcomes[kept, POSITION]
     for index, sample in enumerate(state.samples):
-        state.samples[index] = sample.joined(keys, table[:, edges[index] : edges[index + 1]])
+        values = table[:, edges[index] : edges[index + 1]]
+        state.samples[index] = sample.joined(keys, positions, values)
     state.sampled = state.count
 
 

@@ -13,20 +13,25 @@ class Sample(NamedTuple):
     """A weighted reservoir (Efraimidis and Spirakis, 2006): the values with the lowest keys."""
 
     keys: Floats
+    positions: Floats  # of their decisions
     values: Floats  # [kept, the feature's size]
 
     @classmethod
     def empty(cls, size: int) -> "Sample":
-        return cls(np.empty(0), np.empty((0, size)))
+        return cls(np.empty(0), np.empty(0), np.empty((0, size)))
 
-    def joined(self, keys: Floats, values: Floats) -> "Sample":
+    def joined(self, keys: Floats, positions: Floats, values: Floats) -> "Sample":
         room = VALUES if values.shape[1] == 1 else VECTORS
         wanted = np.isfinite(values).all(axis=1)
         if len(self.keys) == room:
             wanted &= keys < self.keys[-1]
         keys = np.concatenate([self.keys, keys[wanted]])
         kept = np.argsort(keys, kind="stable")[:room]
-        return Sample(keys[kept], np.concatenate([self.values, values[wanted]])[kept])
+        positions = np.concatenate([self.positions, positions[wanted]])[kept]
+        return Sample(keys[kept], positions, np.concatenate([self.values, values[wanted]])[kept])
+
+    def without(self, position: int) -> "Sample":
+        return Sample(*(part[self.positions != position] for part in self))
 
 
 def keys_of(counts: Ints, levels: Floats) -> Floats:

@@ -125,7 +125,7 @@ def _read(arrays: Mapping[str, NDArray[Any]]) -> State:
     blocks = [Block(*part) for part in np.split(marks, np.cumsum(lengths, dtype=int), axis=1)[:-1]]
     cells = [Cell(int(f), int(g), *rest) for f, g, *rest in take("cells", None, 4).tolist()]
     columns = Columns(features[: len(blocks)], blocks, cells)
-    kept = [take(f"sample{index}", None, 1 + size) for index, (_, size) in enumerate(features)]
+    kept = [take(f"sample{index}", None, 2 + size) for index, (_, size) in enumerate(features)]
     size = columns.count
     squares = take("squares", None, size)
     grams, moments = take("grams", len(squares), size, size), take("moments", len(squares), size)
@@ -145,7 +145,7 @@ def _read(arrays: Mapping[str, NDArray[Any]]) -> State:
         sampled=sampled,
         features=features,
         seen=take("seen", 2, len(features)).astype(np.int64),
-        samples=[Sample(sample[:, 0], sample[:, 1:]) for sample in kept],
+        samples=[Sample(sample[:, 0], sample[:, 1], sample[:, 2:]) for sample in kept],
         columns=columns,
         crowded=tuple(whole("crowded", None)),
         newcomers=tuple((int(f), mark) for f, mark in take("newcomers", None, 2).tolist()),

@@ -7,8 +7,8 @@ import numpy as np
 from policies.arrays import Floats
 
 # A lesson without its context is a row of these.
-ARM, LEVEL, TRIALS, REWARDS, SQUARES = range(5)
-OUTCOME = 5
+POSITION, ARM, LEVEL, TRIALS, REWARDS, SQUARES = range(6)
+OUTCOME = 6
 STRIDE = 16  # half-lives by which the sums' own level moves, so that no weight overflows
 
 

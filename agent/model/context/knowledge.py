@@ -57,8 +57,11 @@ class Knowledge:
         assert features
         self._add_tables(features)
         for batch in self._batches(experiment, features, text):
-            if isinstance(batch, int):
-                self._remove(batch)
+            if isinstance(batch, list):
+                if batch[2] == REMOVAL:
+                    self._remove(batch[HEAD - 2])
+                else:
+                    self._erase(batch[1])
                 continue
             if taught := batch.taught():
                 self.learner.learn(features.kinds, taught)
@@ -68,19 +71,19 @@ class Knowledge:
 
     def _batches(
         self, experiment: Experiment, features: Features, text: bytes
-    ) -> list[Batch | int]:
-        """Cut where the segments are reviewed. A number is a row to remove."""
+    ) -> list[Batch | list[Any]]:
+        """Cut where the segments are reviewed. A removal or an erasure stands alone, as it is."""
         cap, silence = experiment.rewards.cap_in_steps, experiment.settings.feedback != "explicit"
         rows = MOST_ARMS if experiment.seating else len(experiment.arms)
         try:
             lessons = from_json(b"[%b]" % text)
-            removals = {at for at, lesson in enumerate(lessons) if lesson[2] == REMOVAL}
+            alone = {at for at, lesson in enumerate(lessons) if lesson[2] >= REMOVAL}
             reviews = range(REVIEW_EVERY - self.count % REVIEW_EVERY, len(lessons), REVIEW_EVERY)
-            cuts = sorted({0, *reviews, *removals, *(at + 1 for at in removals), len(lessons)})
+            cuts = sorted({0, *reviews, *alone, *(at + 1 for at in alone), len(lessons)})
             if all(0 <= lesson[HEAD - 2] < rows for lesson in lessons):
                 return [
-                    int(lessons[start][HEAD - 2])
-                    if start in removals
+                    list(map(int, lessons[start]))
+                    if start in alone
                     else Batch.of(lessons[start:end], features, cap, silence)
                     for start, end in pairwise(cuts)
                 ]
@@ -95,6 +98,13 @@ class Knowledge:
         for table in self._tables.values():
             table.tallies = np.delete(table.tallies, slice(arm, arm + 1), axis=1).copy(order="C")
         self.removed += 1
+        self._count(1)
+
+    def _erase(self, position: int) -> None:
+        self.learner.erase(position)
+        for table in self._tables.values():
+            if isinstance(table, Categories):
+                table.erase(position)
         self._count(1)
 
     def segments(self, experiment: Experiment, feature: int) -> list[Segment] | None:

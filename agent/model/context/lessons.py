@@ -17,6 +17,7 @@ from policies.context.inputs import Contexts, Lessons
 HEAD = 8
 TRIED = 5  # in the place of an `Outcome`: the decision's silence has come to count as a trial
 REMOVAL = 6  # there too, in a lesson that ends with its arm: that row goes, and later ones move up
+ERASURE = 7  # and in one that says to forget its decision's context
 TALLIES = ("decisions", "successes", "failures", "trials", "counted")
 
 

@@ -14,12 +14,13 @@ from pydantic_core import from_json, to_json
 
 from agent.model.context.features import category_text
 from agent.model.context.lessons import TALLIES, Batch
-from policies.arrays import Floats, Ints
+from policies.arrays import Bools, Floats, Ints
 
 MOST_ROWS = 256
 REVIEW_EVERY = 1024  # lessons
 LEAST_TO_ENTER = 8  # decisions since the last review
 RANGES = 8
+FEW = 32  # decisions, up to which a value may be one visitor's own, and goes when they are erased
 MISSING, OTHER, FIRST = 0, 1, 2  # rows
 
 Arrays = Mapping[str, np.ndarray[Any, Any]]
@@ -74,6 +75,7 @@ class Categories(Table):
         self._lately = np.zeros(FIRST + MOST_ROWS)  # decisions, halved at each review
         self._outside: Counter[str] = Counter()
         self._sent_outside: dict[str, Any] = {}
+        self._rare: dict[str, list[int]] = {}  # the positions of the values that have had few
 
     @property
     def is_crowded(self) -> bool:
@@ -86,6 +88,8 @@ class Categories(Table):
             for index in strangers:
                 self._meet(texts[index], sent[index])
             rows = np.fromiter(map(self._rows.get, texts, repeat(OTHER)), np.int64, len(texts))
+        if self._rare:
+            self._follow_rare(texts, batch.positions, is_decision)
         rows[batch.positions < self._since[rows]] = OTHER
         self._lately += np.bincount(rows[is_decision], minlength=len(self._lately))
         self._count(rows, additions)
@@ -93,12 +97,41 @@ class Categories(Table):
     def _meet(self, text: str, sent: Any) -> None:
         if text in self._rows:
             return
+        if text not in self._outside:
+            self._rare[text] = []
         if len(self._sent) < FIRST + MOST_ROWS:
             self._rows[text] = len(self._sent)
             self._sent.append(sent)
         else:
             self._outside[text] += 1
             self._sent_outside[text] = sent
+
+    def _follow_rare(self, texts: Any, positions: Ints, is_decision: Bools) -> None:
+        is_rare = np.fromiter(map(self._rare.__contains__, texts), bool, len(texts))
+        for index in np.flatnonzero(is_rare & is_decision).tolist():
+            if (own := self._rare.get(texts[index])) is not None:
+                own.append(int(positions[index]))
+                if len(own) > FEW:
+                    del self._rare[texts[index]]
+
+    def erase(self, position: int) -> None:
+        """A value goes with the last of its decisions, and they then count as having none."""
+        text = next((text for text, own in self._rare.items() if position in own), None)
+        if text is None:
+            return
+        self._rare[text].remove(position)
+        if self._rare[text]:
+            return
+        del self._rare[text]
+        if (row := self._rows.pop(text, None)) is None:
+            del self._outside[text], self._sent_outside[text]
+            return
+        self.tallies[MISSING] += self.tallies[row]
+        self.tallies = np.delete(self.tallies, row, axis=0)
+        self._since = np.append(np.delete(self._since, row), 0)
+        self._lately = np.append(np.delete(self._lately, row), 0.0)
+        del self._sent[row]
+        self._rows = {text: each - (each > row) for text, each in self._rows.items()}
 
     def review(self, decisions: int) -> None:
         """`decisions` is how many there have been."""
@@ -115,6 +148,7 @@ class Categories(Table):
             self._since[row], self._lately[row] = decisions, count
         self._lately /= 2
         self._outside, self._sent_outside = Counter(), {}
+        self._rare = {text: own for text, own in self._rare.items() if text in self._rows}
 
     def segments(self, arms: int) -> list[Segment]:
         tallies = _at_least(self.tallies, len(self._sent), arms)
@@ -124,7 +158,7 @@ class Categories(Table):
 
     def dump(self) -> Arrays:
         outside = [(self._sent_outside[text], count) for text, count in self._outside.items()]
-        values = np.frombuffer(to_json([self._sent, outside]), np.uint8)
+        values = np.frombuffer(to_json([self._sent, outside, self._rare]), np.uint8)
         return {
             "tallies": self.tallies,
             "since": self._since,
@@ -135,7 +169,7 @@ class Categories(Table):
     def load(self, arrays: Arrays) -> None:
         self.tallies, self._since = arrays["tallies"], arrays["since"]
         self._lately = arrays["lately"]
-        self._sent, outside = from_json(arrays["values"].tobytes())
+        self._sent, outside, self._rare = from_json(arrays["values"].tobytes())
         self._rows |= {category_text(v): row for row, v in enumerate(self._sent) if row >= FIRST}
         self._outside = Counter({category_text(sent): count for sent, count in outside})
         self._sent_outside = {category_text(sent): sent for sent, _ in outside}

@@ -15,6 +15,7 @@ local nonce, -- the same in a resend of this call, and in no other
   cohort,
   bodies, -- each ticket from its lane on
   claims, -- one for each decision that has a unit
+  unit_ids, -- with `log_units`, one for each claim
   spare_buckets,
   limited, -- with a control, how many of them `eligible` kept from some arm
   contexts, -- in an experiment with context, a line for each decision
@@ -89,7 +90,11 @@ local function ticket_at(i)
 end
 if claims ~= '' then require('units').remember(claims, held, ticket_at) end
 local rows = contexts and require('context/contexts').issued(contexts, cohort, ticket_at)
-if state.log_size then require('log').issued(rows or require('log').rows(count, ticket_at)) end
+if state.log_size then
+  rows = rows or require('log').rows(count, ticket_at)
+  if claims ~= '' and (state.log_units or contexts) then require('labels').issued(rows, claims, unit_ids) end
+  require('log').issued(rows)
+end
 if is_behind == '1' then require('recent').sign('behind', count, count) end
 if restricted > 0 then require('recent').sign('restricted', restricted, count) end
 if limited ~= '0' then require('recent').sign('limited', tonumber(limited), count) end

@@ -40,5 +40,5 @@ end
 return view.with_snapshot('ok', {
   table.concat(parts, ','), mark, all, is_taught and 1 or 0,
   summed, redis.call('LLEN', base .. 'model'), may_save and 1 or 0,
-  lessons.is_older(summed + 1, state.window) and 1 or 0, state.crowded or '',
+  (lessons.has_erased() or lessons.is_older(summed + 1, state.window)) and 1 or 0, state.crowded or '',
 })

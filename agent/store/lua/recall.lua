@@ -1,4 +1,5 @@
--- Look units up. The result has, for each, its tickets with a byte of outcome after every one.
+-- Look units up. The result has, for each, its tickets with a byte of outcome after every one. Where an
+-- id carries its unit, the hash of the unit that a handed decision was made for comes last.
 
 local cohorts = require('cohorts')
 local units = require('units')
@@ -17,13 +18,14 @@ if not view.has_settings() then return view.stale() end
 
 local result = {}
 for i, tickets in ipairs(units.tickets(digests, units.DIGEST)) do
-  local parts, listed = {}, choosing and state.positions and require('lists').latest(tickets)
+  local parts, listed = {}, choosing and state.positions and require('holdings').listed(tickets)
   for at = choosing and not listed and math.max(0, #tickets - TICKET) or 0, #tickets - TICKET, TICKET do
     if not listed or listed[at] then
       local ticket = string.sub(tickets, at + 1, at + TICKET)
       parts[#parts + 1] = ticket .. string.char(cohorts.outcome(ticket))
     end
   end
+  if choosing and parts[1] and state.handed then parts[#parts + 1] = require('owners').unit(parts[1]) end
   result[i] = table.concat(parts)
   if choosing and parts[1] and not listed then
     require('owners').visit(string.sub(digests, (i - 1) * units.DIGEST + 1, i * units.DIGEST), parts[1])

@@ -10,7 +10,8 @@ local format = tonumber(ARGV[4]) -- the oldest that holds the record
 local events, known_memory, memory, posts = unpack(ARGV, 5, 8) -- only the watcher gives a memory
 local resumed = ARGV[9] -- the arms that were not active before
 local leaving = ARGV[10] -- those that it removes
-local rules = require('commands').as_map({ unpack(ARGV, 11) }) -- what scripts need; empty is unset
+local about = ARGV[11] -- what a search looks at
+local rules = require('commands').as_map({ unpack(ARGV, 12) }) -- what scripts need; empty is unset
 
 local base, state, set = experiment.base, experiment.state, experiment.set
 
@@ -35,6 +36,7 @@ if expected == '' then
   set('reward_type', rule('reward_type')) -- these two before any module asks for the reward model
   set('positions', rule('positions'))
 end
+if about == '' then redis.call('UNLINK', base .. 'about') else redis.call('SET', base .. 'about', about) end
 if leaving ~= '' then require('removal').remove(leaving) end
 require('fading').change(rule('half_life'), function() return require('rewards').lifetime_totals() end)
 require('verdict').change(rule('active_arms'))

@@ -137,7 +137,9 @@ def test_the_columns_are_bounded(generator):
     contexts += [*generator.random((43, 24)), generator.random((24, 193))]
 
     table = tabulate(features, contexts)
-    samples = [Sample(np.zeros(24), part) for part in np.split(table, starts(features)[1:-1], 1)]
+    samples = [
+        Sample(*np.zeros((2, 24)), part) for part in np.split(table, starts(features)[1:-1], 1)
+    ]
     blocks, crowded = arrange([], features, samples, table, [True] * 64)
     assert 1 + sum(1 + len(block.marks) for block in blocks) == MAX_COLUMNS
     assert crowded

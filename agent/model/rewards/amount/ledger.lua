@@ -27,7 +27,8 @@ local function loss_in(cohort)
 end
 
 function ledger.fields(held, event, unit)
-  return { (unit ~= ledger.events.NOBODY and unit or string.sub(held, 1, ticket.STAMP)) .. event }
+  if unit == ledger.events.NOBODY then return { string.sub(held, 1, ticket.STAMP) .. event } end
+  return experiment.state.handed and ledger.events.shared_fields(held, event, unit) or { unit .. event }
 end
 
 function ledger.decision(held)

@@ -30,6 +30,17 @@ function events.fields(report, event, unit)
   return all
 end
 
+-- Likewise if it does, once decisions have been handed over. An event is then also kept under the unit
+-- that its decision was made for, so it is known whichever of the two sends it, or refunds it.
+function events.shared_fields(held, event, unit)
+  local all, tickets = { unit .. event, (owners.unit(held) or unit) .. event }, units.tickets(unit, units.DIGEST)[1]
+  for at = 0, #tickets - TICKET, TICKET do
+    local first = owners.unit(string.sub(tickets, at + 1, at + TICKET))
+    if first and first ~= unit then all[#all + 1] = first .. event end
+  end
+  return all
+end
+
 -- A binary event is kept as its outcome, its seat and, once seats can change hands, its decision's stamp.
 local function arm_of(event)
   if not state.roster then return string.sub(event, 2) end

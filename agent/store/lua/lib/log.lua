@@ -27,8 +27,32 @@ function log.issued(rows)
   if state.sealed or length > tonumber(state.log_size) then log.trim() end
 end
 
+-- The list that holds a position, or the first after it, and the position after its last row.
+function log.find(position)
+  if state.sealed and position < tonumber(state.sealed) then return require('segments').find(position) end
+  return key, tonumber(state.issued)
+end
+
+-- The position of the oldest row.
+function log.start()
+  local list, ends = log.find(0)
+  return ends - redis.call('LLEN', list)
+end
+
+-- Put `change(row)` in the place of a decision's row, if that is still kept.
+function log.rewrite(held, change)
+  local issued = tonumber(state.issued)
+  local position = issued - (issued - ticket.position(held)) % 2 ^ 32
+  local list, ends = log.find(position)
+  local old = list and redis.call('LINDEX', list, digits(position - ends))
+  if old and string.sub(old, 1, ticket.STAMP) == string.sub(held, 1, ticket.STAMP) then
+    redis.call('LSET', list, digits(position - ends), change(old))
+  end
+end
+
 -- A report is the new row, and its position says how far from the end the old one is.
 function log.settled(settled)
+  if state.log_units or state.context and state.next_free then return require('labels').settled(settled) end
   local issued, kept = tonumber(state.issued), redis.call('LLEN', key)
   for _, each in ipairs(settled) do
     local back = (issued - ticket.position(each.report)) % 2 ^ 32
@@ -39,7 +63,7 @@ function log.settled(settled)
     if there then
       redis.call('LSET', key, digits(-back), each.report)
     elseif state.sealed and back > kept then
-      require('segments').replace(issued - back, each.report)
+      log.rewrite(each.report, function() return each.report end)
     end
   end
 end

@@ -34,6 +34,11 @@ function owners.unit(held)
   return found ~= '' and string.sub(found, 1, 12) or nil
 end
 
+-- A decision is handed to another unit. It stays known by the first that had it.
+function owners.keep(held, digest)
+  if cohorts.outcome(held) ~= ticket.CLOSED then write('HSETNX', held, stamp(held), digest .. IN) end
+end
+
 -- A unit has just been given `new`. `old` is its decision before that, or empty.
 function owners.link(digest, old, new)
   local source = ''

@@ -5,7 +5,6 @@
 local commands = require('commands')
 local experiment = require('experiment')
 local digits = require('numbers').digits
-local STAMP = require('ticket').STAMP
 
 local base, state = experiment.base, experiment.state
 local index = base .. 'segments'
@@ -50,17 +49,6 @@ function segments.trim()
   if tonumber(state.sealed) <= first_kept then return experiment.set('sealed', nil) end
   local oldest, ends = segments.find(first_kept)
   if oldest then redis.call('LTRIM', oldest, digits(first_kept - ends), -1) end
-end
-
--- Put a row in the place of the one with its stamp, if that is still kept.
-function segments.replace(position, row)
-  local segment, ends = segments.find(position)
-  if not segment then return end
-  local at = digits(position - ends)
-  local old = redis.call('LINDEX', segment, at)
-  if old and string.sub(old, 1, STAMP) == string.sub(row, 1, STAMP) then
-    redis.call('LSET', segment, at, row)
-  end
 end
 
 return segments

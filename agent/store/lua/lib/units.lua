@@ -3,7 +3,6 @@
 -- A claim is a unit's hash (12 bytes), the stamp of its latest ticket as the worker saw it (10),
 -- and the index of a new decision for it (2).
 
-local cohorts = require('cohorts')
 local commands = require('commands')
 local experiment = require('experiment')
 local numbers = require('numbers')
@@ -58,42 +57,45 @@ function units.claims_hold(claims)
   return held
 end
 
--- Drop the oldest ticket that has no reward: those that have one expose a resent reward.
-local function without_one(tickets)
-  local drop, listed = nil, state.positions and require('lists').latest(tickets) or {}
-  for at = 0, #tickets - TICKET, TICKET do
-    local outcome = not listed[at] and cohorts.outcome(string.sub(tickets, at + 1, at + TICKET))
-    drop = drop or outcome and at or nil
-    if outcome and outcome ~= ticket.SUCCESS and outcome ~= ticket.FAILURE then
-      drop = at
-      break
-    end
-  end
-  return string.sub(tickets, 1, drop) .. string.sub(tickets, drop + TICKET + 1)
+-- The key that is written to now. Call `written` afterwards.
+function units.newest()
+  if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
+  return generation_key(state.generation)
+end
+
+function units.append(key, digest, new)
+  local tickets = redis.call('HGET', key, digest) or ''
+  if #tickets >= MOST_TICKETS * TICKET then tickets = require('holdings').without_one(tickets) end
+  redis.call('HSET', key, digest, tickets .. new)
+end
+
+function units.written(key)
+  redis.call('ZADD', base .. 'units', digits(now), state.generation)
+  experiment.expire(key, now + life() + 1000)
+  if not state.next_free then set('next_free', digits(now + life())) end
+end
+
+function units.forget(digest)
+  for generation in pairs(generations(base)) do redis.call('HDEL', generation_key(generation), digest) end
 end
 
 -- `held` is what `claims_hold` gave.
 function units.remember(claims, held, ticket_at)
-  if now - (state.generation or 0) > life() / 4 then set('generation', digits(now)) end
-  local key, latest = generation_key(state.generation), {}
+  local key, latest = units.newest(), {}
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
   -- Where events are the rule, the id itself does.
   local has_events = not require('rewards').TAKES_MANY_EVENTS
     and (state.guardrails or state.positions or redis.call('ZCARD', base .. 'events') > 0)
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
-    local tickets = redis.call('HGET', key, digest) or ''
-    if #tickets >= MOST_TICKETS * TICKET then tickets = without_one(tickets) end
     local new = ticket_at(numbers.u16(claims, at + 23))
-    redis.call('HSET', key, digest, tickets .. new)
+    units.append(key, digest, new)
     local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
     -- A unit with a list is not moved from one of its decisions to the next.
     if old ~= '' or has_events then require('owners').link(digest, state.positions and '' or old, new) end
     latest[digest] = new
   end
-  redis.call('ZADD', base .. 'units', digits(now), state.generation)
-  experiment.expire(key, now + life() + 1000)
-  if not state.next_free then set('next_free', digits(now + life())) end
+  units.written(key)
 end
 
 function units.free_due()

@@ -59,4 +59,12 @@ function contexts.settled(settled)
   if lost > 0 then require('recent').sign('contextless', lost, #settled) end
 end
 
+-- Its outcome will still teach, as that of a visitor of whom nothing is known.
+function contexts.erase(held)
+  local key, field = cohorts.contexts_key(cohorts.at(ticket.time(held))), sub(held, 7, ticket.STAMP)
+  local entry = redis.call('HGET', key, field)
+  if entry then redis.call('HSET', key, field, string.match(entry, '^[^,]*,[^,]*,') .. 'null') end
+  lessons.erase(held)
+end
+
 return contexts

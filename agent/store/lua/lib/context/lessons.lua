@@ -10,9 +10,11 @@ local ticket = require('ticket')
 local now = require('clock').now
 
 local state, key = experiment.state, experiment.base .. 'lessons'
-local READING_MS, REMOVAL = 2000, 6
+local READING_MS, REMOVAL, ERASURE = 2000, 6, 7
 local lessons = { key = key, TRIED = 5 } -- in the place of an outcome: its silence counts as a trial
 local added, start = {}, '[' .. digits(now) .. ',%d,%d,%d,%d,%d,'
+
+local function position_of(held) return state.issued - (state.issued - ticket.position(held)) % 2 ^ 32 end
 
 function lessons.add(held, was, outcome, before, after, entry)
   if state.roster then -- an entry starts with a seat, and a lesson has the row
@@ -21,9 +23,7 @@ function lessons.add(held, was, outcome, before, after, entry)
     if not arm then return end
     entry = digits(arm) .. rest
   end
-  local issued = tonumber(state.issued)
-  local position = issued - (issued - ticket.position(held)) % 2 ^ 32
-  added[#added + 1] = string.format(start, position, was, outcome, before, after) .. entry .. ']'
+  added[#added + 1] = string.format(start, position_of(held), was, outcome, before, after) .. entry .. ']'
 end
 
 function lessons.write()
@@ -40,6 +40,18 @@ function lessons.remove(leaving)
   end
   lessons.write()
 end
+
+function lessons.erase(held) added[#added + 1] = string.format(start, position_of(held), ERASURE, 0, 0, 0) .. '0]' end
+
+function lessons.write_erasures()
+  if not added[1] then return end
+  lessons.write()
+  experiment.set('erased', state.lessons)
+  experiment.expire(key)
+end
+
+-- Whether lessons from before an erasure are left. Only a checkpoint lets them go.
+function lessons.has_erased() return lessons.dropped(experiment.base, state) < (state.erased or 0) - 1 end
 
 -- How many have been dropped from the list that lies `under` a base, which has this state.
 function lessons.dropped(under, its) return (its.lessons or 0) - redis.call('LLEN', under .. 'lessons') end
@@ -66,7 +78,7 @@ end
 function lessons.trim()
   local spare = (state.checkpoint or 0) - 1 - lessons.dropped(experiment.base, state)
   if spare <= 0 then return true end
-  if not lessons.is_older(tonumber(state.checkpoint), READING_MS) then return false end
+  if not (lessons.has_erased() or lessons.is_older(tonumber(state.checkpoint), READING_MS)) then return false end
   redis.call('LTRIM', key, digits(spare), -1)
   return true
 end

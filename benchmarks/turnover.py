@@ -1,4 +1,4 @@
-"""A ranking's memory and its time for a list, once 20,000 arms have passed through it, 50 at a time.
+"""A ranking's memory and its time for a list, once 20,000 arms have passed through, 50 at a time.
 
 python -m benchmarks.turnover [--arms 20000] [--rounds 15] [--log-size 1000]
 

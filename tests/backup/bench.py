@@ -136,7 +136,7 @@ def personalise(rig, start):
 
 
 def turn_over(rig, start):
-    """Ten units, and some lists. Before each ten but the first, "old" is replaced by its namesake."""
+    """Ten units, and some lists. Before each ten but the first, "old" gives way to its namesake."""
     if start:
         rig.update("ranked", arms=[{"name": "old", "removed": True}])
         rig.update("ranked", arms=["old"])

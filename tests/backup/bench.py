@@ -28,6 +28,9 @@ SHOP = {  # named "shop"
     "half_life_seconds": 7 * DAY,
     "policy": "random",
     "seed": 3,
+    "description": "Größe",
+    "tags": ["web"],
+    "log_units": True,
 }
 PERSONAL = {  # named "personal"
     "context": FEATURES,
@@ -111,6 +114,7 @@ def trade(rig, start):
         rig.observe(made[6], -5, event_id="early return")
     if start == 10:
         rig.choose("shop", unit=11, eligible=["b" if made[1]["arm"] == "a" else "a"])
+        rig.choose("shop", unit="logged in", previous_unit=12)
     if start == 20:  # the first ten have settled, and a new arm ends their stage of the verdict
         rig.update("shop", arms=["c"])
         rig.observe_many(rig.choose_many(4, "shop"), 120.5)
@@ -132,6 +136,9 @@ def personalise(rig, start):
         rig.observe_many(made[5:9], 0)
         rig.observe(made[9], None)
         visit(rig, 40, start, silent=True, name="personal")
+    if start == 10:
+        rig.choose("personal", unit="gone", context=batch[0]["context"])
+        assert body(rig.post("/units/erase", {"unit": "gone"})) == {"experiments": ["personal"]}
     return made
 
 
@@ -178,6 +185,8 @@ def assert_the_shop_goes_on(rig):
 
     assert send(1, 19.99, "order") == ("duplicate", 0)
     assert send(12, -200, "return", refund_of="order") == ("duplicate", 0)
+    assert send("logged in", 250, "order") == ("duplicate", 0)
+    assert body(rig.get("/experiments?tag=web&search=GRÖSS"))["experiments"][0]["name"] == "shop"
     assert send(9, 5, "unseen") == ("conflicting_reward", 0)
     assert send(11, -9.99, "return", refund_of="order") == ("recorded", -9.99)  # it has moved since
     assert send(2, 70, "another order") == ("recorded", 49)  # up to the cap

@@ -39,6 +39,12 @@ def observed(rig, name):
                 row["total"] for row in csv.DictReader(rig.get(f"{path}/log").text.splitlines())
             ],
         }
+    if state["log_units"]:
+        log = csv.DictReader(rig.get(f"{path}/log").text.splitlines())
+        seen["team"] = {
+            "settings": {field: state[field] for field in ("description", "tags")},
+            "log": [f"{row['unit']} {row['observed_at']}" for row in log],
+        }
     if state["guardrails"]:
         seen["finishing"] = {
             "settings": {field: state[field] for field in ("goal", "control", "guardrails")},

@@ -136,3 +136,30 @@ def test_a_bug_is_answered_in_the_shape_of_its_route(redis_rig):
     worker.http = httpx.AsyncClient(transport=transport, base_url="http://localhost")
     assert failure(worker.post(FLAG, REQUEST)) == (500, "GENERAL")
     assert refusal(worker.post("/choose", {"experiment": "test"})) == (500, "internal_error")
+
+
+def bulk(rig, **context):
+    return rig.post("/ofrep/v1/evaluate/flags", {"context": {"targetingKey": "u", **context}})
+
+
+def test_bulk_evaluation_decides_in_the_listed_experiments_and_no_others(rig):
+    rig.create("listed", [{"name": "a", "payload": {"size": 2}}])
+    rig.create("personal", context={"plan": "category"})
+    rig.create("other")
+    assert body(bulk(rig)) == {"flags": []}
+    names = ["listed", "unknown", "a/b", "personal", "listed"]
+    listed, unknown, junk, personal = body(bulk(rig, experiments=names, plan=1.5))["flags"]
+    assert listed == body(rig.post("/ofrep/v1/evaluate/flags/listed", REQUEST))
+    assert [(each["key"], each["errorCode"]) for each in (unknown, junk, personal)] == [
+        ("unknown", "FLAG_NOT_FOUND"),
+        ("a/b", "FLAG_NOT_FOUND"),
+        ("personal", "INVALID_CONTEXT"),
+    ]
+    assert [rig.totals(name).get("decisions") for name in ("listed", "other")] == [1, None]
+
+
+@pytest.mark.parametrize("experiments", ["test", [1], ["test"] * 101])
+def test_bulk_evaluation_refuses_what_is_not_a_short_list_of_names(rig, experiments):
+    rig.create()
+    assert body(bulk(rig, experiments=experiments), 400)["errorCode"] == "INVALID_CONTEXT"
+    assert rig.totals() == {}

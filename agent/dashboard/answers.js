@@ -6,7 +6,7 @@ import { showFirstCalls } from "./first-calls.js";
 import { belief, duration, plural, quoted, setting } from "./format.js";
 import { health } from "./health.js";
 import { measureOf } from "./measure.js";
-import { hasEvidence, hasSuccess, ranked } from "./ranking.js";
+import { bestFirst, hasEvidence, hasSuccess } from "./leaders.js";
 import { activeArms, rewards, total } from "./state.js";
 import { showVerdict } from "./verdict.js";
 import { failuresMissing, ratesDisagree, showWarnings } from "./warnings.js";
@@ -17,7 +17,7 @@ const LONG_FIGURE = 20;
 export function showAnswers(state, oldRewards) {
   write($("#name"), state.name);
   write($("#settings"), settings(state));
-  const [best] = ranked(state);
+  const [best] = bestFirst(state);
   const unranked = whyNoLeader(state);
   showVerdict(state, !unranked);
   write($("#leader h2"), state.finished ? "Which arm did best?" : "Which arm is winning?");

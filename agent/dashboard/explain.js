@@ -6,7 +6,7 @@ import { $, element, reconcile, write } from "./dom.js";
 import { fold, showFolded } from "./folding.js";
 import { belief, chance, count, NONE, plural, quoted } from "./format.js";
 import { measureOf } from "./measure.js";
-import { CHARTED, inkOf } from "./ranking.js";
+import { CHARTED, inkOf } from "./leaders.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 

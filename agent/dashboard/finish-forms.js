@@ -3,7 +3,7 @@
 import { dialog } from "./dialog.js";
 import { $, toast, write } from "./dom.js";
 import { listed, quoted, setting } from "./format.js";
-import { hasSuccess, ranked } from "./ranking.js";
+import { bestFirst, hasSuccess } from "./leaders.js";
 import { activeArms, armNamed, breaches, readState } from "./state.js";
 import { failuresMissing, faults } from "./warnings.js";
 
@@ -43,7 +43,7 @@ export function installFinishForms(page) {
 
 /** The active arms, the likeliest choice first. Where nothing sets one ahead, that is the control. */
 function candidates(state) {
-  const arms = ranked(state).filter((arm) => arm.active);
+  const arms = bestFirst(state).filter((arm) => arm.active);
   const hasLeader = state.verdict.status !== "equivalent" && !state.context && !failuresMissing(state) && activeArms(state).some(hasSuccess);
   return hasLeader ? arms : arms.toSorted((a, b) => (b.name === state.control) - (a.name === state.control));
 }

@@ -4,7 +4,7 @@ import { $, element, reconcile, write } from "./dom.js";
 import { showFolded } from "./folding.js";
 import { change, NONE, quoted, setting } from "./format.js";
 import { measureOf } from "./measure.js";
-import { inkOf, ranked } from "./ranking.js";
+import { bestFirst, inkOf } from "./leaders.js";
 import { armNamed } from "./state.js";
 import { failuresMissing, incomparable } from "./warnings.js";
 
@@ -20,7 +20,7 @@ export function showGains(state, colours) {
   if ($("#gains").hidden) return;
   write($("#gains h2"), `Gain over the control, ${quoted(state.control)}`);
   const list = $("#gain-list");
-  showFolded(list, $("#more-gains"), ranked(state).filter(({ name }) => name !== state.control), FOLDED, (arms) => {
+  showFolded(list, $("#more-gains"), bestFirst(state).filter(({ name }) => name !== state.control), FOLDED, (arms) => {
     const axis = scale(arms.map((arm) => gainOf(state, arm)).filter(Boolean));
     list.style.setProperty("--zero", axis.place(0));
     reconcile(list, arms, ({ name }) => name, createRow, (row, arm) => {

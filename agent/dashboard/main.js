@@ -18,7 +18,7 @@ import { showGuardrails } from "./guardrails.js";
 import { readOldRewards } from "./health.js";
 import { findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
 import { poll } from "./polling.js";
-import { assignColours } from "./ranking.js";
+import { assignColours } from "./leaders.js";
 import { activeArms, readState } from "./state.js";
 import { steering } from "./steering.js";
 import { Table } from "./table.js";

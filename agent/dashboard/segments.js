@@ -8,7 +8,7 @@ import { fold, showFolded } from "./folding.js";
 import { chance, plural } from "./format.js";
 import { measureOf } from "./measure.js";
 import { poll } from "./polling.js";
-import { CHARTED, inkOf } from "./ranking.js";
+import { CHARTED, inkOf } from "./leaders.js";
 import { total } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 

@@ -4,7 +4,7 @@ import { isReadOnly } from "./access.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { count, listed, plural, quoted } from "./format.js";
 import { measureOf } from "./measure.js";
-import { CHARTED, hasSuccess, inkOf, ranked } from "./ranking.js";
+import { bestFirst, CHARTED, hasSuccess, inkOf } from "./leaders.js";
 import { activeArms, breaches } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
@@ -45,7 +45,7 @@ export class Table {
     // A row must not move from under the pointer or the keyboard.
     const inUse = $("#rows").matches(":hover, :has(:focus-visible)");
     if (!inUse || this.#order.length !== state.arms.length) {
-      this.#order = (state.arms.length > CHARTED ? ranked(state) : state.arms).map(({ name }) => name);
+      this.#order = (state.arms.length > CHARTED ? bestFirst(state) : state.arms).map(({ name }) => name);
     }
     this.#draw();
   }

@@ -4,7 +4,7 @@ import { $, write } from "./dom.js";
 import { wouldHelp } from "./exploration.js";
 import { count, plural, quoted } from "./format.js";
 import { measureOf } from "./measure.js";
-import { hasEvidence } from "./ranking.js";
+import { hasEvidence } from "./leaders.js";
 import { activeArms } from "./state.js";
 import { failuresMissing, faults } from "./warnings.js";
 

@@ -9,7 +9,7 @@ export const hasEvidence = (arm) => arm.successes + arm.failures > 0 || arm.impo
 export const hasSuccess = (arm) => arm.successes > 0 || arm.imported?.successes > 0;
 
 /** Best first. A flat prior gives an arm with no success a high P(best), which is no reason to lead. */
-export function ranked(state) {
+export function bestFirst(state) {
   const measure = measureOf(state);
   // When the base rate has moved, the posterior pools unlike periods and can mislead.
   const byPeriod = ratesDisagree(state) && measure.periodWeighted;
@@ -24,7 +24,7 @@ export const inkOf = (colours, name) => `var(${colours.get(name) ?? "--others"})
 
 /** The names of the arms to chart, each with the CSS variable of its colour. */
 export function assignColours(state, before) {
-  const arms = state.arms.length > CHARTED ? ranked(state).slice(0, CHARTED) : state.arms;
+  const arms = state.arms.length > CHARTED ? bestFirst(state).slice(0, CHARTED) : state.arms;
   const taken = arms.map(({ name }) => before.get(name));
   const free = Array.from({ length: CHARTED }, (_, k) => `--arm-${k}`).filter((one) => !taken.includes(one));
   return new Map(arms.map(({ name }) => [name, before.get(name) ?? free.shift()]));

@@ -5,8 +5,9 @@ import { earnings } from "./earnings.js";
 import { showFirstCalls } from "./first-calls.js";
 import { belief, duration, plural, quoted, setting } from "./format.js";
 import { health } from "./health.js";
-import { measureOf } from "./measure.js";
 import { bestFirst, hasEvidence, hasSuccess } from "./leaders.js";
+import { departedDecisions } from "./list.js";
+import { measureOf } from "./measure.js";
 import { activeArms, rewards, total } from "./state.js";
 import { showVerdict } from "./verdict.js";
 import { failuresMissing, ratesDisagree, showWarnings } from "./warnings.js";
@@ -20,6 +21,7 @@ export function showAnswers(state, oldRewards) {
   const [best] = bestFirst(state);
   const unranked = whyNoLeader(state);
   showVerdict(state, !unranked);
+  for (const node of document.querySelectorAll("[data-needs-winner]")) node.hidden = Boolean(measureOf(state).unranked);
   write($("#leader h2"), state.finished ? "Which arm did best?" : "Which arm is winning?");
   showTile("#leader", unranked?.leader ?? leader(state, best));
   showTile("#sure", unranked?.sure ?? sureness(state, best));
@@ -30,9 +32,9 @@ export function showAnswers(state, oldRewards) {
   write($("#pinned span"), `${quoted(state.pinned)} is pinned: it gets all new traffic.`);
   const used = total(state, "decisions") > 0;
   $("#charts").hidden = !used && !state.arms.some(hasEvidence);
-  $("#waiting").hidden = rewards(state) > 0 || Boolean(state.finished);
+  $("#waiting").hidden = rewards(state) > 0 || Boolean(state.finished) || !state.arms.length || departedDecisions(state) > 0;
   write($("#waiting h2"), used ? "Now send the first reward" : "Send the first decision");
-  showFirstCalls($("#next-calls"), state);
+  if (state.arms.length) showFirstCalls($("#next-calls"), state);
 }
 
 function settings(state) {
@@ -61,6 +63,7 @@ function showTile(id, [figure, detail, tone = ""]) {
 function whyNoLeader(state) {
   const active = activeArms(state);
   const { noun, unreported, periodWeighted, unranked } = measureOf(state);
+  if (!state.arms.length) return { leader: ["None", "There are no arms."], sure: ["Nothing to compare", "Add an arm."] };
   if (!active.length) return { leader: ["None", "Every arm is paused."], sure: ["Nothing to compare", "Resume an arm."] };
   if (unranked) return { leader: unranked.leader, sure: ["", ""] };
   if (failuresMissing(state)) return { leader: ["Cannot tell", unreported.leader], sure: ["Not at all", unreported.sure, "warn"] };

@@ -33,7 +33,14 @@ async function turnsOut(name, isMade) {
 
 /** Whether `state` has all that `patch` sets. */
 export function holds(state, { arms = [], ...settings }) {
-  return has(state, settings) && arms.every((arm) => has(armNamed(state, arm.name), arm));
+  return has(state, settings) && arms.every((arm) => armHolds(armNamed(state, arm.name), arm));
+}
+
+function armHolds(arm, { removed, expires_at: time, ...fields }) {
+  if (removed) return !arm;
+  // The agent may spell the same moment in another way.
+  const moment = (text) => text && Date.parse(text);
+  return has(arm, fields) && (time === undefined || moment(arm.expires_at) === moment(time));
 }
 
 /** An object may have more fields than are `wanted`, but a list no more items. */

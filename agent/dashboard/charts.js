@@ -4,6 +4,7 @@ import { curve, zoom } from "./density.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { percentTick, plural, rate } from "./format.js";
 import { shortLabels } from "./labels.js";
+import { departedDecisions } from "./list.js";
 import { measureOf } from "./measure.js";
 import { colour, faded, layer, line, plot, swatch } from "./plot.js";
 import { estimates, shares, steadyRange } from "./series.js";
@@ -51,7 +52,7 @@ export function showDensities(state, colours) {
   const { noun, most, format, tick, beta, isEstimated, densityCaption } = measureOf(state);
   caption($("#densities"), densityCaption, `Posterior density of each arm's ${noun}`);
   const reading = reader(colours, format);
-  const [min, max] = zoom(arms.map((arm) => arm.belief), most);
+  const [min, max] = arms.length ? zoom(arms.map((arm) => arm.belief), most) : [0, most];
   const curves = (isEstimated() ? arms : []).map((arm) => {
     const ink = colour(colours.get(arm.name));
     const { x, y } = curve(beta(arm), [min, max], most);
@@ -74,7 +75,7 @@ export function showDensities(state, colours) {
 export function showHistory(state, points, colours, whenEmpty = "Not enough history yet") {
   const names = [...colours.keys()].filter((name) => points.at(-1)?.arms.some((arm) => arm.name === name));
   const ink = (name) => colour(colours.get(name));
-  const { noun, most, format, tick, estimate, isEstimated } = measureOf(state);
+  const { noun, most, format, tick, estimate, isEstimated, shareCaption } = measureOf(state);
   const overTime = (node, datasets, y, reading) => show(node, datasets, {
     scales: { x: TIME_AXIS, y },
     hover: "x",
@@ -84,6 +85,7 @@ export function showHistory(state, points, colours, whenEmpty = "Not enough hist
   const split = points.length ? shares(points, names, state) : [];
   const lastTraffic = split[0]?.x.at(-1);
   const idle = Date.parse(points.at(-1)?.time) - lastTraffic > IDLE_MS;
+  write($("#share-caption"), `${shareCaption}${departedDecisions(state) ? ", among the present arms" : ""}`);
   write($("#idle"), state.finished ? "until the finish" : idle ? `none since ${moment(lastTraffic)}` : "");
   const areas = split.map(({ name, x, y }, n) =>
     line(x, y, ink(name), { label: name, stepped: "after", ...layer(n, faded(ink(name), 0.75)) }));

@@ -1,10 +1,10 @@
 // The cards that only an experiment with context has.
 
 import { $ } from "./dom.js";
-import { resetExplain, showExplain, suggestValues } from "./explain.js";
+import { forgetExplanation, resetExplain, showExplain, suggestValues } from "./explain.js";
 import { showFeatures } from "./features.js";
 import { fold } from "./folding.js";
-import { onSegments, resetSegments, showSegments } from "./segments.js";
+import { onSegments, rereadSegments, resetSegments, showSegments } from "./segments.js";
 
 onSegments(suggestValues);
 
@@ -15,11 +15,17 @@ export function resetContext() {
   fold($("#feature-rows"));
 }
 
+/** Arms have gone, so what was read of them must not show under their names. */
+export function forgetArms(state) {
+  if (state.features) rereadSegments();
+  else resetSegments();
+  forgetExplanation();
+}
+
 export function showContext(state, colours) {
-  const has = Boolean(state.context);
-  $("#context").hidden = !has;
-  for (const node of document.querySelectorAll("[data-needs-winner]")) node.hidden = has;
-  if (!has) return;
+  // With no arms there is no model, and the state has no `features`.
+  $("#context").hidden = !state.features;
+  if (!state.features) return;
   showFeatures(state);
   showSegments(state, colours);
   showExplain(state, colours);

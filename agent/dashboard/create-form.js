@@ -3,18 +3,21 @@
 import { call } from "./api.js";
 import { makeChange } from "./changes.js";
 import { courseSettings, EVEN_POLICIES, isDeciding, offerControls, showCourseFields, startCourseFields } from "./course-fields.js";
-import { dialog } from "./dialog.js";
+import { dialog, showField, showForRanking } from "./dialog.js";
 import { $ } from "./dom.js";
 import { declaredFeatures, hasFeatures, startFeatureFields } from "./feature-fields.js";
 import { hasGuardrails } from "./guardrail-fields.js";
 import { rewardSettings, showRewardFields } from "./reward-fields.js";
 
+const RANKING_POLICIES = ["auto", "thompson", "random"];
+
 const form = $("#create form");
 const fields = form.elements;
+const isRanking = () => fields.serves.value === "list";
 const armNames = () => fields.arms.value.split("\n").map((line) => line.trim()).filter(Boolean);
 
 export function installCreateForm(page) {
-  fields.reward.onchange = () => showRewardFields(fields);
+  fields.reward.onchange = fields.serves.onchange = () => showRewardFields(fields, isRanking());
   fields.arms.oninput = () => offerControls(form, armNames());
   form.oninput = showWhatCombines;
 
@@ -27,8 +30,7 @@ export function installCreateForm(page) {
       feedback: fields.feedback.value,
       window_seconds: Number(fields.window.value),
       policy: fields.policy.value || undefined,
-      context: declaredFeatures(form),
-      ...courseSettings(form),
+      ...(isRanking() ? { positions: fields.positions.valueAsNumber } : { context: declaredFeatures(form), ...courseSettings(form) }),
     };
     const isMade = (state) => state?.arms.map((arm) => arm.name).join("\n") === body.arms.join("\n");
     await makeChange({ method: "POST", path: "experiments", body, name, isMade }, onDoubt);
@@ -38,7 +40,7 @@ export function installCreateForm(page) {
 
 async function prepare() {
   $("details", form).open = false;
-  showRewardFields(fields);
+  showRewardFields(fields, false);
   startFeatureFields(form);
   startCourseFields(form);
   showWhatCombines();
@@ -51,8 +53,11 @@ async function prepare() {
 
 function showWhatCombines() {
   const { policy } = fields;
-  for (const option of policy.options) option.disabled = isDeciding(form) && !EVEN_POLICIES.includes(option.value);
-  if (policy.selectedOptions[0]?.disabled) policy.value = EVEN_POLICIES[0];
+  const only = isRanking() ? RANKING_POLICIES : isDeciding(form) ? EVEN_POLICIES : null;
+  for (const option of policy.options) option.disabled = only !== null && !only.includes(option.value);
+  if (policy.selectedOptions[0]?.disabled) policy.value = only[0];
+  showField(fields.positions, isRanking());
+  showForRanking(form, isRanking());
   showCourseFields(form, { hasFeatures: hasFeatures(form), policy: policy.value });
   const comparesArms = isDeciding(form) || hasGuardrails(form) || (!fields.on_shift.disabled && fields.on_shift.value === "forget");
   $(".declared > button", form).disabled = $("#features-hint").hidden = comparesArms;

@@ -5,6 +5,7 @@ import { $, toast, write } from "./dom.js";
 /**
  * A refusal is shown inside the dialog, which keeps what was typed. `submit` is also given a way to report a doubt.
  * If it removes the button that opened the dialog, it returns the one that gets the focus instead.
+ * The function returned opens it, and passes its argument on to `prepare`. A button that opens it passes itself.
  */
 export function dialog(id, prepare, submit) {
   const box = $(`#${id}`);
@@ -16,18 +17,18 @@ export function dialog(id, prepare, submit) {
   const [complain, progress] = [teller($(".error", box)), teller($(".progress", box))];
   let busy = false;
 
-  for (const opener of document.querySelectorAll(`[data-opens=${id}]`)) {
-    opener.onclick = async () => {
-      form.reset();
-      complain("");
-      box.showModal();
-      try {
-        await prepare?.(form.elements, opener);
-      } catch (error) {
-        complain(error.message);
-      }
-    };
+  async function open(subject) {
+    form.reset();
+    complain("");
+    box.showModal();
+    try {
+      await prepare?.(form.elements, subject);
+    } catch (error) {
+      complain(error.message);
+    }
   }
+
+  for (const opener of document.querySelectorAll(`[data-opens=${id}]`)) opener.onclick = () => open(opener);
   $("footer [type=button]", box).onclick = () => box.close();
   // The browser cannot point at a field that is folded away.
   form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
@@ -49,11 +50,17 @@ export function dialog(id, prepare, submit) {
       progress("");
     }
   };
+  return open;
 }
 
 /** A field that does not apply is disabled too, so that it is not required. */
 export function showField(field, applies) {
   field.disabled = field.closest(".field").hidden = !applies;
+}
+
+/** Hides the parts of `form` that a ranking does not take. They are disabled too, so that nothing in them is required. */
+export function showForRanking(form, isRanking) {
+  for (const part of form.querySelectorAll(".not-for-ranking")) part.disabled = part.hidden = isRanking;
 }
 
 /** Tells the form of an edit that was made with a button. */

@@ -24,7 +24,7 @@ function measured(state) {
   const word = tone ? "lift" : state.finished ? "unproven" : "so far";
   return [
     `${change(lift.relative)} ${word}`,
-    `${control ? "Over the control" : "Against an even split"}${likely(lift)}.${measureOf(state).gain(lift)}`,
+    `${control ? "Over the control" : `Against ${measureOf(state).baseline}`}${likely(lift)}.${measureOf(state).gain(lift)}`,
     tone,
   ];
 }
@@ -38,8 +38,9 @@ function gained(state, arm) {
   return [`${change(gain.relative)} ${word}`, `That is ${quoted(arm.name)} over the control${likely(gain)}.`, tone];
 }
 
-function unmeasured({ finished, goal, control }) {
+function unmeasured(state) {
+  const { finished, goal, control } = state;
   if (goal === "decide") return ["Not measured", "Deciding splits the traffic evenly. Name a control under Steering to see the gain over it."];
   if (finished) return ["Not measured", "That takes a holdout with successes, before the finish."];
-  return ["Not measured", `Set a holdout under Steering to compare with ${control ? "the control" : "an even split"}.`];
+  return ["Not measured", `Set a holdout under Steering to compare with ${control ? "the control" : measureOf(state).baseline}.`];
 }

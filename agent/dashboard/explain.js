@@ -1,12 +1,13 @@
 // The form that asks what one visitor would get. It makes no decision.
 
 import { call, pathOf } from "./api.js";
+import { inkOf } from "./colours.js";
 import { featuresOf } from "./context-measure.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { fold, showFolded } from "./folding.js";
 import { belief, chance, count, NONE, plural, quoted } from "./format.js";
+import { CHARTED } from "./leaders.js";
 import { measureOf } from "./measure.js";
-import { CHARTED, inkOf } from "./leaders.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
@@ -25,7 +26,7 @@ let answer = null;
 let turn = 0;
 
 export function resetExplain() {
-  forget();
+  forgetExplanation();
   $("#visitor").replaceChildren();
 }
 
@@ -64,7 +65,7 @@ function typedContext() {
 }
 
 /** An answer, or one on its way, is only about what the fields held when it was asked for. */
-function forget() {
+export function forgetExplanation() {
   turn += 1;
   answer = null;
   $("#explained").hidden = true;
@@ -73,10 +74,10 @@ function forget() {
   write($("#asked"), "");
 }
 
-$("#explain form").oninput = forget;
+$("#explain form").oninput = forgetExplanation;
 $("#explain form").onsubmit = async (event) => {
   event.preventDefault();
-  forget();
+  forgetExplanation();
   const mine = turn;
   write($("#asked"), "Asking…");
   try {

@@ -8,10 +8,10 @@ import { measureOf } from "./measure.js";
 export function showFirstCalls(list, existing) {
   const experiment = existing?.name ?? "headline";
   const { firstChoice, firstReward } = measureOf(existing ?? {});
-  const [[ask, known], [report, fields]] = [firstChoice(), firstReward()];
+  const [[ask, known, route = "choose"], [report, fields]] = [firstChoice(), firstReward()];
   const steps = [
     ["Create it.", "experiments", { name: experiment, arms: ["short", "long"] }],
-    [ask, "choose", { experiment, unit: "visitor-1", ...known }],
+    [ask, route, { experiment, unit: "visitor-1", ...known }],
     [report, "observe", { experiment, unit: "visitor-1", ...fields }],
   ].slice(existing ? 1 : 0);
   reconcile(list, steps, (step) => step[0] + command(step), (step) => element("li", {}, step[0], element("pre", {}, command(step))));
@@ -19,6 +19,6 @@ export function showFirstCalls(list, existing) {
 
 function command([, path, body]) {
   const key = storedKey() ? ' -H "X-API-Key: $BANDITD_ADMIN_KEY"' : "";
-  const json = JSON.stringify(body).replaceAll("'", "\\u0027"); // one in a feature's name would end the shell's quotes
+  const json = JSON.stringify(body).replaceAll("'", "\\u0027"); // one in a name would end the shell's quotes
   return `curl ${new URL(path, location.href)}${key} \\\n  -d '${json}'`;
 }

@@ -1,4 +1,4 @@
-// Sets up every dialog. The short ones are here: what each starts with, and what it sends.
+// Sets up the dialogs, but for those of arm-forms.js. The short ones are here: what each starts with, and what it sends.
 
 import { pathOf, request, storeKey } from "./api.js";
 import { makeChange } from "./changes.js";
@@ -15,23 +15,6 @@ export function installForms(page) {
   installCreateForm(page);
   installSteeringForm(page);
   installFinishForms(page);
-
-  dialog("add", () => {
-    $("#restarts").hidden = page.state().goal !== "decide";
-  }, async ({ arm, payload }, onDoubt) => {
-    const name = arm.value.trim();
-    // The agent would take this as a change to the arm of that name.
-    if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm ${quoted(name)}.`);
-    const json = payload.value.trim() || "null";
-    try {
-      JSON.parse(json);
-    } catch (error) {
-      throw new Error(`The payload is not JSON: ${error.message}`);
-    }
-    // Sent as typed, since JavaScript would round a long integer.
-    await page.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}}]}`);
-    toast(`Added ${quoted(name)}.`);
-  });
 
   dialog("declare", () => startFeatureFields($("#declare"), 1), async (_, onDoubt) => {
     const context = declaredFeatures($("#declare"), Object.keys(page.state().context));

@@ -1,10 +1,11 @@
 // Each arm's gain over the control, with its interval in figures and as a bar.
 
+import { inkOf } from "./colours.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { showFolded } from "./folding.js";
 import { change, NONE, quoted, setting } from "./format.js";
+import { bestFirst } from "./leaders.js";
 import { measureOf } from "./measure.js";
-import { bestFirst, inkOf } from "./leaders.js";
 import { armNamed } from "./state.js";
 import { failuresMissing, incomparable } from "./warnings.js";
 

@@ -2,6 +2,7 @@
 
 import { call, pathOf } from "./api.js";
 import { count, plural } from "./format.js";
+import { departedDecisions } from "./list.js";
 import { measureOf } from "./measure.js";
 import { spans } from "./series.js";
 import { activeArms, rewards, total } from "./state.js";
@@ -24,13 +25,15 @@ export async function readOldRewards(state) {
 
 /** The tile's figure, detail and tone. `oldRewards` is null until it has been read. */
 export function health(state, oldRewards) {
+  if (!state.arms.length) return ["Needs a look", "There are no arms, so each call for one is refused.", "warn"];
   const decisions = total(state, "decisions");
-  const counts = `${plural(decisions, "decision")}: ${plural(rewards(state), ...noun(state))}, ` +
+  const hadOthers = departedDecisions(state) > 0;
+  const counts = `${plural(decisions, "decision")}${hadOthers ? " of the present arms" : ""}: ${plural(rewards(state), ...noun(state))}, ` +
     `${count(total(state, "pending"))}\u00a0pending, ${count(total(state, "expired"))}\u00a0expired.`;
   const found = activeArms(state).length ? faults(state) : ["Every arm is paused, so each choose is refused."];
   if (found.length) return ["Needs a look", `${found.join(" ")} ${counts}`, "warn"];
   if (state.finished) return ["No longer checked", `Calls are answered, but not counted. It had ${counts}`];
-  if (!decisions) return ["No calls yet", "Waiting for the first decision."];
+  if (!decisions && !hadOthers) return ["No calls yet", "Waiting for the first decision."];
   const lack = lacking(state);
   if (lack) return ["Too early to tell", `${lack} ${counts}`];
   const old = isYoung(state) ? 0 : oldRewards;
@@ -43,7 +46,7 @@ export function health(state, oldRewards) {
 const noun = (state) => (state.feedback === "explicit" ? ["reward"] : ["success", "successes"]);
 
 function lacking(state) {
-  if (!total(state, "successes")) return "No success has been reported.";
+  if (!total(state, "successes")) return `No success has been reported${departedDecisions(state) ? " for these arms" : ""}.`;
   if (rewards(state) < ENOUGH) return `It takes ${plural(ENOUGH, ...noun(state))}.`;
   return measureOf(state).suspicion();
 }

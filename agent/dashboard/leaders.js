@@ -1,4 +1,4 @@
-// Which arms lead, and the colour that each of them keeps while it does.
+// Which arms lead.
 
 import { measureOf } from "./measure.js";
 import { ratesDisagree } from "./warnings.js";
@@ -18,14 +18,4 @@ export function bestFirst(state) {
   const named = (arm) => arm.name === state.verdict.arm;
   return state.arms.toSorted((a, b) => named(b) - named(a) || b.active - a.active ||
     tried(b) - tried(a) || merit(b) - merit(a) || b.belief.mean - a.belief.mean);
-}
-
-export const inkOf = (colours, name) => `var(${colours.get(name) ?? "--others"})`;
-
-/** The names of the arms to chart, each with the CSS variable of its colour. */
-export function assignColours(state, before) {
-  const arms = state.arms.length > CHARTED ? bestFirst(state).slice(0, CHARTED) : state.arms;
-  const taken = arms.map(({ name }) => before.get(name));
-  const free = Array.from({ length: CHARTED }, (_, k) => `--arm-${k}`).filter((one) => !taken.includes(one));
-  return new Map(arms.map(({ name }) => [name, before.get(name) ?? free.shift()]));
 }

@@ -18,15 +18,22 @@ export const isPartial = () => !whole;
 export const isDamaged = ({ code }) => code === "experiment_damaged";
 export const query = () => $("#search").value.trim().toLowerCase();
 
-function entryOf(experiment, decisions) {
+/** The decisions of an experiment's removed arms. Its state leaves them out, so this is 0 until the list has been read. */
+export const departedDecisions = (state) => listedAs(state)?.departed ?? 0;
+
+const listedAs = ({ name, created_at: created }) => (known.get(name)?.created === created ? known.get(name) : null);
+
+function entryOf(experiment, departed) {
+  const decisions = total(experiment, "decisions") + departed;
   const parts = [plural(experiment.arms.length, "arm"), plural(decisions, "decision"), ...measureOf(experiment).summary()];
-  return { name: experiment.name, summary: parts.join(" · "), isFinished: Boolean(experiment.finished) };
+  const { name, created_at: created, finished } = experiment;
+  return { name, created, departed, summary: parts.join(" · "), isFinished: Boolean(finished) };
 }
 
 /** A page of the list. Its `entries` include those that cannot be read, which have a `code`. */
 async function readPage(parameters) {
   const page = await call("GET", `experiments?${new URLSearchParams(parameters)}`);
-  const readable = page.experiments.map((one) => entryOf(one, one.decisions));
+  const readable = page.experiments.map((one) => entryOf(one, one.decisions - total(one, "decisions")));
   // While agents are upgraded one by one, an older one may answer, with no `unreadable`.
   return { entries: [...readable, ...(page.unreadable ?? [])], next: page.next_cursor };
 }
@@ -60,7 +67,7 @@ export function listFailed(error) {
 
 /** Marks the open experiment, whose figures are newer than the list's. */
 export function markOpen(state, unreadable) {
-  open = state ? entryOf(state, total(state, "decisions")) : unreadable;
+  open = state ? entryOf(state, departedDecisions(state)) : unreadable;
   // So that its count does not step back when another experiment is opened.
   if (known.has(open?.name)) known.set(open.name, open);
   showList();

@@ -3,10 +3,12 @@
 import { isLocked, loadRole, unlock } from "./access.js";
 import { showAnswers } from "./answers.js";
 import { call, pathOf } from "./api.js";
+import { installArmForms } from "./arm-forms.js";
 import { holds, makeChange } from "./changes.js";
 import { showDensities, showHistory } from "./charts.js";
+import { Palette } from "./colours.js";
 import { cleared, failed, heard, isFailing } from "./connection.js";
-import { resetContext, showContext } from "./context.js";
+import { forgetArms, resetContext, showContext } from "./context.js";
 import { $, write } from "./dom.js";
 import { downloadLog } from "./download.js";
 import { eventsFailed, loadEvents, resetEvents } from "./events.js";
@@ -16,12 +18,13 @@ import { installForms } from "./forms.js";
 import { showGains } from "./gains.js";
 import { showGuardrails } from "./guardrails.js";
 import { readOldRewards } from "./health.js";
-import { findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
+import { departedDecisions, findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
 import { poll } from "./polling.js";
-import { assignColours } from "./leaders.js";
+import { showRanking } from "./ranking-cards.js";
 import { activeArms, readState } from "./state.js";
 import { steering } from "./steering.js";
 import { Table } from "./table.js";
+import { departures, keyArms } from "./turnover.js";
 import { showWarnings } from "./warnings.js";
 
 const STATE_MS = 2000;
@@ -32,6 +35,7 @@ const HEALTH_MS = 120000;
 const SECTIONS = ["experiment", "loading", "empty", "missing", "unreadable"];
 
 let state = null;
+let palette;
 let colours = new Map();
 let points = [];
 let oldRewards = null;
@@ -59,7 +63,7 @@ const page = {
   },
 };
 const steer = steering(page);
-const table = new Table(steer);
+const table = new Table({ steer, ...installArmForms(page) });
 
 const refreshState = poll(STATE_MS, async (isLatest) => {
   if (isLocked()) return;
@@ -84,8 +88,10 @@ const refreshState = poll(STATE_MS, async (isLatest) => {
 const refreshHistory = poll(HISTORY_MS, async (isLatest) => {
   if (!state || isLocked()) return;
   const arms = new URLSearchParams([...colours.keys()].map((name) => ["arm", name]));
-  const answer = await call("GET", `${pathOf(state.name)}/history?${arms}`);
-  if (!isLatest() || !state) return;
+  const answer = await call("GET", `${pathOf(state.name)}/history?${arms}`).catch((error) => {
+    if (error.status !== 422) throw error; // an arm has just gone. The next state will show that, and ask again
+  });
+  if (!answer || !isLatest() || !state) return;
   points = answer.points;
   showHistory(state, points, colours);
 }, () => state && showHistory(state, points, colours, "The history could not be read"));
@@ -103,7 +109,13 @@ const refreshHealth = poll(HEALTH_MS, async (isLatest) => {
 });
 
 const refreshList = poll(LIST_MS, async (isLatest) => {
+  const departed = state ? departedDecisions(state) : 0;
   if (selected() && !isLocked()) await loadList(isLatest);
+  // Only the list tells of arms that were removed.
+  if (!isLatest() || !state || departedDecisions(state) === departed) return;
+  markOpen(state);
+  showAnswers(state, oldRewards);
+  showHistory(state, points, colours);
 }, listFailed);
 
 const refreshRole = poll(LIST_MS, async (isLatest) => {
@@ -116,8 +128,12 @@ function show(next) {
   const fresh = next.name !== state?.name || next.created_at !== state.created_at;
   const recovered = isFailing();
   const hasTurned = fresh || next.finished !== state.finished || activeArms(next).length !== activeArms(state).length;
+  keyArms(next, fresh ? null : state);
+  const gone = fresh ? [] : departures(state, next);
+  const hasNew = !fresh && next.arms.length + gone.length > state.arms.length;
+  const charted = colours;
   if (fresh) {
-    [colours, points, oldRewards] = [new Map(), [], null];
+    [palette, points, oldRewards] = [new Palette(), [], null];
     table.reset();
     resetContext();
     resetEvents();
@@ -126,7 +142,8 @@ function show(next) {
     write($("#log-gap"), "");
   }
   state = next;
-  colours = assignColours(state, colours);
+  colours = palette.assign(state);
+  if (gone.length) forget(gone);
   reveal("experiment");
   showAnswers(state, oldRewards);
   showActions();
@@ -134,19 +151,31 @@ function show(next) {
   showGuardrails(state);
   table.show(state, colours);
   showContext(state, colours);
+  showRanking(state, colours);
   showDensities(state, colours);
   if (fresh) showHistory(state, points, colours, "Loading…");
-  if (fresh || recovered || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
+  else if (gone.length || [...colours].some(([name, colour]) => charted.get(name) !== colour)) showHistory(state, points, colours);
+  if (fresh || recovered || gone.length || hasNew || (!points.at(-1)?.decisions && state.arms.some((arm) => arm.decisions))) refreshHistory();
   if (fresh || recovered) refreshHealth();
-  if (hasTurned || recovered) refreshEvents();
+  if (hasTurned || recovered || gone.length || hasNew) refreshEvents();
   if (recovered) {
     refreshList();
     refreshRole();
   }
 }
 
+/** Nothing that was read of arms that have gone may pass to new ones of the same names. */
+function forget(gone) {
+  const names = new Set(gone.map(({ name }) => name));
+  points = points.map((point) => ({ ...point, arms: point.arms.filter(({ name }) => !names.has(name)) }));
+  oldRewards = null;
+  forgetArms(state);
+  refreshHealth();
+  refreshList();
+}
+
 function showActions() {
-  $("[data-opens=finish]").hidden = Boolean(state.finished) || !activeArms(state).length;
+  $("[data-opens=finish]").hidden = Boolean(state.finished || state.positions) || !activeArms(state).length;
   $("[data-opens=add]").hidden = Boolean(state.finished);
   $("[data-opens=reopen]").hidden = !state.finished;
 }

@@ -1,8 +1,9 @@
-// What the arms are compared by. All that depends on the kind of reward, or on having context, comes through here.
+// What the arms are compared by. All that depends on the kind of reward, on context or on ranking comes through here.
 
 import { amountMeasure } from "./amount.js";
 import { binaryMeasure } from "./binary.js";
 import { withContext } from "./context-measure.js";
+import { withPositions } from "./ranking-measure.js";
 
 const KINDS = { binary: binaryMeasure, amount: amountMeasure };
 
@@ -11,14 +12,17 @@ const KINDS = { binary: binaryMeasure, amount: amountMeasure };
  * While agents are upgraded one by one, an older one may answer, with no `reward_type`.
  */
 export function measureOf(state) {
-  const measure = KINDS[state.reward_type ?? "binary"](state);
-  return state.context ? withContext(measure, state) : withoutContext(measure);
+  const measure = plain(KINDS[state.reward_type ?? "binary"](state));
+  if (state.context) return withContext(measure, state);
+  return state.positions ? withPositions(measure, state) : measure;
 }
 
-const withoutContext = (measure) => ({
+const plain = (measure) => ({
   ...measure,
   unranked: null,
   densityCaption: `Where each true ${measure.noun} lies`,
+  shareCaption: "Share of traffic",
   order: "best first",
+  baseline: "an even split",
   firstChoice: () => ["Ask which arm to show.", {}],
 });

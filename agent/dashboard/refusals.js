@@ -26,9 +26,12 @@ const WORDINGS = [
     "A setting that does not go with deciding was changed while this was open. Cancel, and open it again."],
   [/^guardrails: they compare/, () => "Guardrails compare each arm with a control. Choose one, or remove them."],
   [/^guardrails\.\d+\.name: .*(U\+\w+)/, (code) => `A guardrail's name has a tab or another invisible character (${code}). Remove it.`],
+  [/^(?:control|finished|pinned): it names ('.*'), so/, (name) =>
+    `The arm ${name} has just been pinned, made the control or finished on, so it cannot be removed.`],
+  [/^expires_at: ('.*') is the control/, (name) => `The arm ${name} cannot both be the control and have an expiry.`],
   [/^finished: /, () => "An experiment can only be finished on an active arm, and that arm cannot then be paused."],
   [/^pinned: a finished/, () => "This experiment is finished. Reopen it to pin another arm."],
-  [/^pinned: /, () => "A pinned arm cannot be paused, nor a paused arm pinned."],
+  [/^pinned: /, () => "A pinned arm cannot be paused, nor a paused or removed arm pinned."],
 ];
 
 export function inPlainWords({ message }) {

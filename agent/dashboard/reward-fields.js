@@ -23,11 +23,17 @@ const CHOICES = {
     fixed: "The name, the reward, the cap, the reporting and the wait cannot be changed later.",
     cap: "Give the highest possible score, such as 1 or 100. A score under 0 counts as 0.",
   },
+  ranking: {
+    feedback: "successes_only",
+    reports: ["A success or a failure for each arm shown", "Successes only, such as clicks"],
+    fixed: "The name, the list's length, the reporting and the wait cannot be changed later.",
+  },
 };
 
-/** Shows the fields that the chosen reward needs. */
-export function showRewardFields({ reward, feedback, cap, settle }) {
-  const choice = CHOICES[reward.value];
+/** Shows the fields that the chosen reward needs. A ranking has no choice: it counts successes. */
+export function showRewardFields({ reward, feedback, cap, settle }, isRanking) {
+  const choice = CHOICES[isRanking ? "ranking" : reward.value];
+  showField(reward, !isRanking);
   feedback.value = choice.feedback;
   choice.reports.forEach((text, k) => write(feedback.options[k], text));
   showField(cap, choice.cap);

@@ -2,13 +2,14 @@
 
 import { isLocked } from "./access.js";
 import { pathOf, request } from "./api.js";
+import { inkOf } from "./colours.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { byWorth } from "./features.js";
 import { fold, showFolded } from "./folding.js";
 import { chance, plural } from "./format.js";
+import { CHARTED } from "./leaders.js";
 import { measureOf } from "./measure.js";
 import { poll } from "./polling.js";
-import { CHARTED, inkOf } from "./leaders.js";
 import { total } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
@@ -53,6 +54,11 @@ function startAgain() {
   [segments, readAt, trouble] = [null, null, ""];
   $("#find-value").value = "";
   fold($("#segment-list"));
+  refresh();
+}
+
+export function rereadSegments() {
+  [segments, readAt] = [null, null];
   refresh();
 }
 

@@ -1,7 +1,7 @@
 // The form that changes an experiment's goal, exploration and safeguards.
 
 import { courseSettings, EVEN_POLICIES, isDeciding, showCourseFields, startCourseFields } from "./course-fields.js";
-import { dialog, fromPercent, percent, showField } from "./dialog.js";
+import { dialog, fromPercent, percent, showField, showForRanking } from "./dialog.js";
 import { $, toast, write } from "./dom.js";
 import { suggestion } from "./exploration.js";
 import { listed } from "./format.js";
@@ -32,6 +32,7 @@ export function installSteeringForm(page) {
     fillShares(opened);
     showWhatCombines();
     unedited = settings();
+    if (opened.positions) return fields.holdout.focus();
     if (!opener.closest("#offer")) return $("[name=goal]:checked", form).focus();
     fillShares(suggestion(opened));
     return fields.min_share.focus();
@@ -62,12 +63,19 @@ const settings = () => ({
 function showWhatCombines() {
   showCourseFields(form, { hasFeatures: Boolean(opened.context), policy: opened.policy.name });
   for (const name of SHARES) showField(fields[name], !isDeciding(form));
+  showForRanking(form, Boolean(opened.positions));
+  fields.min_share.parentNode.hidden = Boolean(opened.positions);
   const cleared = inTheWay().map(({ words }) => words);
   write($("#cleared"), cleared.length ? `Deciding splits the traffic evenly and keeps all its evidence, so this will also ${listed(cleared)}.` : "");
-  write($("#shares-hint"), fields.control.value
+  write($("#shares-hint"), sharesHint());
+  $("#dormant").hidden = !opened.finished;
+}
+
+function sharesHint() {
+  if (opened.positions) return "That part of the lists comes in a random order, which costs rewards and measures the lift. A new size restarts the lift.";
+  return fields.control.value
     ? "A minimum share keeps some traffic on arms that seem worse, which costs rewards and buys an answer. " +
       "The holdout all gets the control: it measures the lift, and explores no other arm. A new size restarts the lift."
     : "Both send some traffic to arms that seem worse, which costs rewards and buys an answer. " +
-      "The holdout is split evenly, which also measures the lift. A new size restarts the lift.");
-  $("#dormant").hidden = !opened.finished;
+      "The holdout is split evenly, which also measures the lift. A new size restarts the lift.";
 }

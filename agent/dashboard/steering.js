@@ -3,6 +3,7 @@
 import { $, toast } from "./dom.js";
 import { quoted } from "./format.js";
 import { activeArms, armNamed, breaches } from "./state.js";
+import { checkStillThere } from "./turnover.js";
 
 const ACTIONS = {
   Pause: { doing: "Pausing", done: "Paused", patch: (name) => ({ arms: [{ name, active: false }] }) },
@@ -17,12 +18,14 @@ export function steering(page) {
   const progress = (message) => toast(message, { lasting: true });
 
   return async (verb, arm) => {
+    const clicked = armNamed(page.state(), arm);
     const question = questionFor(page.state(), verb, arm);
     if (busy || (question && !await confirmed($(question)))) return;
     const { doing, done, patch } = ACTIONS[verb];
     busy = true;
     progress(`${doing} ${quoted(arm)}…`);
     try {
+      if (patch(arm).arms) await checkStillThere(page, clicked);
       await page.change(patch(arm), (doubt) => progress(`${doing} ${quoted(arm)}. ${doubt}`));
       toast(`${done} ${quoted(arm)}.`);
     } catch (error) {

@@ -3,8 +3,8 @@
 import { $, write } from "./dom.js";
 import { wouldHelp } from "./exploration.js";
 import { count, plural, quoted } from "./format.js";
-import { measureOf } from "./measure.js";
 import { hasEvidence } from "./leaders.js";
+import { measureOf } from "./measure.js";
 import { activeArms } from "./state.js";
 import { failuresMissing, faults } from "./warnings.js";
 

@@ -7,6 +7,7 @@ from tests.processes import AgentProcess
 
 KEYS = {"BANDITD_ADMIN_KEY": "admin-0123456789abcdef", "BANDITD_READ_KEY": "read-0123456789abcdef"}
 CHANGES = ["New experiment", "Steering", "Finish", "Delete", "Add arm", "Pause a", "Pin a"]
+CHANGES += ["Expiry a", "Remove a"]
 
 
 @pytest.fixture

@@ -1,0 +1,93 @@
+// Adding an arm, removing one, and setting when one expires.
+
+import { dialog } from "./dialog.js";
+import { $, toast, write } from "./dom.js";
+import { expiryOf, expiryText, startExpiryField } from "./expiry.js";
+import { plural, quoted } from "./format.js";
+import { activeArms } from "./state.js";
+import { checkStillThere } from "./turnover.js";
+
+/** Returns `remove(arm)` and `expire(arm)`, which open the forms for one arm. */
+export function installArmForms(page) {
+  installAdd(page);
+  return { remove: installRemove(page), expire: installExpire(page) };
+}
+
+function installAdd(page) {
+  dialog("add", ({ expiry }) => {
+    $("#restarts").hidden = page.state().goal !== "decide";
+    startExpiryField(expiry, null);
+  }, async ({ arm, payload, expiry }, onDoubt) => {
+    const name = arm.value.trim();
+    // The agent would take this as a change to the arm of that name.
+    if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm ${quoted(name)}.`);
+    const json = payload.value.trim() || "null";
+    try {
+      JSON.parse(json);
+    } catch (error) {
+      throw new Error(`The payload is not JSON: ${error.message}`);
+    }
+    const expires = expiry.value ? `, "expires_at": "${expiryOf(expiry)}"` : "";
+    // Sent as typed, since JavaScript would round a long integer.
+    await page.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}${expires}}]}`);
+    toast(`Added ${quoted(name)}.`);
+  });
+}
+
+function installRemove(page) {
+  let arm;
+  return dialog("remove", (_, chosen) => {
+    arm = chosen;
+    const state = page.state();
+    const obstacle = whyItStays(state, arm.name);
+    const isLast = arm.active && activeArms(state).length === 1;
+    write($("#remove-title"), `Remove ${quoted(arm.name)}?`);
+    write($("#lost"), plural(arm.decisions, "decision"));
+    write($("#remove .notice"), obstacle || (isLast ? "It is the last active arm, so nothing will be served until you add or resume one." : ""));
+    $("#remove .primary").disabled = Boolean(obstacle);
+  }, async (_, onDoubt) => {
+    const { name } = arm;
+    await checkStillThere(page, arm);
+    await page.change({ arms: [{ name, removed: true }] }, onDoubt);
+    toast(`Removed ${quoted(name)}.`);
+    return $("#arms h2");
+  });
+}
+
+function whyItStays({ control, finished, pinned }, name) {
+  if (name === finished) return "Everyone gets this arm. Reopen the experiment first.";
+  if (name === control) return "It is the control. Choose another, or none, under Steering first.";
+  return name === pinned ? `It is pinned. ${finished ? "Reopen the experiment and unpin" : "Unpin"} it first.` : "";
+}
+
+function installExpire(page) {
+  const form = $("#expire form");
+  let arm;
+  let unedited;
+  $("#never").onclick = () => {
+    form.elements.expiry.value = "";
+    form.requestSubmit();
+  };
+  return dialog("expire", ({ expiry }, chosen) => {
+    arm = chosen;
+    const state = page.state();
+    startExpiryField(expiry, arm.expires_at);
+    unedited = expiry.value;
+    write($("#expire-title"), `When should ${quoted(arm.name)} expire?`);
+    write($(".notice", form), expiryNotice(state, arm.name));
+    expiry.disabled = $(".primary", form).disabled = arm.name === state.control;
+    $("#never").hidden = !arm.expires_at;
+  }, async ({ expiry }, onDoubt) => {
+    if (expiry.value === unedited) return; // the field has no seconds, so saving it would move the time
+    const [{ name }, time] = [arm, expiryOf(expiry)];
+    await checkStillThere(page, arm);
+    await page.change({ arms: [{ name, expires_at: time }] }, onDoubt);
+    toast(time ? `${quoted(name)} expires ${expiryText(time)}.` : `${quoted(name)} no longer expires.`);
+  });
+}
+
+function expiryNotice({ control, finished, pinned }, name) {
+  if (name === control) return "The control cannot expire. Choose another, or none, under Steering first.";
+  if (name === finished) return "Everyone gets this arm. Its expiry will reopen the experiment.";
+  return name === pinned ? "It is pinned. Its expiry will end the pin." : "";
+}

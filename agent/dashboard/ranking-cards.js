@@ -29,7 +29,7 @@ function showOrder(state, colours) {
   });
   write($("#order > .hint"), obstacle ? "" : [
     "Each figure is the arm's rate if it stood at the top, and where that likely lies.",
-    state.policy.name === "random" ? "The policy random does not use this order." : "The lists served vary, to try arms that might be better.",
+    state.policy.name === "random" ? "The policy random does not use this order." : "The lists served vary, to try arms that might be better, so a new arm may often come first.",
     top.length < state.positions && `With ${plural(top.length, "active arm")}, they are shorter than ${state.positions}.`,
   ].filter(Boolean).join(" "));
 }

@@ -10,7 +10,7 @@ export function withPositions(measure, state) {
   const isEstimated = () => state.arms.some((arm) => arm.successes || arm.imported?.successes || arm.prior);
   const believed = (text) => ({ belief }) => (isEstimated() ? text(belief) : NONE);
   const examples = () => activeArms(state).slice(0, 2).map(({ name }) => name);
-  const lists = () => [`lists of\u00a0${state.positions}`];
+  const lists = () => [`lists\u00a0of\u00a0${state.positions}`];
 
   return {
     ...measure,

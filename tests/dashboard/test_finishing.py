@@ -57,7 +57,8 @@ def test_a_race_is_created_and_finishes_itself_behind_an_open_form(page, api):
     expect(page.locator("#rows .badge")).to_have_text(["Control, Dropped", "Winner, Served to all"])
     expect(page.locator("#sure .figure")).to_have_text("95% confidence")
     expect(page.locator("#experiments")).to_contain_text("Finished")
-    expect(page.locator("#arms button:visible, #race:visible, main img")).to_have_count(0)
+    expect(page.locator("#arms button:visible")).to_have_text(["Expiry", "Remove"] * 2)
+    expect(page.locator("#race:visible, main img")).to_have_count(0)
     expect(page.locator("#event-list li")).to_contain_text(
         ["by a caller with no key", f"Finished on '{MARKUP}'", "'a' is dropped"]
     )

@@ -133,6 +133,9 @@ def test_an_arm_may_go_between_the_state_and_the_history(page, api):
     ids=["amounts", "context", "ranking"],
 )
 def test_with_no_arms_it_says_so_and_takes_a_new_one(page, api, settings):
+    page.expected += ["422"]
+    refused = []
+    page.on("response", lambda response: response.status == 422 and refused.append(response.url))
     create(api, **settings)
     play(api, 20, lambda arm: 1)
     page.goto("/")
@@ -148,3 +151,5 @@ def test_with_no_arms_it_says_so_and_takes_a_new_one(page, api, settings):
     expect(page.locator(".arm-name")).to_have_text(["a"])
     expect(page.locator("#health")).to_contain_text("0 decisions of the present arms")
     expect(page.locator("#waiting")).to_be_hidden()
+    # Only a read that began before the page knew of the removal may be refused.
+    assert all(url.endswith("/history?arm=a&arm=b") for url in refused), refused

@@ -74,7 +74,10 @@ def _no_one_arm(experiment: Experiment) -> str:
 def _running(view: View, statistics: Statistics) -> Verdict:
     experiment, settings = view.experiment, view.experiment.settings
     if len(experiment.active) < 2:
-        message = "A verdict needs two active arms to compare: add one, or resume one."
+        cure = (
+            "add one, or resume one" if len(experiment.active) < len(experiment.arms) else "add one"
+        )
+        message = f"A verdict needs two active arms to compare: {cure}."
         if breached := [experiment.arms[arm].name for arm in experiment.record.course.breached]:
             message = (
                 f"No verdict: a guardrail has paused {listed(breached)}, which leaves no arms to "

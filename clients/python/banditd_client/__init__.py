@@ -35,6 +35,7 @@ from banditd_client.models import (
     LogRow,
     Observation,
     Observe,
+    Rank,
     Segment,
 )
 
@@ -65,6 +66,7 @@ __all__ = [
     "Observe",
     "Overloaded",
     "ProblemTooLarge",
+    "Rank",
     "Segment",
     "StoreUnavailable",
     "TooLarge",

@@ -30,8 +30,8 @@ class _Settings:
     ) -> None:
         """Timeouts are deadlines in seconds for a whole call, retries included.
 
-        `timeout` replaces the defaults of choose (0.5), observe (2) and the batches (5). A request
-        is sent again up to `retries` times, but only where that cannot count anything twice.
+        `timeout` replaces the defaults of choose and rank (0.5), observe (2) and the batches (5).
+        A request is sent again up to `retries` times, but only where that counts nothing twice.
         """
         if max_connections < 1:
             raise ValueError("max_connections must be at least 1")
@@ -92,9 +92,11 @@ class Client(_Settings):
     """Connections to one agent. Make one and share it between threads; it survives a fork."""
 
     choose = _blocking(decision_calls.choose)
+    rank = _blocking(decision_calls.rank)
     observe = _blocking(decision_calls.observe)
     cancel = _blocking(decision_calls.cancel)
     choose_batch = _blocking(decision_calls.choose_batch)
+    rank_batch = _blocking(decision_calls.rank_batch)
     observe_batch = _blocking(decision_calls.observe_batch)
     create_experiment = _blocking(experiment_calls.create_experiment)
     get_experiment = _blocking(experiment_calls.get_experiment)
@@ -129,9 +131,11 @@ class AsyncClient(_Settings):
     """`Client` for asyncio. Make one and share it between tasks."""
 
     choose = _awaiting(decision_calls.choose)
+    rank = _awaiting(decision_calls.rank)
     observe = _awaiting(decision_calls.observe)
     cancel = _awaiting(decision_calls.cancel)
     choose_batch = _awaiting(decision_calls.choose_batch)
+    rank_batch = _awaiting(decision_calls.rank_batch)
     observe_batch = _awaiting(decision_calls.observe_batch)
     create_experiment = _awaiting(experiment_calls.create_experiment)
     get_experiment = _awaiting(experiment_calls.get_experiment)

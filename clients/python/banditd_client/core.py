@@ -26,6 +26,7 @@ from banditd_client.errors import (
 
 T = TypeVar("T")
 
+BATCH_SECONDS = 5.0
 FIRST_PAUSE = 0.05
 LONGEST_BACKOFF = 2.0
 

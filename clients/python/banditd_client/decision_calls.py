@@ -1,26 +1,17 @@
 """The clients' methods on decisions: each one's request, and how to read its answer."""
 
-import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, SupportsFloat
 
-from banditd_client import fallbacks
-from banditd_client.contexts import Context, spelled_context
-from banditd_client.core import Call, Settled, listed_arms, refusal
-from banditd_client.errors import ApiError, is_outage
-from banditd_client.fields import Id, spelled_amount, spelled_id, spelled_time
-from banditd_client.models import (
-    Choose,
-    Decision,
-    FallbackOn,
-    Observation,
-    Observe,
-)
+from banditd_client import fallbacks, serving
+from banditd_client.contexts import Context
+from banditd_client.core import BATCH_SECONDS, Call, Settled, refusal
+from banditd_client.errors import ApiError
+from banditd_client.fields import Id, given, spelled_amount, spelled_id, spelled_time
+from banditd_client.models import Choose, Decision, FallbackOn, Observation, Observe, Rank
 
-CHOOSE_SECONDS = 0.5  # a page is waiting
 OBSERVE_SECONDS = 2.0  # room for one Retry-After
-BATCH_SECONDS = 5.0
 
 
 def choose(
@@ -50,19 +41,33 @@ def choose(
         fallback_payload=fallback_payload,
         fallback_on=fallback_on,
     )
-    prepared = _prepared(request)
-    if isinstance(prepared, Decision):
-        return Settled(prepared)
-    return Call(
-        "POST",
-        "/choose",
-        _decision,
-        prepared,
-        repeatable=unit is not None,
-        timeout=timeout,
-        default_timeout=CHOOSE_SECONDS,
-        fall_back=lambda error: _fallback(request, error),
+    return serving.one(serving.CHOOSE, request, timeout)
+
+
+def rank(
+    experiment: str,
+    *,
+    count: int | None = None,
+    unit: Id | None = None,
+    eligible: Collection[str] | None = None,
+    fallback: Sequence[str] | Mapping[str, Any] | None = None,
+    fallback_on: FallbackOn = "outage",
+    timeout: float | None = None,
+) -> Call[list[Decision]] | Settled[list[Decision]]:
+    """Ask for a list of distinct arms, best first: `count`, or one for each of the positions.
+
+    It is shorter if fewer can be served. A `unit` keeps its list. `fallback` works as for `choose`:
+    it is the arms in order, or a dict of their payloads, and is cut to `count`.
+    """
+    request = Rank(
+        experiment,
+        count=count,
+        unit=unit,
+        eligible=eligible,
+        fallback=fallback,
+        fallback_on=fallback_on,
     )
+    return serving.one(serving.RANK, request, timeout)
 
 
 def observe(
@@ -80,8 +85,9 @@ def observe(
 ) -> Call[Observation] | Settled[Observation]:
     """Report a reward, 0 or 1 or an amount, for a decision, its id, or an `experiment` and `unit`.
 
-    `arm`, if given, must be the decision's arm. `event_id`, such as an order number, tells a new
-    report from a resend. `occurred_at` needs a time zone. Observing a fallback does nothing.
+    `arm`, if given, must be the decision's arm. In a ranking it picks one from the unit's list.
+    `event_id`, such as an order number, tells a new report from a resend. `occurred_at` needs a
+    time zone. Observing a fallback does nothing.
 
     A refund is a negative amount with an `event_id` of its own, and its sale's as `refund_of`.
     With a `guardrail`'s name, `reward` is a harm of that kind, apart from the decision's outcome.
@@ -105,6 +111,7 @@ def cancel(
     *,
     experiment: str | None = None,
     unit: Id | None = None,
+    arm: str | None = None,
     event_id: Id | None = None,
     occurred_at: datetime | None = None,
     timeout: float | None = None,
@@ -114,6 +121,7 @@ def cancel(
         decision_id,
         experiment=experiment,
         unit=unit,
+        arm=arm,
         cancel=True,
         event_id=event_id,
         occurred_at=occurred_at,
@@ -128,35 +136,14 @@ def choose_batch(
 
     If the whole request fails, it falls back only when every item would on its own.
     """
-    items = [(request, _prepared(request)) for request in requests]
-    sent = [request for request, prepared in items if not isinstance(prepared, Decision)]
+    return serving.batch(serving.CHOOSE, requests, timeout)
 
-    def in_order(answers: Iterable[Decision | ApiError]) -> list[Decision | ApiError]:
-        rest = iter(answers)
-        return [each if isinstance(each, Decision) else next(rest) for _, each in items]
 
-    def parse(document: Any) -> list[Decision | ApiError]:
-        answers = zip(sent, document["results"], strict=True)
-        return in_order([_chosen(request, answer) for request, answer in answers])
-
-    def fall_back(error: Exception) -> list[Decision | ApiError] | None:
-        covered = all(fallbacks.covers(request, error) for request in sent)
-        if not (covered if sent else is_outage(error)):
-            return None
-        return in_order(fallbacks.decide(sent, error))
-
-    if items and not sent:
-        return Settled(in_order([]))
-    return Call(
-        "POST",
-        "/choose/batch",
-        parse,
-        {"requests": [each for _, each in items if not isinstance(each, Decision)]},
-        repeatable=all(request.unit is not None for request in sent),
-        timeout=timeout,
-        default_timeout=BATCH_SECONDS,
-        fall_back=fall_back,
-    )
+def rank_batch(
+    requests: Iterable[Rank], *, timeout: float | None = None
+) -> Call[list[list[Decision] | ApiError]] | Settled[list[list[Decision] | ApiError]]:
+    """Up to 1,000 lists, answered as by `choose_batch`."""
+    return serving.batch(serving.RANK, requests, timeout)
 
 
 def observe_batch(
@@ -199,34 +186,6 @@ def _observe(request: Observe, timeout: float | None) -> Call[Observation] | Set
     )
 
 
-def _prepared(request: Choose) -> dict[str, Any] | Decision:
-    """The fields to send, or the fallback if they cannot be sent and it covers that."""
-    fallbacks.check(request)
-    try:
-        unit = spelled_id("unit", request.unit)
-        eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
-        context = spelled_context(request.context)
-        fields = _given(
-            {
-                "experiment": request.experiment,
-                "unit": unit,
-                "eligible": eligible,
-                "context": context,
-            }
-        )
-        if request.fallback_on == "any_error":  # what is not JSON would fail the rest of a batch
-            json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
-    except Exception as error:
-        if fallback := _fallback(request, error):
-            return fallback
-        raise
-    return fields
-
-
-def _fallback(request: Choose, error: Exception) -> Decision | None:
-    return fallbacks.decide([request], error)[0] if fallbacks.covers(request, error) else None
-
-
 def _observe_fields(request: Observe) -> dict[str, Any]:
     fields = vars(request) | {
         "reward": spelled_amount("reward", request.reward),
@@ -238,35 +197,11 @@ def _observe_fields(request: Observe) -> dict[str, Any]:
     }
     if isinstance(request.decision_id, Decision):
         fields["decision_id"] = request.decision_id.decision_id
-    return _given(fields)
-
-
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what is unset. A reward of `False` and a unit of 0 are set."""
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _chosen(request: Choose, item: Any) -> Decision | ApiError:
-    if "error" not in item:
-        return _decision(item)
-    error = refusal(item["error"])
-    return _fallback(request, error) or error
+    return given(fields)
 
 
 def _observed(item: Any) -> Observation | ApiError:
     return refusal(item["error"]) if "error" in item else _observation(item)
-
-
-def _decision(document: Any) -> Decision:
-    return Decision(
-        decision_id=document["decision_id"],
-        experiment=document["experiment"],
-        arm=document["arm"],
-        payload=document.get("payload"),
-        propensity=document["propensity"],
-        expires_at=datetime.fromisoformat(document["expires_at"]),
-        repeat=document["repeat"],
-    )
 
 
 def _observation(document: Any) -> Observation:

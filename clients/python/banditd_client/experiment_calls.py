@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from banditd_client.contexts import Context, spelled_context
 from banditd_client.core import Call, Response, listed_arms, refusal
 from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
-from banditd_client.fields import spelled_amount
+from banditd_client.fields import spelled_amount, spelled_time
 from banditd_client.models import (
     Event,
     Experiment,
@@ -28,7 +28,7 @@ def create_experiment(
     **settings: Any,
 ) -> Call[Experiment]:
     """Create an experiment. `settings` are the other fields of `POST /experiments`."""
-    body = {"name": name, "arms": listed_arms("arms", arms), **_spelled(settings)}
+    body = _spelled({"name": name, "arms": listed_arms("arms", arms), **settings})
     return Call("POST", "/experiments", _experiment, body, timeout=timeout)
 
 
@@ -129,7 +129,10 @@ def read_log(
 def update_experiment(
     name: str, /, *, timeout: float | None = None, **changes: Any
 ) -> Call[Experiment]:
-    """Change the fields given and keep all counts. `None` clears a setting."""
+    """Change the fields given and keep all counts. `None` clears a setting.
+
+    In `arms`, `{"name": ..., "removed": True}` removes one, and its `expires_at` does so later.
+    """
     # Not repeatable: a second copy could undo a change that someone made in between.
     return Call("PATCH", _path(name), _experiment, _spelled(changes), timeout=timeout)
 
@@ -153,8 +156,10 @@ def _path(name: str) -> str:
 
 
 def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A cap may be any kind of number that a reward may."""
+    """A cap may be any kind of number that a reward may, and an expiry may be a datetime."""
     spelled = _with_amount(settings, "reward_cap")
+    if isinstance(arms := settings.get("arms"), list | tuple):
+        spelled["arms"] = [_with_expiry(arm) for arm in arms]
     if isinstance(guardrails := settings.get("guardrails"), list | tuple):
         spelled["guardrails"] = [
             _with_amount(each, "cap") if isinstance(each, Mapping) else each for each in guardrails
@@ -164,6 +169,14 @@ def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_amount(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
     return {k: spelled_amount(k, value) if k == name else value for k, value in fields.items()}
+
+
+def _with_expiry(arm: Any) -> Any:
+    """Text, as the state has it, is the agent's to judge."""
+    if not isinstance(arm, Mapping) or isinstance(arm.get("expires_at"), str | None):
+        return arm
+    field = f"expires_at of {arm.get('name')!r}"
+    return {**arm, "expires_at": spelled_time(field, arm["expires_at"])}
 
 
 def _log_page(response: Response) -> LogPage:

@@ -14,6 +14,11 @@ Id = Hashable  # no narrower type covers every database's; `spelled_id` says whi
 MOST_DIGITS = 256
 
 
+def given(fields: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what is unset. A reward of `False` and a unit of 0 are set."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def spelled_id(field: str, value: Id | None) -> Any:
     """The id's one spelling: text, or an integer, which to the agent is its decimal text."""
     # The agent judges what JSON can carry. It refuses True and 1.0, for that item of a batch alone.

@@ -4,7 +4,7 @@ An experiment's state stays the agent's own JSON, typed but not filtered, so tha
 newer agent reach the caller.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import Any, Literal, NotRequired, SupportsFloat, TypedDict
@@ -25,14 +25,15 @@ class Decision:
     expires_at: datetime
     repeat: bool
     fallback: bool = False  # made by the client, because the agent gave none
+    position: int | None = None  # from 1, in a ranking
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observation:
     experiment: str
     arm: str
-    # "recorded" or "duplicate"; "ignored" for a fallback, or for what a finished experiment did
-    # not store, and `arm` may then be empty. There may be others.
+    # "recorded" or "duplicate"; "ignored" for a fallback, a removed arm, or what a finished
+    # experiment did not store, and `arm` may then be empty. There may be others.
     status: str
 
 
@@ -47,6 +48,19 @@ class Choose:
     context: Context | None = None
     fallback: str | None = None
     fallback_payload: Any = None
+    fallback_on: FallbackOn = "outage"
+
+
+@dataclass(frozen=True)
+class Rank:
+    """One request of `rank_batch`, with the arguments of `rank`."""
+
+    experiment: str
+    _: KW_ONLY
+    count: int | None = None
+    unit: Id | None = None
+    eligible: Collection[str] | None = None
+    fallback: Sequence[str] | Mapping[str, Any] | None = None
     fallback_on: FallbackOn = "outage"
 
 
@@ -130,6 +144,7 @@ class Arm(ArmCounts):
     prior: dict[str, float] | None
     imported: dict[str, int] | None
     payload: Any
+    expires_at: str | None  # when it will be removed
     posterior: Posterior
     probability_best: float
     expected_loss: float
@@ -209,8 +224,9 @@ class ExperimentSummary(TypedDict):
     reward_type: str
     feedback: str
     context: NotRequired[dict[str, Any]]
+    positions: NotRequired[int]
     finished: NotRequired[str]
-    decisions: int
+    decisions: int  # those of removed arms too
     arms: list[ArmCounts]
 
 
@@ -243,6 +259,9 @@ class Experiment(TypedDict):
     delete_after_idle_seconds: float | None
     context: dict[str, Any] | None
     features: NotRequired[list[Feature]]  # only with context
+    positions: int | None
+    exposure: NotRequired[list[float]]  # in a ranking: how much each position is seen
+    exposure_intervals: NotRequired[list[list[float]]]  # for each position, its low and high
     arms: list[Arm]
     verdict: Verdict
     lift: Lift | None
@@ -275,6 +294,7 @@ class LogRow(TypedDict):
     restricted: bool
     total: NotRequired[float | None]  # with no cap, where `reward` is what counts
     context: NotRequired[dict[str, Any]]  # less the features that were missing
+    position: NotRequired[int]  # in a ranking, where `propensity` is given the arms above
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,13 +38,20 @@ def make_real(case, http):
     settings = {"name": "real", "arms": ["a", "b"]}
     if "by" in (case.query or {}):
         settings["context"], case.query["by"] = {"country": "category"}, "country"
+    if case.path.startswith("/rank"):
+        settings["positions"] = 20
     http.post("/experiments", json=settings).raise_for_status()
     decision = http.post("/choose", json={"experiment": "real", "unit": "u"}).json()
     if "name" in (case.path_parameters or {}):
         case.path_parameters["name"] = "real"
     if case.path == "/experiments" and isinstance(case.body, dict):
-        for field in NAMING_AN_ARM:
+        for field in (*NAMING_AN_ARM, "positions"):  # a ranking refuses most settings
             case.body.pop(field, None)
+        if isinstance(arms := case.body.get("arms"), list):  # a random name is seldom printable
+            case.body["arms"] = [
+                arm | {"name": str(k)} if isinstance(arm, dict) else str(k)
+                for k, arm in enumerate(arms)
+            ]
     items = case.body.get("requests", [case.body]) if isinstance(case.body, dict) else []
     for item in items if isinstance(items, list) else []:
         if not isinstance(item, dict):

@@ -49,7 +49,8 @@ class Amounts(Successes):
 
     def __init__(self, state: Document) -> None:
         super().__init__(state)
-        self._mean_format = format_for(max(arm["belief"]["mean"] for arm in state["arms"]))
+        means = [arm["belief"]["mean"] for arm in state["arms"]]
+        self._mean_format = format_for(max(means, default=0))
         self._sum_format = format_for(state["reward_cap"])
 
     def mean(self, value: float) -> str:
@@ -60,7 +61,10 @@ class Amounts(Successes):
         return f"an amount of {self.sum(value)}"
 
     def gain(self, lift: Document) -> str:
-        policy, holdout = (self.mean(lift[group]["mean"]) for group in ("policy", "holdout"))
+        means = [lift[group]["mean"] for group in ("policy", "holdout")]
+        # The lift outlasts the arms that earned it.
+        form = self._mean_format if any_success(self._state["arms"]) else format_for(max(means))
+        policy, holdout = (format(mean, form) for mean in means)
         extra = format(lift["extra_amount"], f"+{self._sum_format}")
         return f"{extra} in all, at {policy} per decision against {holdout}"
 

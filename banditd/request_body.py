@@ -4,6 +4,8 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,9 +13,9 @@ from agent.model.settings import SETTINGS
 from banditd.terminal import BAD_INPUT, fail
 
 CHANGEABLE = tuple(each for each in SETTINGS if not each.fixed)
-# A feature, like an arm, cannot be removed.
+# A feature cannot be removed.
 CLEARABLE = ("policy", *(each.name for each in CHANGEABLE if each.name != "context"))
-CLEARABLE_IN_ARM = ("prior", "payload", "imported")
+CLEARABLE_IN_ARM = ("prior", "payload", "imported", "expires_at")
 
 
 def from_flags(body: str | None, policy: str | None, settings: dict[str, Any]) -> dict[str, Any]:
@@ -30,7 +32,7 @@ def from_flags(body: str | None, policy: str | None, settings: dict[str, Any]) -
 
 
 class ArmChanges:
-    """Puts the arms' flags into a body. Only `--arm` adds an arm, as none can be removed."""
+    """Puts the arms' flags into a body. Only `--arm` adds one, so that a misspelling is refused."""
 
     def __init__(
         self,
@@ -52,23 +54,26 @@ class ArmChanges:
         priors: Sequence[str] | None,
         payloads: Sequence[str] | None,
         imported: Sequence[str] | None,
+        expiries: Sequence[str] | None,
     ) -> None:
         for field, texts, parse in [
             ("prior", priors, _prior),
             ("payload", payloads, _json),
             ("imported", imported, _counts),
+            ("expires_at", expiries, _time),
         ]:
+            flag = f"--{field.replace('_', '-')}"
             for text in texts or []:
                 # An arm's name may itself hold "=", so match whole names instead of splitting.
                 matches = [name for name in self._names() if text.startswith(f"{name}=")]
                 if not matches:
                     fail(
-                        f"--{field} {text}: start with an arm's name and '='; --arm adds an arm",
+                        f"{flag} {text}: start with an arm's name and '='; --arm adds an arm",
                         BAD_INPUT,
                     )
                 name = max(matches, key=len)
-                value = parse(text[len(name) + 1 :], f"--{field} for {name}")
-                self.set(f"--{field}", name, field, value)
+                value = parse(text[len(name) + 1 :], f"{flag} for {name}")
+                self.set(flag, name, field, value)
 
     def set(self, flag: str, name: str, field: str, value: object) -> None:
         if name not in self._names():
@@ -80,6 +85,14 @@ class ArmChanges:
             self._arms.append(arm := {"name": name})
             self._fields["arms"] = self._arms
         arm[field] = value
+
+    def remove(self, name: str) -> None:
+        """Call it last, to catch a flag that expects the arm to stay."""
+        if any(arm.get("name") == name for arm in self._arms):
+            fail(f"--remove: another flag adds or changes '{name}'; give only one", BAD_INPUT)
+        if name not in self._existing():
+            fail(f"--remove: there is no arm '{name}'", BAD_INPUT)
+        self.set("--remove", name, "removed", True)
 
     def _names(self) -> list[str]:
         return [*(str(arm.get("name")) for arm in self._arms), *self._existing()]
@@ -112,6 +125,16 @@ def _counts(text: str, source: str) -> dict[str, int]:
     except ValueError:
         fail(f"{source} must be two whole numbers, as in 30,970, not {text!r}", BAD_INPUT)
     return {"successes": successes, "failures": failures}
+
+
+def _time(text: str, source: str) -> str:
+    with suppress(ValueError):
+        if (time := datetime.fromisoformat(text)).tzinfo:
+            return time.isoformat()
+    fail(
+        f"{source} must be a time with its offset, as in 2030-01-31T18:00:00Z, not {text!r}",
+        BAD_INPUT,
+    )
 
 
 def _json(text: str | bytes, source: str) -> Any:

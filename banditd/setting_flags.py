@@ -32,6 +32,14 @@ Imported = Annotated[
         "--imported", metavar="ARM=SUCCESSES,FAILURES", help="Counts from another tool. Repeatable."
     ),
 ]
+Expiries = Annotated[
+    list[str] | None,
+    arm_option(
+        "--expires-at",
+        metavar="ARM=TIME",
+        help="Remove the arm then, as in 2030-01-31T18:00:00Z. Repeatable.",
+    ),
+]
 Pause = Annotated[
     list[str] | None,
     arm_option("--pause", metavar="ARM", help="Stop serving an arm. Repeatable."),

@@ -1,10 +1,10 @@
 """An experiment's state, laid out for reading."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent.model.settings import SETTINGS, Setting
-from banditd import context_views, standing
+from banditd import context_views, ranking_views, standing
 from banditd.measures import Successes, any_success, belief_columns, belief_of, measure_of
 from banditd.setting_flags import has_flag
 from banditd.terminal import console, print_json, printable, table, table_by_arm
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from banditd_client import Experiment
 
 ALWAYS_SHOWN = ("feedback", "window_seconds")
+COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled")
+NO_ARMS = "No arms; `update --arm NAME` adds one."
 
 
 def print_state(state: "Experiment", as_json: bool) -> None:
@@ -35,31 +37,37 @@ def render_state(state: "Experiment") -> "Group":
     from rich.console import Group
     from rich.text import Text
 
-    arms, measure = state["arms"], measure_of(state)
-    counts = table(
-        ["arm", "decisions", "successes", "failures", "pending", "expired", "cancelled"],
-        (
-            [
-                standing.label(arm),
-                f"{arm['decisions']:,}",
-                f"{arm['successes']:,}",
-                f"{arm['failures']:,}",
-                f"{arm['pending']:,}",
-                f"{arm['expired']:,}",
-                f"{arm['cancelled']:,}",
-            ]
-            for arm in arms
-        ),
-    )
-    overview = context_views.overview if state.get("context") else _overview
+    measure = measure_of(state)
     warnings = [
         Text("\n" + printable(f"Warning: {each['message']} ({each['code']})"), style="yellow")
         for each in state["warnings"]
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     findings = [Text(printable(line)) for line in _findings(state, measure)]
-    tables = [*standing.sections(state), *overview(state, measure), counts]
-    return Group(title, "", *tables, "", *findings, *warnings)
+    return Group(title, "", *_tables(state, measure), "", *findings, *warnings)
+
+
+def _tables(state: Mapping[str, Any], measure: Successes) -> list["RenderableType"]:
+    ranks = state.get("positions")
+    if not state["arms"]:
+        return [*(ranking_views.exposure(state) if ranks else ()), NO_ARMS]
+    if ranks:
+        return [*ranking_views.overview(state, measure), _counts(ranking_views.in_order(state))]
+    overview = context_views.overview if state.get("context") else _overview
+    return [*standing.sections(state), *overview(state, measure), _counts(state["arms"])]
+
+
+def _counts(arms: Sequence[Mapping[str, Any]]) -> "RenderableType":
+    expiry = ["expires at"] if any(arm.get("expires_at") for arm in arms) else []
+    rows = (
+        [
+            standing.label(arm),
+            *(f"{arm[count]:,}" for count in COUNTS),
+            *(arm["expires_at"] or "" for _ in expiry),
+        ]
+        for arm in arms
+    )
+    return table(["arm", *COUNTS, *expiry], rows)
 
 
 def _overview(state: Mapping[str, Any], measure: Successes) -> list["RenderableType"]:
@@ -70,7 +78,7 @@ def _overview(state: Mapping[str, Any], measure: Successes) -> list["RenderableT
 
 def _findings(state: Mapping[str, Any], measure: Successes) -> Iterator[str]:
     yield f"Verdict: {state['verdict']['message']}"
-    if not state.get("context"):
+    if state["arms"] and not (state.get("context") or state.get("positions")):
         if not state.get("finished"):
             yield from _expected_loss(state, measure)
         yield from _disagreeing_rates(state, measure)
@@ -108,7 +116,8 @@ def _lift(state: Mapping[str, Any], measure: Successes) -> str:
         return "Lift: not measured; --holdout sets some traffic aside for that."
     if lift["relative"] is None:
         return "Lift: not known until the policy has a trial and the holdout a success."
-    base = f"the control '{state['control']}'" if state.get("control") else "an even split"
+    at_random = "a random order" if state.get("positions") else "an even split"
+    base = f"the control '{state['control']}'" if state.get("control") else at_random
     return (
         f"Lift: {lift['relative']:+.1%} over {base} ({100 * state['confidence']:.10g}% "
         f"interval {lift['low']:+.1%} to {lift['high']:+.1%}), "

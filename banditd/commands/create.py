@@ -19,6 +19,7 @@ def create(
     priors: flags.Priors = None,
     payloads: flags.Payloads = None,
     imported: flags.Imported = None,
+    expiries: flags.Expiries = None,
     pause: flags.Pause = None,
     features: feature_flags.Features = None,
     guardrails: guardrail_flags.Guardrails = None,
@@ -32,7 +33,7 @@ def create(
     """Create an experiment."""
     fields = request_body.from_flags(body, policy, {"name": name, **settings})
     arm_changes = request_body.ArmChanges(fields, arms)
-    arm_changes.describe(priors, payloads, imported)
+    arm_changes.describe(priors, payloads, imported, expiries)
     for arm in pause or []:
         arm_changes.set("--pause", arm, "active", False)
     if features:

@@ -27,20 +27,23 @@ def list_experiments(
         figures = [overall_amounts(each) for each in experiments]
         more = max(figures, key=len).keys()
         finished = ["finished on"] if any("finished" in each for each in experiments) else []
+        positions = ["positions"] if any("positions" in each for each in experiments) else []
         rows = (
             [
                 each["name"],
                 describe_policy(each["policy"]),
                 each["created_at"],
                 *(each.get("finished", "") for _ in finished),
+                *(str(each.get("positions", "")) for _ in positions),
                 f"{len(each['arms']):,}",
                 f"{each['decisions']:,}",
                 *(amounts.get(heading, "") for heading in more),
             ]
             for each, amounts in zip(experiments, figures, strict=True)
         )
-        headings = ["experiment", "policy", "created", *finished, "arms", "decisions", *more]
-        console().print(table(headings, rows, text_columns=3 + len(finished)))
+        texts = ["experiment", "policy", "created", *finished]
+        headings = [*texts, *positions, "arms", "decisions", *more]
+        console().print(table(headings, rows, text_columns=len(texts)))
     elif not unreadable:
         print("No experiments.")
     for each in unreadable:

@@ -117,11 +117,15 @@ class Writer:
 
 
 def _more_columns(client: "Client", name: str, page: "LogPage") -> list[str]:
-    """Amounts and context each add a column, which the header needs even with no rows."""
+    """Amounts, positions and context each add a column, which the header needs even with no rows."""
     if page.rows:
-        return [column for column in ("total", "context") if column in page.rows[0]]
+        return [column for column in ("total", "position", "context") if column in page.rows[0]]
     state = client.get_experiment(name)
-    has = {"total": state["reward_type"] == "amount", "context": state.get("context")}
+    has = {
+        "total": state["reward_type"] == "amount",
+        "position": state.get("positions"),
+        "context": state.get("context"),
+    }
     return [column for column in has if has[column]]
 
 

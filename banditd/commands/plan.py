@@ -106,13 +106,19 @@ def live_arms(experiment: str, url: str, key: str | None) -> dict[str, dict[str,
             "give --arm for each",
             BAD_INPUT,
         )
+    if state.get("positions"):
+        fail(
+            f"{experiment} ranks lists, and its arms' posteriors ignore position; "
+            "give --arm for each",
+            BAD_INPUT,
+        )
     arms = {
         arm["name"]: {"alpha": arm["posterior"]["alpha"], "beta": arm["posterior"]["beta"]}
         for arm in state["arms"]
         if arm["active"]
     }
     if not arms:
-        fail(f"every arm of {experiment} is paused, so there is nothing to plan")
+        fail(f"every arm of {experiment} is paused or removed, so there is nothing to plan")
     return arms
 
 

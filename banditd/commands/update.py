@@ -19,10 +19,15 @@ def update(
     priors: flags.Priors = None,
     payloads: flags.Payloads = None,
     imported: flags.Imported = None,
+    expiries: flags.Expiries = None,
     pause: flags.Pause = None,
     resume: Annotated[
         list[str] | None,
         flags.arm_option(metavar="ARM", help="Serve a paused arm again. Repeatable."),
+    ] = None,
+    remove: Annotated[
+        list[str] | None,
+        flags.arm_option(metavar="ARM", help="Remove an arm and its counts for good. Repeatable."),
     ] = None,
     features: feature_flags.Features = None,
     guardrails: guardrail_flags.Guardrails = None,
@@ -47,7 +52,7 @@ def update(
         current = cache(lambda: client.get_experiment(name))
         existing = cache(lambda: [arm["name"] for arm in current()["arms"]])
         arm_changes = request_body.ArmChanges(changes, arms, existing)
-        arm_changes.describe(priors, payloads, imported)
+        arm_changes.describe(priors, payloads, imported, expiries)
         for arm in pause or []:
             arm_changes.set("--pause", arm, "active", False)
         for arm in resume or []:
@@ -61,6 +66,8 @@ def update(
             guardrail_flags.change(changes, guardrails or [], removed)
         for text in cleared:
             request_body.clear(changes, arm_changes, text)
+        for arm in dict.fromkeys(remove or []):
+            arm_changes.remove(arm)
         if not changes:
             fail("nothing to change; see banditd update --help", BAD_INPUT)
         print_state(client.update_experiment(name, **changes), as_json)

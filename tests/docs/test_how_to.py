@@ -189,6 +189,7 @@ def test_changing_arms(site):
     assert not site.arms("offer")["gift"]["active"]
     next(steps)
     assert site.arms("offer")["gift"]["active"]
+    assert list(shares_after_next_block()) == ["coupon", "gift", "shipping"]
     assert next(steps)["decision"].arm in ("gift", "shipping")
 
     for _ in range(3):  # past any warm start

@@ -26,11 +26,12 @@ def demo(
 def _run(port: int, seconds: float) -> None:
     from banditd.temporary import temporary_agent
     from banditd_client import BanditdError, Client
+    from simulator.replay import newsroom
     from simulator.replay.traffic import AUDIENCES, Traffic
 
     with temporary_agent(port) as url, Client(url, timeout=30) as client:
         try:
-            traffic = Traffic(client)
+            traffic, front_page = Traffic(client), newsroom.Newsroom(client)
             lines = [f"The dashboard is at {url}/", ""]
             for audience in AUDIENCES:
                 lines += [f"{audience.experiment}: {audience.story}"]
@@ -44,8 +45,13 @@ def _run(port: int, seconds: float) -> None:
                     lines.append(f"  true amounts per visitor: {amounts}")
                 for guardrail, rates_of_harm in audience.harms.items():
                     lines.append(f"  true rates of {guardrail}: {_rates(rates_of_harm)}")
+            lines += [
+                f"{newsroom.EXPERIMENT}: {newsroom.STORY}",
+                f"  true rates at the top, by topic: {_rates(newsroom.TOPICS)}",
+                f"  true exposure: {', '.join(f'{each:g}' for each in newsroom.EXPOSURE)}",
+            ]
             typer.echo("\n".join([*lines, "", "Ctrl-C stops the demo and removes its data."]))
-            traffic.run(seconds)
+            traffic.run(seconds, front_page.tick)
         except BanditdError as error:
             fail(f"the demo's agent failed: {error}")
 

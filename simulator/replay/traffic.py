@@ -3,7 +3,7 @@
 import random
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -137,10 +137,11 @@ class Traffic:
                 audience.experiment, list(audience.means), context=features, **audience.settings
             )
 
-    def run(self, seconds: float) -> None:
+    def run(self, seconds: float, *other_ticks: Callable[[float], None]) -> None:
         start = time.monotonic()
         while (elapsed := time.monotonic() - start) < seconds:
-            self.tick(elapsed)
+            for tick in (self.tick, *other_ticks):
+                tick(elapsed)
             busy = time.monotonic() - start - elapsed
             # A slow agent gets fewer visitors, so that it is idle at least half of the time.
             time.sleep(max(TICK_SECONDS - busy, busy))

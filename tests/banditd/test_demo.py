@@ -44,7 +44,8 @@ def test_every_experiment_learns_until_ctrl_c(scratch):
 
     with demo(scratch, "--port", port, "--seconds", 60) as process:
         assert process.stdout.readline() == f"The dashboard is at {url}/\n"
-        wait_until(lambda: rewarded() == {each.experiment for each in AUDIENCES}, seconds=30)
+        names = {"front-page", *(each.experiment for each in AUDIENCES)}
+        wait_until(lambda: rewarded() == names, seconds=30)
         os.killpg(process.pid, signal.SIGINT)
         assert (process.communicate(timeout=30)[1], process.returncode) == ("", 0)
     with pytest.raises(httpx.ConnectError):

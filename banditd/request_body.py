@@ -4,7 +4,6 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
@@ -128,13 +127,14 @@ def _counts(text: str, source: str) -> dict[str, int]:
 
 
 def _time(text: str, source: str) -> str:
-    with suppress(ValueError):
-        if (time := datetime.fromisoformat(text)).tzinfo:
-            return time.isoformat()
-    fail(
-        f"{source} must be a time with its offset, as in 2030-01-31T18:00:00Z, not {text!r}",
-        BAD_INPUT,
-    )
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        time = None
+    if not (time and time.tzinfo):
+        example = "2030-01-31T18:00:00Z"
+        fail(f"{source} must be a time with its offset, as in {example}, not {text!r}", BAD_INPUT)
+    return time.isoformat()
 
 
 def _json(text: str | bytes, source: str) -> Any:

@@ -117,7 +117,7 @@ class Writer:
 
 
 def _more_columns(client: "Client", name: str, page: "LogPage") -> list[str]:
-    """Amounts, positions and context each add a column, which the header needs even with no rows."""
+    """Some settings add a column, which the header needs even with no rows."""
     if page.rows:
         return [column for column in ("total", "position", "context") if column in page.rows[0]]
     state = client.get_experiment(name)

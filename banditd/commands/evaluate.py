@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from simulator.evaluation.report import Report
 
 QUIET_ROWS = 100_000  # fewer take about a second, and need no progress
+MOST_PASSING_ARMS = 50  # in the table, of arms that came and went
 
 
 def evaluate(
@@ -159,10 +160,12 @@ def print_report(report: "Report", by_context: "ContextReport | None") -> None:
 
     output = console()
     left_out = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in report.left_out.items())
+    codes = {warning["code"] for warning in report.warnings}
+    where = " at position 1" if "first_position_only" in codes else ""
     output.print(
         f"{report.used:,} of {report.rows:,} rows used"
         + (f" (left out: {left_out})" if left_out else "")
-        + f". They earned {figure(report.logged_rate, 5)} a decision."
+        + f". They earned {figure(report.logged_rate, 5)} a decision{where}."
     )
     if amounts := report.amounts:
         whence = (
@@ -170,11 +173,8 @@ def print_report(report: "Report", by_context: "ContextReport | None") -> None:
         )
         output.print(f"Rewards are amounts, and count from 0 up to {figure(amounts.cap)}{whence}.")
     output.print()
-    targets = {"even split": report.even, "given weights": report.weighted}
-    targets |= {f"only {name}": each for name, each in report.arms.items()}
     interval = f"{report.confidence:.0%} interval"
-    headings = ["split", "IPS", interval, "SNIPS", interval, "ESS", "weight"]
-    output.print(table(headings, (row(name, each) for name, each in targets.items() if each)))
+    print_splits(report, interval, passing="arms_came_and_went" in codes)
     if by_context:
         print_robust(by_context, interval)
     if report.replays:
@@ -195,6 +195,21 @@ def print_report(report: "Report", by_context: "ContextReport | None") -> None:
         output.print(f"warning: {printable(warning['message'])}")
 
 
+def print_splits(report: "Report", interval: str, passing: bool) -> None:
+    """`passing` says that arms came and went, so that there may be very many, and IPS is wrong."""
+    arms = report.arms
+    if passing:
+        most_logged = sorted(arms, key=lambda name: -arms[name].rows)[:MOST_PASSING_ARMS]
+        arms = {name: arms[name] for name in most_logged}
+    targets = {"even split": report.even, "given weights": report.weighted}
+    targets |= {f"only {name}": each for name, each in arms.items()}
+    headings = ["split", "IPS", interval, "SNIPS", interval, "ESS", "weight"]
+    rows = (row(name, each, not passing) for name, each in targets.items() if each)
+    console().print(table(headings, rows))
+    if more := len(report.arms) - len(arms):
+        console().print(f"and {more:,} more with no more rows than these; --json has every arm")
+
+
 def print_robust(report: "ContextReport", interval: str) -> None:
     from simulator.context.reading import Reading
 
@@ -211,11 +226,11 @@ def print_robust(report: "ContextReport", interval: str) -> None:
     output.print(table(["with context", "DR", interval], rows))
 
 
-def row(name: str, estimate: "Estimate") -> list[str]:
+def row(name: str, estimate: "Estimate", with_ips: bool) -> list[str]:
     size, weight = f"{estimate.effective_sample_size:,.0f}", f"{estimate.mean_weight:.2f}"
     return [
         name,
-        *cells(estimate.ips if estimate.rows else None),
+        *cells(estimate.ips if estimate.rows and with_ips else None),
         *cells(estimate.snips),
         size,
         weight,

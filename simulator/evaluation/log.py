@@ -18,9 +18,11 @@ from simulator.context.logged import LoggedContexts
 from simulator.context.reading import Wanted
 from simulator.evaluation.costs import Costs
 from simulator.evaluation.rows import LEAST_PROPENSITY, Columns, Logged, read_rows
+from simulator.evaluation.turnover import Turnover
 from simulator.inputs.spreadsheet import SheetError, open_lines, shown
 
 MAX_ARMS = 10_000
+MAX_OWN_ARMS = 100_000  # in banditd's own log, where they may have come and gone
 MAX_NAME = 1_000
 CHUNK = 16_384
 
@@ -50,6 +52,8 @@ class Log:
         self.used = 0
         self.left_out: Counter[str] = Counter()
         self.expired_after_pending = 0
+        self.ranked = False
+        self.turnover = Turnover()
         self._spool = spool
         self._split = split
         self._costs = Costs()
@@ -67,6 +71,9 @@ class Log:
         self.rows += 1
         arm = self.arms[row.arm] if row.arm in self.arms else self._add_arm(row)
         self.arm_rows[row.arm] += 1
+        self.ranked |= row.position is not None
+        if row.status and not row.restricted:  # another system's rows may be sorted by arm
+            self.turnover.add(row.arm, row.line)
         if self.columns.costs and row.reward is not None:
             if row.status:
                 raise ValueError("banditd's own log holds rewards; leave out --costs")
@@ -83,7 +90,10 @@ class Log:
             self._settled = self.used if row.status == "pending" else None
         elif row.status == "expired":
             self.expired_after_pending += 1
-        if row.restricted:
+        if row.position and row.position > 1:
+            # It is seen less, and the arms above it had no chance of being there.
+            self.left_out["lower_position"] += 1
+        elif row.restricted:
             self.left_out["restricted"] += 1
         elif row.status in ("pending", "cancelled"):
             self.left_out[row.status] += 1
@@ -104,7 +114,9 @@ class Log:
         self.contexts, self.context_unread = None, f"{place}{error}"
 
     def _add_arm(self, row: Logged) -> int:
-        if len(self.arms) == MAX_ARMS or len(row.arm) > MAX_NAME:
+        if row.status and len(self.arms) >= MAX_OWN_ARMS:
+            raise ValueError(f"over {MAX_OWN_ARMS:,} arms; evaluate a shorter stretch of the log")
+        if (not row.status and len(self.arms) >= MAX_ARMS) or len(row.arm) > MAX_NAME:
             raise ValueError(
                 f"over {MAX_ARMS:,} arms, or a name over {MAX_NAME:,} characters; "
                 f"does column {self.columns.arm!r} hold the arm?"

@@ -48,6 +48,7 @@ class Logged(NamedTuple):
     restricted: bool
     has_total: bool  # as the rows of an experiment of amounts have
     context: Mapping[str, object]  # its cells, by column
+    position: int | None = None  # in banditd's own log of a ranking
 
 
 def read_rows(name: str, lines: Iterator[str], columns: Columns) -> tuple[Iterator[Logged], Money]:
@@ -118,7 +119,17 @@ def _number(cell: object) -> float | None:
 _HAS_PROPENSITIES = "the log has its own propensities; leave out --split"
 _NOT_A_PROPENSITY = "is not a probability above 0 and up to 1"
 _NOT_CONTEXT = "column {} is not known before the choice, so it cannot be context"
+_NOT_A_POSITION = "is not a position, which is a whole number from 1"
 _NOT_A_STATUS = f"is none of {', '.join(STATUSES)}"
+
+
+def _position(cell: object) -> int | None:
+    if cell is None or cell == "":
+        return None
+    number = _number(cell) or 0
+    if not 1 <= number < math.inf or number % 1:
+        raise ValueError(_NOT_A_POSITION)
+    return int(number)
 
 
 def _context_places(sheet: Sheet, columns: Columns) -> dict[str, int]:
@@ -135,6 +146,7 @@ def _context_places(sheet: Sheet, columns: Columns) -> dict[str, int]:
 def sheet_rows(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]:
     ours = "status" in sheet and "restricted" in sheet
     has_total = ours and "total" in sheet
+    ranked = ours and "position" in sheet
     about = _context_places(sheet, columns)
     for row in sheet:
         arm, cell, propensity = row.text(columns.arm), row.text(columns.reward), math.nan
@@ -155,9 +167,22 @@ def sheet_rows(sheet: Sheet, columns: Columns, money: Money) -> Iterator[Logged]
             restricted = row.text("restricted") != "false" and bool(row.binary("restricted"))
             if _GUARDED.match(arm):
                 arm = arm[1:]
+        try:
+            position = _position(row.text("position")) if ranked else None
+        except ValueError as error:
+            raise row.refuse("position", str(error)) from None
         context = {name: row.cells[place] for name, place in about.items()}
         yield Logged(
-            row.line, arm, propensity, reward, doubt, status, restricted, has_total, context
+            row.line,
+            arm,
+            propensity,
+            reward,
+            doubt,
+            status,
+            restricted,
+            has_total,
+            context,
+            position,
         )
 
 
@@ -205,6 +230,12 @@ def _from_object(line: int, record: object, columns: Columns, money: Money) -> L
         if (flag := _yes_or_no(record["restricted"])) is None:
             raise refuse("restricted", "is not 0 or 1")
         restricted = bool(flag)
+    try:
+        position = _position(record.get("position")) if status else None
+    except ValueError as error:
+        raise refuse("position", str(error)) from None
     has_total = status is not None and "total" in record
     context = {name: record.get(name) for name in columns.context or [CONTEXT]}
-    return Logged(line, str(arm), propensity, reward, doubt, status, restricted, has_total, context)
+    return Logged(
+        line, str(arm), propensity, reward, doubt, status, restricted, has_total, context, position
+    )

@@ -55,10 +55,25 @@ def about_reading(log: Log, arms: Sequence[str]) -> Warnings:
 
 def about_rows(log: Log, sums: Sums) -> Warnings:
     out = log.left_out
+    rows = log.rows - out["lower_position"]
+    if log.ranked:
+        yield (
+            "first_position_only",
+            "This is a ranking's log, and only position 1 is evaluated. Every figure is for the "
+            "top of the list, and none says what a whole list would earn: a holdout's lift does.",
+        )
+    if example := log.turnover.example():
+        gone, come = map(shown, example)
+        yield (
+            "arms_came_and_went",
+            f"Arm {gone} had gone before {come} came. SNIPS values each arm in its own time, and "
+            "a split among the arms that were there. Distrust IPS, which takes an absent arm to "
+            "earn 0, and any replay, which waits for absent arms.",
+        )
     if out["restricted"]:
         yield (
             "restricted_rows",
-            f"Left out {out['restricted']:,} of {log.rows:,} rows as restricted (warm start, "
+            f"Left out {out['restricted']:,} of {rows:,} rows as restricted (warm start, "
             "eligible or pinned): not every arm had a chance. The estimates are for the rest.",
         )
     if out["window_open"]:
@@ -73,10 +88,10 @@ def about_rows(log: Log, sums: Sums) -> Warnings:
             "Expired rows follow pending ones. Sort the log by time, oldest first.",
         )
     missing = out["no_reward"] + out["cancelled"] + (0 if out["window_open"] else out["pending"])
-    if missing > MANY_MISSING * log.rows:
+    if missing > MANY_MISSING * rows:
         yield (
             "missing_rewards",
-            f"Left out {missing:,} of {log.rows:,} rows that have no reward. The estimates are "
+            f"Left out {missing:,} of {rows:,} rows that have no reward. The estimates are "
             "biased if successes are reported sooner or more often than failures."
             + (" If a blank means no sale, write 0." if log.amounts and out["no_reward"] else ""),
         )

@@ -75,7 +75,7 @@ def test_threads_and_forked_workers_get_their_own_answers(agent_url):
 
 def test_the_pages_run(agent_url, monkeypatch):
     monkeypatch.setenv("PATH", environment(agent_url)["PATH"])
-    monkeypatch.setattr("banditd_client.decision_calls.CHOOSE_SECONDS", 30)  # a busy test machine
+    monkeypatch.setattr("banditd_client.serving.PAGE_SECONDS", 30)  # a busy test machine
     assert run_page("docs/client.md", agent_url).outputs[1] == "recorded\n"
     assert not run_page("clients/python/README.md", agent_url).names["decision"].fallback
     with Client(agent_url) as client:

@@ -62,13 +62,19 @@ def test_an_added_feature_can_be_asked_about_whatever_its_name(client, name):
 def test_the_types_name_what_the_agent_answers(client, name):
     client.observe(client.choose(name, context={"basket": 1}), 2)
     state, [segment] = client.get_experiment(name), client.get_segments(name, "basket")
+    ranking = f"{name}-ranking"  # has the fields that cannot go with context
+    ranked = client.create_experiment(ranking, ["a"], positions=2)
+    client.rank(ranking)
+    [ranked_row] = client.read_log(ranking).rows
+    summary, ranked_summary = client.list_experiments(name)
+    client.delete_experiment(ranking)
     for model, answer in [
-        (models.Experiment, state),
-        (models.ExperimentSummary, client.list_experiments(name)[0] | {"finished": "a"}),
+        (models.Experiment, state | ranked),
+        (models.ExperimentSummary, summary | ranked_summary | {"finished": "a"}),
         (models.Feature, state["features"][0]),
         (models.ExplainedArm, client.explain(name, {})[0]),
         (models.Segment, segment | {"other": True}),
         (models.SegmentArm, segment["arms"][0]),
-        (models.LogRow, client.read_log(name).rows[0]),
+        (models.LogRow, client.read_log(name).rows[0] | ranked_row),
     ]:
         assert model.__annotations__.keys() == answer.keys()

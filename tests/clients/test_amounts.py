@@ -11,10 +11,10 @@ from banditd_client import InvalidRequest, NoAnswer, Observe, UnknownDecision, m
 NUMBERS = itertools.count()
 # The tests of context and of finishing see these.
 ABSENT = {
-    models.Experiment: {"features"},
-    models.LogRow: {"context"},
+    models.Experiment: {"exposure", "exposure_intervals", "features"},
+    models.LogRow: {"position", "context"},
     models.Arm: {"harms", "dropped_by"},
-    models.ExperimentSummary: {"context", "finished"},
+    models.ExperimentSummary: {"positions", "context", "finished"},
 }
 
 

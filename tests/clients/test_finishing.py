@@ -74,7 +74,7 @@ def test_a_race_from_its_estimate_to_its_events(client, name):
         (models.Arm, old, {"amount"}),
         (models.Harm, old["harms"][0], set()),
         (models.Gain, new["versus_control"], set()),
-        (models.ExperimentSummary, client.list_experiments(name)[0], {"context"}),
+        (models.ExperimentSummary, client.list_experiments(name)[0], {"context", "positions"}),
         (models.Event, events[0], set()),
     ]:
         assert model.__annotations__.keys() - absent == answer.keys()

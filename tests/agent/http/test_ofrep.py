@@ -107,7 +107,7 @@ def test_bad_requests_have_the_protocols_shape_and_change_nothing(redis_rig):
         assert failure(rig.post(FLAG, content=content)) == (400, code)
     assert failure(rig.post(FLAG, content=b" " * (MIB + 1))) == (413, "GENERAL")
     assert failure(rig.get(FLAG)) == (405, "GENERAL")
-    assert failure(rig.post("/ofrep/v1/evaluate/flags", REQUEST), key="") == (404, "GENERAL")
+    assert failure(rig.post("/ofrep/v1/configuration", REQUEST), key="") == (404, "GENERAL")
     assert rig.dump() == before
 
 

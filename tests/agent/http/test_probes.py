@@ -51,6 +51,8 @@ def test_the_schema_describes_every_route_with_its_errors_and_keys(redis_rig):
         "/policies": {"get"},
         "/plan": {"post"},
         "/ofrep/v1/evaluate/flags/{name}": {"post"},
+        "/ofrep/v1/evaluate/flags": {"post"},
+        "/units/erase": {"post"},
         "/healthz": {"get"},
         "/readyz": {"get"},
         "/metrics": {"get"},

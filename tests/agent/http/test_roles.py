@@ -21,6 +21,7 @@ ROLES = {
         "POST /observe",
         "POST /observe/batch",
         "POST /ofrep/v1/evaluate/flags/{name}",
+        "POST /ofrep/v1/evaluate/flags",
     ],
     "read": [
         "GET /experiments",
@@ -40,6 +41,7 @@ ROLES = {
         "POST /experiments",
         "PATCH /experiments/{name}",
         "DELETE /experiments/{name}",
+        "POST /units/erase",
         "GET /backup",
         *(f"{method} /backup/{{name}}/copies/{{token}}" for method in ("PUT", "GET", "DELETE")),
         *(f"{method} /backup/{{name}}/stages/{{token}}" for method in ("PUT", "POST", "DELETE")),
@@ -75,4 +77,5 @@ def test_an_allowed_page_may_read_the_headers_of_a_log(redis_rig):
     headers = worker.get("/experiments/test/log", headers={"Origin": origin}).headers
     sent = {name for name in headers if name.startswith("log-")}
     assert sent
-    assert set(headers["access-control-expose-headers"].split(", ")) == sent | {"retry-after"}
+    exposed = set(headers["access-control-expose-headers"].split(", "))
+    assert exposed == sent | {"retry-after", "etag"}

@@ -18,6 +18,8 @@ EVERY_KEY = {
     "seed": 1,
     "holdout": 0.5,
     "log_size": 2_000_000,
+    "log_units": True,
+    "tags": ["web"],
 }
 OF_AMOUNTS = [key for key in KEYS if isinstance(key.check, dict) and "binary" not in key.check]
 OF_CONTEXT = [key for key in KEYS if key.since > 1 and not key.check]
@@ -166,6 +168,7 @@ def test_harm_to_any_key_gives_no_500_and_leaves_nothing_for_good(request, rig, 
         rig.redis.sadd(victim, "foreign")
     answers = [rig.post("/observe", report(open_decisions[0], guardrail="refund"))]
     answers += [*requests(rig.worker(), open_decisions[0]), rig.get(f"{PATH}/log")]
+    answers += [rig.get("/experiments?tag=web"), rig.post("/units/erase", {"unit": 0})]
     rig.watch()
     for answer in [*answers, rig.get(f"{PATH}/events")]:
         assert answer.status_code < 500 or refusal(answer) == DAMAGED

@@ -4,7 +4,7 @@ It adds the milliseconds in `OFFSET_KEY` to Redis's own time, so it needs a sing
 worker. Expiries stay as far from the moved clock as they would be from the true one.
 """
 
-from agent.store.scripts import SCRIPTS
+from agent.store.scripts import SCRIPTS, SHARED
 
 OFFSET_KEY = "clock-offset"
 
@@ -12,6 +12,7 @@ OFFSET_KEY = "clock-offset"
 def moved_clock(offset: str) -> str:
     """A Lua module for `Scripts.use_clock`. `offset` is a Lua expression, in milliseconds."""
     return f"""
+        {SHARED}
         local time, offset = redis.call('TIME'), {offset}
         return {{
           now = time[1] * 1000 + math.floor(time[2] / 1000) + offset,

@@ -13,6 +13,7 @@ an even split or the control.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +25,7 @@ from policies.evidence.counts import Evidence
 from policies.randomness import Rng
 
 
-@dataclass(frozen=True, slots=True)
-class Propensities:
+class Propensities(NamedTuple):
     """The next decision's propensities, one for each of `arms`."""
 
     arms: Sequence[int]
@@ -61,7 +61,11 @@ class Steering:
         chances = warm_start.probabilities(self.policy, evidence, warming)
         if warming:
             return Propensities(arms, chances.tolist(), 0.0, warming=True, reads_issued=True)
-        reads_issued = self.policy.reads_issued(evidence)
+        return self.after_policy(chances, arms, self.policy.reads_issued(evidence))
+
+    def after_policy(
+        self, chances: Floats, arms: Sequence[int], reads_issued: bool = False
+    ) -> Propensities:
         if self.leaves_policy_alone:
             return Propensities(arms, chances.tolist(), 0.0, False, reads_issued)
         if self.retrial:

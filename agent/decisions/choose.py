@@ -13,6 +13,7 @@ from agent.decisions.finished import FinishedDraft
 from agent.decisions.lane import Lane
 from agent.decisions.ranking import MOST_DECISIONS, RankingDraft
 from agent.decisions.units import Dominance, Holding, recall
+from agent.decisions.weighing import Weigher
 from agent.experiments import lifecycle
 from agent.learning.followers import Followers
 from agent.model.errors import ApiError
@@ -27,8 +28,8 @@ DEAR_TO_REDRAW = 10_000  # arms weighed for a group: far more work than a call t
 
 
 class Chooser:
-    def __init__(self, stored: ExperimentStore, followers: Followers) -> None:
-        self._stored, self._followers = stored, followers
+    def __init__(self, stored: ExperimentStore, followers: Followers, weigher: Weigher) -> None:
+        self._stored, self._followers, self._weigher = stored, followers, weigher
         self._lane = Lane(cohort=-1)
         self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
@@ -74,6 +75,7 @@ class Chooser:
                 if not fresh and rounds * len(settings.arms) > DEAR_TO_REDRAW:
                     view = None
                     continue
+                self._weigher.weigh(view)
                 kind = RankingDraft if settings.positions else Draft
                 draft = kind(view, requests, holdings, stored.now())
                 if pacing.is_small(settings, rounds):
@@ -103,12 +105,13 @@ class Chooser:
                 b"".join(bodies),
                 b"".join(draft.claims),
                 draft.unit_ids() if units else b"",
-                view.reading.spare_buckets,
+                view.spare_buckets,
                 draft.limited if experiment.settings.control else 0,
             )
             contexts = (b"\n".join(draft.contexts), int(draft.is_behind)) if draft.contexts else ()
             status, stamp, view = await stored.choose(view, issue, *contexts)
             if status == b"ok":
+                self._weigher.expect(view)
                 return answers(experiment, draft, bodies, stamp)
             if status == b"stale":
                 fresh = True

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from agent.decisions.choose import Chooser
+from agent.decisions.deadlines import Deadlines
 from agent.decisions.group_commit import MOST_WAITING, GroupCommit
 from agent.decisions.observe import observe, unknown
+from agent.decisions.weighing import Weigher
 from agent.learning.followers import Followers
 from agent.model.capacity import Capacity
 from agent.model.decision_id import experiment_of
@@ -25,15 +27,14 @@ class Queues:
     """Where one experiment's requests wait in this worker."""
 
     def __init__(
-        self,
-        stored: ExperimentStore,
-        followers: Followers,
-        room: Capacity,
-        on_idle: Callable[[], None],
+        self, stored: ExperimentStore, worker: "Dispatcher", on_idle: Callable[[], None]
     ) -> None:
         self.stored = stored
-        self.chooses = GroupCommit(Chooser(stored, followers).choose, stored.link, room, on_idle)
-        self.observes = GroupCommit(partial(observe, stored, followers), stored.link, room, on_idle)
+        models, limits = (worker.followers, worker.weigher), (worker.room, worker.deadlines)
+        self.chooses = GroupCommit(Chooser(stored, *models).choose, stored.link, *limits, on_idle)
+        self.observes = GroupCommit(
+            partial(observe, stored, *models), stored.link, *limits, on_idle
+        )
 
 
 class Dispatcher:
@@ -41,7 +42,8 @@ class Dispatcher:
         self._store = store
         self.queues: dict[str, Queues] = {}
         self.followers = Followers(store)
-        self.room = Capacity(MOST_WAITING)
+        self.weigher = Weigher()
+        self.room, self.deadlines = Capacity(MOST_WAITING), Deadlines()
 
     def choose(self, requests: list[Choose]) -> Awaitable[Sequence[Decision | ApiError]]:
         return self._issue(requests)
@@ -78,9 +80,7 @@ class Dispatcher:
             if len(self.queues) >= MOST_REMEMBERED:
                 del self.queues[next(iter(self.queues))]
             on_idle = partial(self._forget_if_unknown, name)
-            queues = self.queues[name] = Queues(
-                self._store.experiment(name), self.followers, self.room, on_idle
-            )
+            queues = self.queues[name] = Queues(self._store.experiment(name), self, on_idle)
         return queues
 
     def _forget_if_unknown(self, name: str) -> None:

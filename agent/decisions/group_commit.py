@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+from agent.decisions.deadlines import Deadlines
 from agent.model.capacity import Capacity
 from agent.model.errors import ApiError
 from agent.schemas.fields import MAX_BATCH
@@ -36,11 +37,13 @@ class GroupCommit(Generic[Request, Answer]):
         commit: Callable[[list[Request], float], Awaitable[Sequence[Answer | ApiError]]],
         link: Link,
         room: Capacity,
+        deadlines: Deadlines,
         on_idle: Callable[[], None],
     ) -> None:
         self._commit = commit
         self._link = link
         self._room = room
+        self._deadlines = deadlines
         self._on_idle = on_idle
         self._waiting: deque[
             tuple[list[Request], asyncio.Future[Sequence[Answer | ApiError]], float]
@@ -97,8 +100,12 @@ class GroupCommit(Generic[Request, Answer]):
         was_healthy, self._outage = self._outage is None, None
         seconds = self._link.patience - waited
         try:
-            async with asyncio.timeout(seconds):
-                return await self._commit(group, seconds)
+            async with asyncio.Timeout(None) as timeout:
+                self._deadlines.start(timeout, seconds)
+                try:
+                    return await self._commit(group, seconds)
+                finally:
+                    self._deadlines.end(timeout)
         except TimeoutError:
             outage = self._link.timed_out()
             if was_healthy and waited > self._link.patience / 2:

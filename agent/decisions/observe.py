@@ -7,6 +7,7 @@ from agent.decisions.harms import HarmMatcher, no_such_guardrail
 from agent.decisions.matching import needs_key, no_such_decision
 from agent.decisions.rewards import MATCHERS
 from agent.decisions.units import Holding, recall
+from agent.decisions.weighing import Weigher
 from agent.experiments import lifecycle
 from agent.learning.followers import Followers
 from agent.model.errors import ApiError
@@ -15,12 +16,19 @@ from agent.store.experiment import ExperimentStore
 
 
 async def observe(
-    stored: ExperimentStore, followers: Followers, requests: list[Observe], _seconds: float
+    stored: ExperimentStore,
+    followers: Followers,
+    weigher: Weigher,
+    requests: list[Observe],
+    _seconds: float,
 ) -> Sequence[Observation | ApiError]:
     try:
         if any(each.guardrail for each in requests):
             return await _with_harms(stored, followers, requests)
-        return await _settle(stored, followers, requests)
+        answers = await _settle(stored, followers, requests)
+        if stored.view:
+            weigher.expect(stored.view)
+        return answers
     except ApiError as error:
         if error.code != "unknown_experiment":
             raise

@@ -14,6 +14,9 @@ from agent.model.ticket import seat_of
 from policies.rules.random import Random
 from policies.steering import Steering
 
+SIDE_BY_SIDE = ("auto", "thompson")  # randomised, and with no parameters
+FEW_ARMS = 16
+
 
 class Experiment:
     def __init__(self, record: Record) -> None:
@@ -36,6 +39,7 @@ class Experiment:
         self.features = Features(settings.context) if settings.context else None
         self.rewards = REWARD_MODELS[settings.reward_model](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
+        self.kind = self._kind()
 
     def _steering(self) -> Steering:
         settings, retrial = self.settings, self.record.course.retrial
@@ -50,6 +54,19 @@ class Experiment:
             self.control,
             retrial[0] if retrial and not isinstance(policy, Random) else None,
         )
+
+    def _kind(self) -> tuple[str, int] | None:
+        """What it shares with those whose arms can be weighed along with its own, if any can."""
+        settings, steering, arms = self.settings, self.steering, self.arms
+        is_plain = (
+            settings.reward_model == "binary"
+            and steering.policy.name in SIDE_BY_SIDE
+            and settings.seed is None
+            and 1 < len(self.served) == len(arms) <= FEW_ARMS
+            and not (settings.reads_clock or settings.context or settings.acts)
+            and not (steering.warm_start or any(arm.prior or arm.imported for arm in arms))
+        )
+        return (steering.policy.name, len(arms)) if is_plain else None
 
     def is_overdue(self, now: int) -> bool:
         """Whether an arm has expired, and is yet to be removed."""

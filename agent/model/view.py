@@ -2,15 +2,19 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from agent.model.counts import checked_counts, departed_counts
 from agent.model.experiment import Experiment
+from agent.model.rewards.base import Reading
+from agent.model.rewards.binary import glance
 from agent.model.snapshot import Guard, Snapshot
 from policies.arrays import Floats, Ints
 from policies.evidence import pending
 from policies.evidence.counts import Evidence
+from policies.evidence.pending import Backlog
 from policies.ranking.lists import Ranker
 from policies.steering import Propensities
 
@@ -31,15 +35,33 @@ class View:
             snapshot.issued,
             snapshot.departed,
         )
-        self.reading = experiment.rewards.read(snapshot, self.counts)
-        self.evidence = self.reading.evidence
-        if forgotten := experiment.record.course.forgotten:
-            self.evidence = forgotten.since(self.evidence, self.level)
-        self.guard = self._guard()
         self.lasts = UNLIMITED  # decisions, until they change the propensities asked for so far
-        self._backlog = self.reading.backlog
         self._propensities: dict[tuple[int, ...], Propensities] = {}
         self._rankers: dict[tuple[int, ...], Ranker] = {}
+        if experiment.kind:  # it may never have to be read
+            trials, self.by_failures, self.spare_buckets = *glance(self.counts), b""
+        else:
+            trials = sum(self.evidence.trials.tolist())
+            self.by_failures = self.reading.by_failures
+            self.spare_buckets = self.reading.spare_buckets
+        self.guard = self._guard(trials)
+
+    @cached_property
+    def reading(self) -> Reading:
+        return self.experiment.rewards.read(self.snapshot, self.counts)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        evidence, forgotten = self.reading.evidence, self.experiment.record.course.forgotten
+        return forgotten.since(evidence, self.level) if forgotten else evidence
+
+    @cached_property
+    def _backlog(self) -> Backlog | None:
+        return self.reading.backlog
+
+    @property
+    def is_weighed(self) -> bool:
+        return bool(self._propensities)
 
     @property
     def level(self) -> float:
@@ -81,6 +103,11 @@ class View:
             self._limit(arms, propensities.values)
         return propensities
 
+    def take(self, propensities: Propensities, lasts: int) -> None:
+        """Those for all the arms, which were worked out elsewhere."""
+        self._propensities[self.experiment.served] = propensities
+        self._last(lasts)
+
     def after(self, decisions: Floats) -> "View":
         """To draw from, once each arm has that many more decisions, all of them pending."""
         view, awaited = copy(self), None
@@ -105,6 +132,9 @@ class View:
             if len(chances) < evidence.arms:
                 chances = np.bincount(arms, chances, evidence.arms).astype(float)
             lasts = int(pending.lasts(evidence, chances, self._backlog, settings.policy.randomised))
+        self._last(lasts)
+
+    def _last(self, lasts: int) -> None:
         self.lasts = min(self.lasts, lasts)
         if (most := self.snapshot.issued + lasts - 1) < self.guard.most_issued:
             self.guard = Guard(*self.guard[:-1], most)
@@ -116,12 +146,12 @@ class View:
             return False
         return self.evidence.awaited is None and self.guard.most_settled == self.guard.settled
 
-    def _guard(self) -> Guard:
+    def _guard(self, trials: float) -> Guard:
         """Unseeded randomised policies may reuse a view briefly while it misses under 1%."""
         settings, snapshot = self.experiment.settings, self.snapshot
         rewards = 0.0
         if settings.seed is None and settings.policy.randomised:
-            rewards = sum(self.evidence.trials.tolist())
+            rewards = trials
             if settings.feedback == "successes_only":  # most trials are silence, not rewards
                 rewards *= snapshot.settled / max(1, snapshot.issued)
         most_issued = UNLIMITED

@@ -1,7 +1,8 @@
 """The Lua scripts, each put together with the modules that it requires.
 
 Redis has no `require`, so we supply one. A module runs when it is first required, and so a script
-pays only for the features that its experiment uses.
+pays only for the features that its experiment uses. A module that is marked `SHARED` runs once for
+all the experiments of a joined call, so it must keep nothing of any one in a local.
 """
 
 import hashlib
@@ -21,10 +22,14 @@ WRITES = frozenset(
     | {"save", "announce", "delete", "erase", "publish", "probe"}
 )
 
+JOINED = frozenset({"choose", "observe", "observe_amounts", "recall"})
+SHARED = "-- Shared by the experiments of one call."
+
 _USUALLY_LOADED = 16  # modules, for which the table starts with room
+_UNSHARED = "unshared[#unshared + 1] = name\n"
 _REQUIRED = re.compile(r"require\('([\w/]+)'\)")
 # One function holds all the modules, since Lua would make a closure for each on every call.
-_REQUIRE = """local loaded, require = { %s }
+_REQUIRE = """local loaded, unshared, require = { %s }, {}
 local function make(name)
 %s
 end
@@ -37,6 +42,24 @@ function require(name)
   return module
 end
 """
+# agent/store/redis/joining.py has the form of a joined call.
+_JOINABLE = """local ALL_KEYS, ALL, KEYS, ARGV = KEYS, ARGV, KEYS, ARGV
+%s
+if ALL[1] ~= '*' then return main() end
+local function next_call()
+  for i, name in ipairs(unshared) do loaded[name], unshared[i] = nil, nil end
+  if loaded.experiment then loaded.experiment.open() end
+  return main()
+end
+local replies, at = {}, 2
+KEYS = {}
+for i, key in ipairs(ALL_KEYS) do
+  local last = at + ALL[at]
+  KEYS[1], ARGV, at = key, { unpack(ALL, at + 1, last) }, last + 1
+  local is_done, reply = pcall(next_call)
+  replies[i] = is_done and reply or { err = tostring(type(reply) == 'table' and reply.err or reply) }
+end
+return replies"""
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
 _CONFIRMABLE = """local reply = (function() %s
@@ -65,12 +88,20 @@ class Scripts(dict[str, Script]):
                 modules[name] = self._clock if name == "clock" else _module(name)
                 wanted += _REQUIRED.findall(modules[name])
         names = "".join(f"['{name}'] = nil, " for name in list(modules)[:_USUALLY_LOADED])
-        bodies = (f"if name == '{name}' then\n{text}\nend\n" for name, text in modules.items())
+        bodies = (
+            f"if name == '{name}' then\n{'' if SHARED in text else _UNSHARED}{text}\nend\n"
+            for name, text in modules.items()
+        )
         return _REQUIRE % (names, "".join(bodies)) + main
 
     def __missing__(self, name: str) -> Script:
-        text = self.assemble(_file("agent.store", f"lua/{name}.lua"))
-        self[name] = Script(_source(text), _source(_CONFIRMABLE % text) if name in WRITES else None)
+        text = _file("agent.store", f"lua/{name}.lua")
+        if name in JOINED:
+            text = _JOINABLE % self.assemble(f"local function main()\n{text}\nend")
+        else:
+            text = self.assemble(text)
+        confirmable = _source(_CONFIRMABLE % text) if name in WRITES else None
+        self[name] = Script(_source(text), confirmable, name in JOINED)
         return self[name]
 
 
@@ -78,7 +109,7 @@ class Scripts(dict[str, Script]):
 def _module(name: str) -> str:
     """A file of lua/lib or of a reward model, or something that is declared in Python."""
     if name == "formats":
-        return f"return {{ NEWEST = {NEWEST_FORMAT} }}"
+        return f"{SHARED}\nreturn {{ NEWEST = {NEWEST_FORMAT} }}"
     if name == "declared_keys":
         return _declared_keys()
     if name == "rewards":

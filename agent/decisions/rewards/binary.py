@@ -99,7 +99,7 @@ class BinaryMatcher(Matcher):
 
     def commit(self, stored: ExperimentStore, view: View, claims: bytes) -> Awaitable[Reply]:
         reports, details = b"".join(self._reports), b"".join(self._details)
-        by_failures = int(view.reading.by_failures)
+        by_failures = int(view.by_failures)
         signs = self._unmatched, self._ambiguous, self._doubtful
         return stored.observe(view, Settlement(reports, claims, details, by_failures, *signs))
 

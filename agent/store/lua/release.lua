@@ -8,7 +8,8 @@ local queue, progress = ARGV[1], ARGV[2] -- as the watcher saw it, or empty if i
 local seen_at, pause = tonumber(ARGV[3]), tonumber(ARGV[4])
 
 local YOUNG_MS = 2000 -- silence is no sign of a shift before then, as in reports/shifts.py
-local key, state = agenda.shard .. queue, require('experiment').state
+local shard, name = agenda.place()
+local key, state = shard .. queue, require('experiment').state
 local is_watched = progress ~= '' and state.revision and queue == agenda.queue()
 
 -- When time alone will next show something, if it will.
@@ -21,11 +22,11 @@ local function reminder()
 end
 
 local again = is_watched and math.min(reminder() or math.huge, tonumber(state.next_expiry) or math.huge)
-if again and again < math.huge then redis.call('ZADD', key, digits(again), agenda.name .. ' ') end
+if again and again < math.huge then redis.call('ZADD', key, digits(again), name .. ' ') end
 if is_watched and progress ~= agenda.progress() then
-  redis.call('ZADD', key, digits(now + pause), agenda.name)
+  redis.call('ZADD', key, digits(now + pause), name)
 else
-  redis.call('ZREM', key, agenda.name)
+  redis.call('ZREM', key, name)
 end
 if is_watched then agenda.prolong(key) end
 return { 'ok' }

@@ -48,6 +48,7 @@ class Source(NamedTuple):
 class Script(NamedTuple):
     plain: Source
     confirmable: Source | None  # for --wait-replicas, if its answer promises a write
+    joins: bool = False  # one call of it can serve several experiments
 
 
 class BadData(ApiError):
@@ -89,7 +90,11 @@ class Link:
                 # command with a missing key, so declaring one keeps them off half-moved state.
                 keys = (b"2", key, f"{key}:absent") if topology.clustered else (b"1", key)
                 pipe = topology.pipe(key)
-                reply = await pipe.send(b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm)
+                # A cluster's script stays in one slot.
+                joins = script.joins and not (topology.clustered or self.in_memory)
+                reply = await pipe.send(
+                    b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm, joins=joins
+                )
                 if isinstance(reply, exceptions.NoScriptError):
                     reply = await pipe.send(
                         b"EVAL", source.text, *keys, *arguments, confirm=confirm

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from itertools import chain
 from typing import Any
 
 from hiredis import pack_command
@@ -9,8 +10,9 @@ from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ReadOnlyError, RedisError, ResponseError
 
 from agent.store.redis.causes import REPLICA, NotReplicated, cause_of
+from agent.store.redis.joining import Argument as Argument
+from agent.store.redis.joining import Command, grouped, joined, parted
 
-Argument = bytes | str | int | float
 MOST_PER_TRIP = 256
 REPLICA_WAIT_MS = 500
 # A demoted master still answers reads, from data that may be stale. It refuses this script, which
@@ -41,13 +43,18 @@ class Pipe:
         self._replicas = replicas
         self._check_master = check_master
         self._check_due = 0.0
-        self._waiting: list[tuple[tuple[Argument, ...], asyncio.Future[Any], bool]] = []
+        self._waiting: list[tuple[Command, asyncio.Future[Any], bool, Argument | None]] = []
         self._sender: asyncio.Task[None] | None = None
 
-    def send(self, *command: Argument, confirm: bool = False) -> asyncio.Future[Any]:
-        """With `confirm`, the reply stands only if the replicas have what the command wrote."""
-        future = asyncio.get_running_loop().create_future()
-        self._waiting.append((command, future, confirm))
+    def send(
+        self, *command: Argument, confirm: bool = False, joins: bool = False
+    ) -> asyncio.Future[Any]:
+        """With `confirm`, the reply stands only if the replicas have what the command wrote.
+
+        With `joins`, it is a script on one key that may share its call with others.
+        """
+        future: asyncio.Future[Any] = asyncio.Future()
+        self._waiting.append((command, future, confirm, command[1] if joins else None))
         if self._sender is None:
             self._sender = asyncio.create_task(self._drain())
         return future
@@ -62,12 +69,13 @@ class Pipe:
             while self._waiting:
                 trip = [call for call in self._waiting[:MOST_PER_TRIP] if not call[1].done()]
                 del self._waiting[:MOST_PER_TRIP]
-                commands = [command for command, _, _ in trip]
-                if waits := any(confirm for _, _, confirm in trip):
-                    commands.append((b"WAIT", self._replicas, REPLICA_WAIT_MS))
+                groups = [[trip[k] for k in group] for group in grouped([call[3] for call in trip])]
+                commands = [[call[0] for call in group] for group in groups]
+                if waits := any(call[2] for call in trip):
+                    commands.append([(b"WAIT", self._replicas, REPLICA_WAIT_MS)])
                 replies = await self._round_trip(commands) if trip else []
                 doubt = self._doubt(replies.pop()) if waits else None
-                for (_, future, confirm), reply in zip(trip, replies, strict=True):
+                for (_, future, confirm, _), reply in zip(chain(*groups), replies, strict=True):
                     if not future.done():
                         doubted = doubt and confirm and not isinstance(reply, Exception)
                         future.set_result(doubt if doubted else reply)
@@ -81,28 +89,29 @@ class Pipe:
             return confirmed
         return NotReplicated(f"WAIT {self._replicas} gave {confirmed!r}")
 
-    async def _round_trip(self, commands: list[tuple[Argument, ...]]) -> list[Any]:
+    async def _round_trip(self, groups: list[list[Command]]) -> list[Any]:
+        """A reply for each command. A group of several goes as one."""
         connection = self._connection
         replies: list[Any] = []
-        wanted = len(commands)
+        wanted = sum(map(len, groups))
         if self._check_master and (now := time.monotonic()) >= self._check_due:
-            commands, self._check_due = [*commands, MASTER_CHECK], now + MASTER_CHECK_SECONDS
+            groups, self._check_due = [*groups, [MASTER_CHECK]], now + MASTER_CHECK_SECONDS
         try:
             async with asyncio.timeout(self._timeout):
                 # Not `connection.pack_commands`, which takes each argument through Python first.
-                packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]
+                packed = b"".join(map(pack_command, map(joined, groups)))  # type: ignore[arg-type]
                 await connection.send_packed_command(packed, check_health=False)
-                for _ in commands:
+                for group in groups:
                     try:
-                        replies.append(await connection.read_response())
+                        some = parted(await connection.read_response(), len(group))
                     except ResponseError as refusal:
-                        if cause_of(refusal) == REPLICA:
-                            await self._hang_up()
-                            demoted = ReadOnlyError(str(refusal), status_code="READONLY")
-                            # An error stands: a script that failed halfway must not be resent.
-                            replies = [r if isinstance(r, Exception) else demoted for r in replies]
-                            return replies + [demoted] * (wanted - len(replies))
-                        replies.append(refusal)
+                        some = [refusal] * len(group)
+                    replies += some
+                    if demoted := _demotion(some):
+                        await self._hang_up()
+                        # An error stands: a script that failed halfway must not be resent.
+                        replies = [r if _is_failure(r) else demoted for r in replies[:wanted]]
+                        return replies + [demoted] * (wanted - len(replies))
         except (RedisError, OSError) as error:  # a timeout is an OSError too
             await self._hang_up()
             replies += [error] * (wanted - len(replies))
@@ -111,3 +120,14 @@ class Pipe:
     async def _hang_up(self) -> None:
         self._check_due = 0.0
         await self._connection.disconnect(nowait=True)
+
+
+def _demotion(replies: list[Any]) -> ReadOnlyError | None:
+    for reply in replies:
+        if isinstance(reply, ResponseError) and cause_of(reply) == REPLICA:
+            return ReadOnlyError(str(reply), status_code="READONLY")
+    return None
+
+
+def _is_failure(reply: Any) -> bool:
+    return isinstance(reply, Exception) and cause_of(reply) != REPLICA

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from agent.decisions import group_commit
+from agent.decisions.deadlines import Deadlines
 from agent.decisions.group_commit import GroupCommit
 from agent.http.body import MIB, MOST_ARRIVING
 from agent.model.capacity import Capacity
@@ -65,7 +66,7 @@ def test_running_out_of_time_is_blamed_on_its_cause(
         return ["served"] * len(group)
 
     async def second():
-        queue = GroupCommit(commit, link, room, lambda: None)
+        queue = GroupCommit(commit, link, room, Deadlines(), lambda: None)
         queue.submit(["first"] * 1000)
         return await queue.submit(["second"])
 

@@ -73,11 +73,17 @@ class BinaryRewards:
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
         sums = self._ripened(snapshot, counts)
-        by_failures = not sums.waiting and _mostly_successes(counts)
+        by_failures = not sums.waiting and glance(counts)[1]
         backlog = self._backlog(counts, sums)
         evidence = self._evidence(counts, sums.successes, sums.failures, sums.fading, backlog)
         shown = sum(sums.shown.tolist())
         return Reading(evidence, shown, sums.fading, sums.waiting, sums.spare, by_failures, backlog)
+
+    def side_by_side(self, snapshot: Snapshot, counts: Ints) -> tuple[Evidence, Backlog | None]:
+        """Of experiments of one `Experiment.kind`. `counts` is [arms, experiments, 5]."""
+        sums = self._ripened(snapshot, counts)
+        backlog = self._backlog(counts, sums)
+        return self._evidence(counts, sums.successes, sums.failures, None, backlog), backlog
 
     def _ripened(self, snapshot: Snapshot, counts: Ints) -> Sums:
         """Fade the counts, and let silence count as far as it has ripened."""
@@ -122,11 +128,17 @@ class BinaryRewards:
             left = np.exp2(np.minimum(self._levels - fading.level, 0)) if fading else 1.0
             won, lost = self.imported * left
             successes, failures = successes + won, failures + lost
-        return Evidence(successes, failures, counts[:, 0].astype(float), *self._priors, awaited)
+        return Evidence(successes, failures, counts.T[0].astype(float), *self._priors, awaited)
 
 
-def _mostly_successes(counts: Ints) -> bool:
+def glance(counts: Ints) -> tuple[int, bool]:
+    """The trials and a reading's `by_failures`, where the evidence is the counts alone."""
+    totals = list(map(sum, counts.T.tolist()))
+    return totals[1] + totals[2], _mostly_successes(totals)
+
+
+def _mostly_successes(totals: list[int]) -> bool:
     """And failures are not rare merely because the application seldom reports them."""
-    decisions, successes, failures, _, cancelled = map(sum, counts.T.tolist())
+    decisions, successes, failures, _, cancelled = totals
     reported = 200 * failures >= successes and 4 * successes > decisions - cancelled
     return bool(reported and successes >= max(LEAST_SUCCESSES, failures + cancelled))

@@ -1,4 +1,5 @@
 -- What Redis sums for rewards of 0 or 1, beyond the counts that every experiment has.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local ticket = require('ticket')

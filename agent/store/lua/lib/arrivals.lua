@@ -1,4 +1,5 @@
 -- What every group of observes leaves behind, whatever a reward is.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local digits = require('numbers').digits

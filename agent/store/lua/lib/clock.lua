@@ -1,4 +1,5 @@
 -- The time in milliseconds, on Redis's clock. No other module reads one.
+-- Shared by the experiments of one call.
 
 local time = redis.call('TIME')
 

@@ -1,20 +1,21 @@
 -- A cohort is the decisions issued in one span of time; they close together. Its hash holds the
 -- open decisions of each seat, and a receipt for each lane. A lane is one worker's run of
 -- decisions in a cohort, and its bit field holds four bits for each.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local digits = require('numbers').digits
 local ticket = require('ticket')
 local now = require('clock').now
 
-local base, state = experiment.base, experiment.state
+local state = experiment.state
 local cohorts = {}
 
 function cohorts.at(time) return math.floor(time / state.span) end
 function cohorts.closing_time(cohort) return (cohort + 1) * state.span + state.window end
-function cohorts.key(cohort) return base .. 'cohort:' .. digits(cohort) end
-function cohorts.contexts_key(cohort) return base .. 'contexts:' .. digits(cohort) end
-function cohorts.lane_key(cohort, lane) return base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
+function cohorts.key(cohort) return experiment.base .. 'cohort:' .. digits(cohort) end
+function cohorts.contexts_key(cohort) return experiment.base .. 'contexts:' .. digits(cohort) end
+function cohorts.lane_key(cohort, lane) return experiment.base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
 
 function cohorts.outcome(held)
   local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)

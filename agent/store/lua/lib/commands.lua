@@ -1,4 +1,5 @@
 -- Redis commands with many arguments or many results.
+-- Shared by the experiments of one call.
 
 local digits = require('numbers').digits
 

@@ -1,4 +1,5 @@
 -- A row of counts: one 64-bit integer for each of these columns. `counts` has a row for each arm.
+-- Shared by the experiments of one call.
 
 local numbers = require('numbers')
 local ticket = require('ticket')

@@ -4,6 +4,7 @@
 -- `shown` is each arm's decisions less its cancels. A bucket is stored as a copy of `shown` from
 -- just before its first decision, after the time of the decision before that. Its counts are the
 -- difference from the next copy, so deleting a copy merges two buckets.
+-- Shared by the experiments of one call.
 
 local commands = require('commands')
 local experiment = require('experiment')
@@ -11,29 +12,29 @@ local numbers = require('numbers')
 local ticket = require('ticket')
 local now = require('clock').now
 
-local base, state, tally = experiment.base, experiment.state, numbers.tally
+local state, tally = experiment.state, numbers.tally
 local REACHED, LONGEST_LAG = 128, 129 -- in `delays`, past the last bin
 local delay = {}
 
 function delay.issued(by_arm, spare_buckets)
   local last = tonumber(state.last_issue or 0)
   if math.floor(now / 1000) > math.floor(last / 1000) then
-    local shown = redis.call('GET', base .. 'shown') or ''
-    redis.call('HSET', base .. 'buckets', numbers.digits(now), numbers.encode(last, 6) .. shown)
+    local shown = redis.call('GET', experiment.base .. 'shown') or ''
+    redis.call('HSET', experiment.base .. 'buckets', numbers.digits(now), numbers.encode(last, 6) .. shown)
     for start in string.gmatch(spare_buckets, '%d+') do
-      redis.call('HDEL', base .. 'buckets', start)
+      redis.call('HDEL', experiment.base .. 'buckets', start)
     end
   end
   experiment.set('last_issue', numbers.digits(math.max(last, now)))
-  commands.add(base .. 'shown', by_arm)
+  commands.add(experiment.base .. 'shown', by_arm)
 end
 
 -- Take cancelled decisions out of `shown`, and out of every copy made since they were issued.
 local function unshow(cancels)
   local shown = {}
   for _, cancel in ipairs(cancels) do tally(shown, cancel.arm, -1) end
-  commands.add(base .. 'shown', shown)
-  for start, copy in pairs(commands.as_map(redis.call('HGETALL', base .. 'buckets'))) do
+  commands.add(experiment.base .. 'shown', shown)
+  for start, copy in pairs(commands.as_map(redis.call('HGETALL', experiment.base .. 'buckets'))) do
     local before, began = {}, tonumber(start)
     for _, cancel in ipairs(cancels) do
       if cancel.time < began then tally(before, cancel.arm, 1) end
@@ -45,7 +46,7 @@ local function unshow(cancels)
         copy = string.sub(copy, 1, at) .. numbers.encode(left, 8) .. string.sub(copy, at + 9)
       end
     end
-    if next(before) then redis.call('HSET', base .. 'buckets', start, copy) end
+    if next(before) then redis.call('HSET', experiment.base .. 'buckets', start, copy) end
   end
 end
 
@@ -61,7 +62,7 @@ end
 -- How far the reports have reached, and the longest that one has taken. They are kept only once an
 -- observe has said when it occurred, and one that does not say is taken to have occurred just now.
 local function note_reach(timed, latest, earliest)
-  local key = base .. 'delays'
+  local key = experiment.base .. 'delays'
   if not timed and redis.call('STRLEN', key) <= 8 * REACHED then return end
   local old = redis.call('BITFIELD', key, 'GET', 'i64', '#' .. REACHED, 'GET', 'i64', '#' .. LONGEST_LAG)
   redis.call('BITFIELD', key,
@@ -80,16 +81,16 @@ function delay.settled(settled)
     end
     if each.outcome == ticket.CANCELLED then cancels[#cancels + 1] = each end
   end
-  commands.add(base .. 'delays', delays)
+  commands.add(experiment.base .. 'delays', delays)
   if latest > 0 then note_reach(timed, latest, earliest) end
   if #cancels > 0 then unshow(cancels) end
 end
 
 function delay.sums()
-  local delays = redis.call('GET', base .. 'delays') or ''
+  local delays = redis.call('GET', experiment.base .. 'delays') or ''
   local counts, gone = require('counts'), state.roster and require('departed').counts() or ''
   local departed = counts.at(gone, 0, counts.DECISIONS) - counts.at(gone, 0, counts.CANCELLED)
-  return { tonumber(state.last_issue or 0), delays, redis.call('HGETALL', base .. 'buckets'), departed }
+  return { tonumber(state.last_issue or 0), delays, redis.call('HGETALL', experiment.base .. 'buckets'), departed }
 end
 
 return delay

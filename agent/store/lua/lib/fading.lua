@@ -1,6 +1,7 @@
 -- Fading with no work as time passes: later evidence is stored with more weight, and readers
 -- scale it back. A level is a count of half-lives; a stored 1 is worth 1 at the level `fade_base`.
 -- The reward model says what the fields of `faded` are.
+-- Shared by the experiments of one call.
 
 local commands = require('commands')
 local experiment = require('experiment')
@@ -8,9 +9,10 @@ local numbers = require('numbers')
 local now = require('clock').now
 
 local state, set, exact = experiment.state, experiment.set, numbers.exact
-local key = experiment.base .. 'faded'
 local MOST_CHANGES = 32
 local fading = {}
+
+local function key() return experiment.base .. 'faded' end
 
 -- The time and the level of each recent change of half-life, oldest first. Open decisions need
 -- them: a late success or cancel must weigh what is left of its decision.
@@ -51,14 +53,14 @@ function fading.weight(time) return 2 ^ (level_at(time) - level_at(now)) end
 function fading.add(amounts)
   local ahead = level_at(now) - state.fade_base
   if ahead > 32 then
-    for field, value in pairs(commands.as_map(redis.call('HGETALL', key))) do
-      redis.call('HSET', key, field, exact(value * 2 ^ -math.min(ahead, 200)))
+    for field, value in pairs(commands.as_map(redis.call('HGETALL', key()))) do
+      redis.call('HSET', key(), field, exact(value * 2 ^ -math.min(ahead, 200)))
     end
     set('fade_base', exact(level_at(now)))
     ahead = 0
   end
   for field, amount in pairs(amounts) do
-    redis.call('HINCRBYFLOAT', key, field, exact(amount * 2 ^ ahead))
+    redis.call('HINCRBYFLOAT', key(), field, exact(amount * 2 ^ ahead))
   end
 end
 
@@ -66,18 +68,18 @@ end
 -- `lifetime_totals` gives the fields to start from, if nothing has faded yet.
 function fading.change(half_life, lifetime_totals)
   if half_life == state.half_life then return end
-  if not half_life then return redis.call('UNLINK', key) end
+  if not half_life then return redis.call('UNLINK', key()) end
   local level = state.half_life and level_at(now) or 0
   set('fade_past', state.half_life and changes_in_reach())
   set('fade_level', exact(level))
   set('fade_since', numbers.digits(now))
   if state.half_life then return end
   set('fade_base', 0)
-  for field, total in pairs(lifetime_totals()) do redis.call('HSET', key, field, exact(total)) end
+  for field, total in pairs(lifetime_totals()) do redis.call('HSET', key(), field, exact(total)) end
 end
 
 function fading.sums()
-  return { exact(level_at(now)), state.fade_base, changes(), redis.call('HGETALL', key) }
+  return { exact(level_at(now)), state.fade_base, changes(), redis.call('HGETALL', key()) }
 end
 
 return fading

@@ -1,4 +1,5 @@
 -- Which of a unit's tickets matter.
+-- Shared by the experiments of one call.
 
 local cohorts = require('cohorts')
 local ticket = require('ticket')

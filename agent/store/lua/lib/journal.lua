@@ -7,7 +7,8 @@ local experiment = require('experiment')
 local digits = require('numbers').digits
 local now = require('clock').now
 
-local base, outbox = experiment.base, agenda.shard .. 'outbox'
+local shard, name = agenda.place()
+local base, outbox = experiment.base, shard .. 'outbox'
 local MOST_EVENTS, MOST_WAITING, OUTBOX_LIFE_MS = 500, 500, '2592000000'
 local TURNOVER_BYTES = 8192
 local journal = {}
@@ -47,7 +48,7 @@ function journal.write(events, memory, posts)
   for mark, event in string.gmatch(events, '(~?)([^\n]+)') do
     local start = string.format('%s %04d%s ', digits(now), place, mark)
     redis.call('RPUSH', base .. 'journal', start .. experiment.state.incarnation .. ' ' .. event)
-    if posts == '1' then post(start .. agenda.name .. ' ' .. event) end
+    if posts == '1' then post(start .. name .. ' ' .. event) end
     place = place + 1
   end
   if string.sub(events, 1, 1) == '~' then thin_turnover(base .. 'journal') end

@@ -1,6 +1,7 @@
 -- A row of the log may end in a label: its unit's id, when it was last observed (6 bytes), the unit's
 -- hash (12), and the id's length (2). LABELLED is then added to its outcome. Without `log_units` only a
 -- row with a context has one, with the hash alone, by which an erasure finds it.
+-- Shared by the experiments of one call.
 
 local log = require('log')
 local numbers = require('numbers')

@@ -1,4 +1,5 @@
 -- The counts behind the lift: a row for the policy's decisions, and one for the holdout's.
+-- Shared by the experiments of one call.
 
 local commands = require('commands')
 local counts = require('counts')
@@ -7,7 +8,6 @@ local restarts = require('restarts')
 local ticket = require('ticket')
 local tally = require('numbers').tally
 
-local key = experiment.base .. 'lift'
 local COMPARED, HOLDOUT = ticket.COMPARED, ticket.HOLDOUT
 local lift = {}
 
@@ -22,7 +22,7 @@ function lift.issued(by_flags)
     local row = row_of(flags)
     if row then tally(amounts, row * counts.WIDTH + counts.DECISIONS, count) end
   end
-  commands.add(key, amounts)
+  commands.add(experiment.base .. 'lift', amounts)
 end
 
 -- Gives the row that a settled decision counts in, if any.
@@ -37,7 +37,7 @@ function lift.settled(settled)
     local row = row_for(each)
     if row then counts.tally(amounts, row, each) end
   end
-  commands.add(key, amounts)
+  commands.add(experiment.base .. 'lift', amounts)
 end
 
 -- Call with each save. The state has `lift_holdout` once there has been a holdout.

@@ -1,17 +1,20 @@
 -- The decision log: a list of the latest decisions with none missing, each a ticket, its outcome and any context.
 -- A long log keeps only its newest rows here, and the rest in `segments`.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local digits = require('numbers').digits
 local ticket = require('ticket')
 
-local state, key = experiment.state, experiment.base .. 'log'
+local state = experiment.state
 local log = {}
+
+local function key() return experiment.base .. 'log' end
 
 function log.trim()
   if state.sealed then require('segments').trim() end
-  if not state.log_size then return redis.call('UNLINK', key, experiment.base .. 'departed_names') end
-  redis.call('LTRIM', key, '-' .. state.log_size, -1)
+  if not state.log_size then return redis.call('UNLINK', key(), experiment.base .. 'departed_names') end
+  redis.call('LTRIM', key(), '-' .. state.log_size, -1)
 end
 
 function log.rows(count, ticket_at)
@@ -22,7 +25,7 @@ end
 
 -- Call once the state counts these decisions.
 function log.issued(rows)
-  local length = redis.call('RPUSH', key, unpack(rows))
+  local length = redis.call('RPUSH', key(), unpack(rows))
   if state.segment_size and length >= tonumber(state.segment_size) then require('segments').seal() end
   if state.sealed or length > tonumber(state.log_size) then log.trim() end
 end
@@ -30,7 +33,7 @@ end
 -- The list that holds a position, or the first after it, and the position after its last row.
 function log.find(position)
   if state.sealed and position < tonumber(state.sealed) then return require('segments').find(position) end
-  return key, tonumber(state.issued)
+  return key(), tonumber(state.issued)
 end
 
 -- The position of the oldest row.
@@ -53,15 +56,15 @@ end
 -- A report is the new row, and its position says how far from the end the old one is.
 function log.settled(settled)
   if state.log_units or state.context and state.next_free then return require('labels').settled(settled) end
-  local issued, kept = tonumber(state.issued), redis.call('LLEN', key)
+  local issued, kept = tonumber(state.issued), redis.call('LLEN', key())
   for _, each in ipairs(settled) do
     local back = (issued - ticket.position(each.report)) % 2 ^ 32
     local there = back >= 1 and back <= kept
     if there and issued > 2 ^ 32 then -- positions have wrapped, so it may be a newer decision's row
-      there = ticket.time(redis.call('LINDEX', key, -back)) == each.time
+      there = ticket.time(redis.call('LINDEX', key(), -back)) == each.time
     end
     if there then
-      redis.call('LSET', key, digits(-back), each.report)
+      redis.call('LSET', key(), digits(-back), each.report)
     elseif state.sealed and back > kept then
       log.rewrite(each.report, function() return each.report end)
     end

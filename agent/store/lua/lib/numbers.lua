@@ -1,4 +1,5 @@
 -- Numbers as text and as big-endian bytes.
+-- Shared by the experiments of one call.
 
 local numbers = {}
 local byte, char, format = string.byte, string.char, string.format

@@ -2,6 +2,7 @@
 -- `owners:C` has an entry under the stamp of each decision of cohort C that needs one: the unit's
 -- hash (12 bytes), whether the decision is out of the verdict and the lift (1), and the ticket that
 -- steering moved the unit from, if it did. The field `moved` says that a unit was moved from C.
+-- Shared by the experiments of one call.
 
 local cohorts = require('cohorts')
 local experiment = require('experiment')

@@ -1,4 +1,5 @@
 -- Whether there is an experiment under this name, in a form that these scripts can use.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local now = require('clock').now

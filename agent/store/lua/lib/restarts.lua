@@ -1,4 +1,5 @@
 -- The verdict and the lift start again when a setting that they rest on changes.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local ticket = require('ticket')

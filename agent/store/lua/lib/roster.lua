@@ -1,5 +1,6 @@
 -- Which row a ticket's seat leads to, once arms have been removed. agent/model/roster.py explains.
 -- The state's `roster` has for each seat its arm's row (2 bytes), and the stamp at which that took it.
+-- Shared by the experiments of one call.
 
 local numbers = require('numbers')
 local state = require('experiment').state

@@ -1,5 +1,6 @@
 -- A ticket is a decision's time (6 bytes), position (4), lane (4), number (2), flags and seat (2),
 -- weight (4) and propensity (8). agent/model/ticket.py has the same layout.
+-- Shared by the experiments of one call.
 
 local numbers = require('numbers')
 

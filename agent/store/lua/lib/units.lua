@@ -2,6 +2,7 @@
 -- generations, a hash each, so that whole generations can be freed at once.
 -- A claim is a unit's hash (12 bytes), the stamp of its latest ticket as the worker saw it (10),
 -- and the index of a new decision for it (2).
+-- Shared by the experiments of one call.
 
 local commands = require('commands')
 local experiment = require('experiment')
@@ -9,12 +10,11 @@ local numbers = require('numbers')
 local ticket = require('ticket')
 local now = require('clock').now
 
-local base, state, set, digits = experiment.base, experiment.state, experiment.set, numbers.digits
+local state, set, digits = experiment.state, experiment.set, numbers.digits
 local DIGEST, CLAIM, TICKET, STAMP = 12, 24, ticket.SIZE, ticket.STAMP
-local MOST_TICKETS = math.max(32, 8 * (tonumber(state.positions) or 0))
 local units = { DIGEST = DIGEST }
 
-local function generation_key(generation) return base .. 'units:' .. generation end
+local function generation_key(generation) return experiment.base .. 'units:' .. generation end
 
 -- A unit is needed while it is sticky, and while it can be observed.
 local function life() return math.max(state.sticky, state.window + state.span) end
@@ -38,7 +38,7 @@ function units.tickets(packed, width)
     digests[i], tickets[i] = string.sub(packed, (i - 1) * width + 1, (i - 1) * width + DIGEST), ''
   end
   if not digests[1] then return tickets end
-  for _, generation in ipairs(redis.call('ZRANGE', base .. 'units', 0, -1)) do
+  for _, generation in ipairs(redis.call('ZRANGE', experiment.base .. 'units', 0, -1)) do
     local held = redis.call('HMGET', generation_key(generation), unpack(digests))
     for i = 1, #digests do tickets[i] = tickets[i] .. (held[i] or '') end
   end
@@ -65,18 +65,19 @@ end
 
 function units.append(key, digest, new)
   local tickets = redis.call('HGET', key, digest) or ''
-  if #tickets >= MOST_TICKETS * TICKET then tickets = require('holdings').without_one(tickets) end
+  local most = math.max(32, 8 * (tonumber(state.positions) or 0))
+  if #tickets >= most * TICKET then tickets = require('holdings').without_one(tickets) end
   redis.call('HSET', key, digest, tickets .. new)
 end
 
 function units.written(key)
-  redis.call('ZADD', base .. 'units', digits(now), state.generation)
+  redis.call('ZADD', experiment.base .. 'units', digits(now), state.generation)
   experiment.expire(key, now + life() + 1000)
   if not state.next_free then set('next_free', digits(now + life())) end
 end
 
 function units.forget(digest)
-  for generation in pairs(generations(base)) do redis.call('HDEL', generation_key(generation), digest) end
+  for generation in pairs(generations(experiment.base)) do redis.call('HDEL', generation_key(generation), digest) end
 end
 
 -- `held` is what `claims_hold` gave.
@@ -85,7 +86,7 @@ function units.remember(claims, held, ticket_at)
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
   -- Where events are the rule, the id itself does.
   local has_events = not require('rewards').TAKES_MANY_EVENTS
-    and (state.guardrails or state.positions or redis.call('ZCARD', base .. 'events') > 0)
+    and (state.guardrails or state.positions or redis.call('ZCARD', experiment.base .. 'events') > 0)
   for at = 0, #claims - CLAIM, CLAIM do
     local digest = string.sub(claims, at + 1, at + DIGEST)
     local new = ticket_at(numbers.u16(claims, at + 23))
@@ -100,11 +101,11 @@ end
 
 function units.free_due()
   local next_free
-  for generation, written in pairs(generations(base)) do
+  for generation, written in pairs(generations(experiment.base)) do
     local ends = written + life()
     if ends <= now then
       redis.call('UNLINK', generation_key(generation))
-      redis.call('ZREM', base .. 'units', generation)
+      redis.call('ZREM', experiment.base .. 'units', generation)
     else
       next_free = math.min(next_free or ends, ends)
     end

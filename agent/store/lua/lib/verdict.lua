@@ -1,24 +1,25 @@
 -- The verdict's sums for its present stage, weighted as docs/verdict.md says. `weights` has each
 -- arm's successes. While failures are the rarer outcome they tell more, and `failures` then has, at
 -- twice an arm's index, the successes of that time, and in the next field its other outcomes.
+-- Shared by the experiments of one call.
 
 local experiment = require('experiment')
 local numbers = require('numbers')
 local restarts = require('restarts')
 local ticket = require('ticket')
 
-local base, state = experiment.base, experiment.state
+local state = experiment.state
 local verdict = {}
 
 local function add(suffix, amounts)
   for field, weight in pairs(amounts) do
-    redis.call('HINCRBYFLOAT', base .. suffix, numbers.digits(field), numbers.exact(weight))
+    redis.call('HINCRBYFLOAT', experiment.base .. suffix, numbers.digits(field), numbers.exact(weight))
   end
 end
 
 -- An older agent starts a new stage without clearing `failures`, so that key names its own.
 local function stage() return state.incarnation .. state.verdict_since .. ' ' .. (state.verdict_position or 0) end
-local function has_failures() return redis.call('HGET', base .. 'failures', 'stage') == stage() end
+local function has_failures() return redis.call('HGET', experiment.base .. 'failures', 'stage') == stage() end
 
 function verdict.add(drawn, by_failures)
   local weights, failures, counted = {}, {}, restarts.counts('verdict')
@@ -33,8 +34,8 @@ function verdict.add(drawn, by_failures)
   add('weights', weights)
   if not next(failures) then return end
   if not has_failures() then
-    redis.call('UNLINK', base .. 'failures')
-    redis.call('HSET', base .. 'failures', 'stage', stage())
+    redis.call('UNLINK', experiment.base .. 'failures')
+    redis.call('HSET', experiment.base .. 'failures', 'stage', stage())
     experiment.renew('failures')
   end
   add('failures', failures)
@@ -44,12 +45,12 @@ end
 function verdict.change(active_arms)
   if active_arms == state.active_arms then return end
   restarts.begin('verdict', 'weights')
-  redis.call('UNLINK', base .. 'failures')
+  redis.call('UNLINK', experiment.base .. 'failures')
 end
 
 function verdict.sums()
-  local failures = has_failures() and redis.call('HGETALL', base .. 'failures') or {}
-  return { redis.call('HGETALL', base .. 'weights'), failures }
+  local failures = has_failures() and redis.call('HGETALL', experiment.base .. 'failures') or {}
+  return { redis.call('HGETALL', experiment.base .. 'weights'), failures }
 end
 
 return verdict

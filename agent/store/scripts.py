@@ -57,7 +57,8 @@ for i, key in ipairs(ALL_KEYS) do
   local last = at + ALL[at]
   KEYS[1], ARGV, at = key, { unpack(ALL, at + 1, last) }, last + 1
   local is_done, reply = pcall(next_call)
-  replies[i] = is_done and reply or { err = tostring(type(reply) == 'table' and reply.err or reply) }
+  if not is_done then reply = { err = tostring(type(reply) == 'table' and reply.err or reply) } end
+  replies[i] = reply
 end
 return replies"""
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,

@@ -1,7 +1,7 @@
 """One call of a script for several experiments, which then share the making of its modules.
 
-Its keys are theirs. Its arguments are a star, and then each one's own behind their number. Its reply
-is a list of their replies or errors, so one experiment's failure is not another's.
+Its keys are theirs. Its arguments are a star, and then each one's own behind their number. Its
+reply is a list of their replies or errors, so one experiment's failure is not another's.
 """
 
 from collections.abc import Sequence

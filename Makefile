@@ -4,6 +4,9 @@ BIN := .venv/bin
 RUNTIME := .venv/.runtime
 TOOLS := .venv/.tools
 LOWEST := .venv/lowest
+JS := clients/js
+JS_TOOLS := $(JS)/node_modules/.tools
+JS_PACKAGE := $(JS)/banditd-client.tgz
 # Most of scipy is never imported, so modules are compiled on first use: that saves 50 MB.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
@@ -12,7 +15,7 @@ COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-ver
 # A file's tests stay in one process, which starts their agent and browser once.
 IN_TWO := -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: serve demo replay test lowest chaos upgrade bench lint pins
+.PHONY: serve demo replay test lowest chaos upgrade bench lint pins js js-types
 
 # The pipe carries nothing: it runs both at once, within reach of Ctrl-C and of sudo's prompt.
 # If Redis cannot be installed, the agent runs in memory.
@@ -20,7 +23,7 @@ serve demo replay:
 	@scripts/install redis | $(MAKE) --silent --no-print-directory $(RUNTIME)
 	@exec $(BIN)/banditd $@ $(ARGS)
 
-test: $(TOOLS)
+test: $(TOOLS) $(JS_PACKAGE)
 	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
 	$(BIN)/pytest $(IN_TWO) $(ARGS)
 
@@ -47,11 +50,19 @@ bench: $(RUNTIME)
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.serving $(ARGS)
 
-lint: $(TOOLS)
+lint: $(TOOLS) $(JS_PACKAGE)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd $(JS) && npm run --silent lint
+
+# The TypeScript client, as a tarball to install.
+js: $(JS_PACKAGE)
+
+# Its types, after a change to the API.
+js-types: $(TOOLS) $(JS_TOOLS)
+	$(BIN)/python -m scripts.openapi | node $(JS)/scripts/types.js $(JS)/src/schema.ts
 
 # Follows pyproject.toml and keeps the versions already pinned; ARGS=--upgrade moves them on.
 pins:
@@ -73,3 +84,11 @@ $(TOOLS): $(RUNTIME) requirements-dev.txt
 	@$(INSTALL) -r requirements-dev.txt
 	@$(BIN)/python -m pip check || { echo "requirements-dev.txt is behind pyproject.toml: run make pins"; exit 1; }
 	@touch $@
+
+$(JS_TOOLS): $(JS)/package-lock.json
+	@scripts/install node npm
+	cd $(JS) && npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel error
+	@touch $@
+
+$(JS_PACKAGE): $(JS_TOOLS) $(wildcard $(JS)/*.json $(JS)/*.md $(JS)/src/* $(JS)/scripts/*)
+	cd $(JS) && npm pack --loglevel error && mv banditd-client-*.tgz $(@F)

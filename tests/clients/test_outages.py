@@ -6,6 +6,7 @@ import json
 import subprocess
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -61,12 +62,9 @@ def in_python(make, calls):
         return list(threads.map(attempt, calls))
 
 
-@pytest.fixture(scope="module", params=["blocking", "async", "typescript"])
-def outcomes(request):
-    """Makes calls, all at once, each given as its URL, method, argument and timeout."""
-    if request.param != "typescript":
-        yield lambda calls: in_python(blocking if request.param == "blocking" else awaited, calls)
-        return
+@pytest.fixture(scope="module")
+def clients():
+    """Each makes calls, all at once, given as their URL, method, argument and timeout."""
     javascript.tarball()
     command, pipe = ["node", javascript.CLIENT / "test/outcomes.js"], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as node:
@@ -75,19 +73,36 @@ def outcomes(request):
             print(json.dumps(calls), file=node.stdin, flush=True)
             return json.loads(node.stdout.readline())
 
-        yield in_node
+        yield {
+            "blocking": partial(in_python, blocking),
+            "async": partial(in_python, awaited),
+            "typescript": in_node,
+        }
         node.kill()
 
 
-@pytest.mark.parametrize("name", TABLE["cases"])
-def test_each_call_ends_as_the_table_says(outcomes, name):
-    case = TABLE["cases"][name]
+def play(case, client):
+    """Each call's outcome, and the requests that a fake of its own has seen."""
     with contextlib.ExitStack() as stack:
         fakes = [FaultyAgent(case["answers"]) for _ in CALLS]
         for fake in fakes:
             stack.callback(fake.close)
         pairs = list(zip(fakes, CALLS, strict=True))
-        timeout = case.get("timeout", PATIENCE)
-        ends = outcomes([(fake.url, *call[1:], timeout) for fake, call in pairs])
-    found = {str(call): [end, fake.requests] for end, (fake, call) in zip(ends, pairs, strict=True)}
-    assert found == {str(call): case[call[0]] for call in CALLS}
+        ends = client(
+            [(fake.url, *call[1:], case.get("timeout", PATIENCE)) for fake, call in pairs]
+        )
+    return [(call, [end, fake.requests]) for end, (fake, call) in zip(ends, pairs, strict=True)]
+
+
+@pytest.mark.parametrize("name", TABLE["cases"])
+def test_each_call_of_each_client_ends_as_the_table_says(clients, name):
+    case = TABLE["cases"][name]
+    with ThreadPoolExecutor(len(clients)) as threads:  # most of the time goes on waiting
+        played = dict(zip(clients, threads.map(partial(play, case), clients.values()), strict=True))
+    wrong = [
+        f"{client}: {method}({argument}) gave {found}, not {case[kind]}"
+        for client, calls in played.items()
+        for (kind, method, argument), found in calls
+        if found != case[kind]
+    ]
+    assert not wrong, "\n".join(wrong)

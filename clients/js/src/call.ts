@@ -19,14 +19,17 @@ export class Call {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly retries: number,
-    timeoutMs: number,
+    private readonly timeoutMs: number,
     private readonly signal: AbortSignal | undefined,
   ) {
-    checkTimeout(timeoutMs);
     this.#deadline = performance.now() + timeoutMs;
   }
 
   async send<T>(step: Step<T>): Promise<T> {
+    // Here, so that "any_error" covers what is left of a page's budget, which may be nothing.
+    if (!isTimeout(this.timeoutMs)) {
+      throw new ApiError("invalid_request", `timeoutMs: must be positive, not ${this.timeoutMs}`);
+    }
     let perhapsApplied: unknown;
     for (let tries = 0; ; tries++) {
       let asked = 0;
@@ -68,10 +71,8 @@ export class Call {
   }
 }
 
-export function checkTimeout(ms: number | undefined): void {
-  if (ms !== undefined && !(Number.isFinite(ms) && ms > 0)) {
-    throw new RangeError(`a timeout must be a positive number of milliseconds, not ${ms}`);
-  }
+export function isTimeout(ms: number): boolean {
+  return Number.isFinite(ms) && ms > 0;
 }
 
 function mayPass(error: unknown): boolean {

@@ -1,5 +1,5 @@
 import { experiment, logPage, model, nothing, type Reader } from "./answers.js";
-import { Call, checkTimeout, type Step } from "./call.js";
+import { Call, isTimeout, type Step } from "./call.js";
 import { Endpoint } from "./endpoint.js";
 import type { BanditdError } from "./errors.js";
 import * as items from "./items.js";
@@ -32,8 +32,9 @@ export class Client {
   readonly #options: Omit<ClientOptions, "key">;
 
   constructor(url: string, { key, ...options }: ClientOptions = {}) {
-    checkTimeout(options.timeoutMs);
-    checkTimeout(options.managementTimeoutMs);
+    if (!isTimeout(options.timeoutMs ?? 1) || !isTimeout(options.managementTimeoutMs ?? 1)) {
+      throw new RangeError("a timeout must be a positive number of milliseconds");
+    }
     if (!Number.isInteger(options.retries ?? 0)) throw new RangeError("retries must be an integer");
     this.#endpoint = new Endpoint(url, { key, fetch: options.fetch });
     this.#options = options;

@@ -68,7 +68,9 @@ test("bad options are refused at once", async () => {
   assert.throws(() => new Client(url, { key: "a\nb" }), /printable/);
   assert.throws(() => new Client(url, { retries: Number.NaN }), RangeError);
   assert.throws(() => new Client(url, { timeoutMs: 0 }), RangeError);
-  await assert.rejects(client.health({ timeoutMs: Number.NaN }), RangeError);
+  await assert.rejects(client.health({ timeoutMs: Number.NaN }), { code: "invalid_request" });
+  const request = { experiment: await create(), fallback: "a", fallback_on: "any_error" };
+  assert((await client.choose(request, { timeoutMs: 0 })).fallback);
 });
 
 test("where there are no beacons, a click is fetched", async (t) => {

@@ -23,8 +23,9 @@ serve demo replay:
 	@scripts/install redis | $(MAKE) --silent --no-print-directory $(RUNTIME)
 	@exec $(BIN)/banditd $@ $(ARGS)
 
-test: $(TOOLS) $(JS_PACKAGE)
+test:
 	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
+	@$(MAKE) --silent --no-print-directory --jobs 2 $(TOOLS) $(JS_PACKAGE)
 	$(BIN)/pytest $(IN_TWO) $(ARGS)
 
 # Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.

@@ -12,9 +12,9 @@ NUMBERS = itertools.count()
 # The tests of context and of finishing see these.
 ABSENT = {
     models.Experiment: {"exposure", "exposure_intervals", "features"},
-    models.LogRow: {"position", "context"},
+    models.LogRow: {"position", "context", "unit", "observed_at"},
     models.Arm: {"harms", "dropped_by"},
-    models.ExperimentSummary: {"positions", "context", "finished"},
+    models.ExperimentSummary: {"positions", "context", "finished", "description", "tags"},
 }
 
 

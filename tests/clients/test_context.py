@@ -63,7 +63,8 @@ def test_the_types_name_what_the_agent_answers(client, name):
     client.observe(client.choose(name, context={"basket": 1}), 2)
     state, [segment] = client.get_experiment(name), client.get_segments(name, "basket")
     ranking = f"{name}-ranking"  # has the fields that cannot go with context
-    ranked = client.create_experiment(ranking, ["a"], positions=2)
+    more = {"description": "Text", "tags": ["a"], "log_units": True}
+    ranked = client.create_experiment(ranking, ["a"], positions=2, **more)
     client.rank(ranking)
     [ranked_row] = client.read_log(ranking).rows
     summary, ranked_summary = client.list_experiments(name)

@@ -68,13 +68,14 @@ def test_a_race_from_its_estimate_to_its_events(client, name):
     wait_until(lambda: client.get_experiment(name)["finished"])
     state, events = client.get_experiment(name), client.events(name)
     old, new = state["arms"]
+    not_set = {"context", "positions", "description", "tags"}
     for model, answer, absent in [
         (models.Verdict, running["verdict"], set()),
         (models.Guardrail, state["guardrails"][0], set()),
         (models.Arm, old, {"amount"}),
         (models.Harm, old["harms"][0], set()),
         (models.Gain, new["versus_control"], set()),
-        (models.ExperimentSummary, client.list_experiments(name)[0], {"context", "positions"}),
+        (models.ExperimentSummary, client.list_experiments(name)[0], not_set),
         (models.Event, events[0], set()),
     ]:
         assert model.__annotations__.keys() - absent == answer.keys()

@@ -108,6 +108,7 @@ class Client(_Settings):
     read_log = _blocking(experiment_calls.read_log)
     update_experiment = _blocking(experiment_calls.update_experiment)
     delete_experiment = _blocking(experiment_calls.delete_experiment)
+    erase_unit = _blocking(experiment_calls.erase_unit)
     _backup = _blocking(experiment_calls.backup_step)
 
     def __enter__(self) -> Self:
@@ -147,6 +148,7 @@ class AsyncClient(_Settings):
     read_log = _awaiting(experiment_calls.read_log)
     update_experiment = _awaiting(experiment_calls.update_experiment)
     delete_experiment = _awaiting(experiment_calls.delete_experiment)
+    erase_unit = _awaiting(experiment_calls.erase_unit)
 
     async def __aenter__(self) -> Self:
         return self

@@ -43,7 +43,8 @@ class Call(Generic[T]):
     timeout: float | None = None  # the caller's, for this call alone
     default_timeout: float | None = None  # None for management, which has the client's
     fall_back: Callable[[Exception], T | None] | None = None  # gives None to let it be raised
-    raw: bool = False  # `parse` takes the `Response`, whose body is not one JSON document
+    raw: bool = False  # `parse` takes the `Response`, for its headers or a body of another kind
+    if_match: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Request:
     path: str
     content: bytes | None
     deadline: float  # on the monotonic clock
+    if_match: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Rules:
         retries_left, backoff = self.retries, FIRST_PAUSE
         perhaps_applied: BanditdError | None = None
         while True:
-            outcome = yield Request(call.method, call.path, content, deadline)
+            outcome = yield Request(call.method, call.path, content, deadline, call.if_match)
             try:
                 return _read(call, outcome)
             except BanditdError as error:
@@ -140,7 +142,7 @@ def _read(call: Call[T], outcome: Outcome) -> T | Call[T]:
         raise outcome
     status = outcome.status
     try:
-        if call.raw and status == 200:
+        if call.raw and status in (200, 201):
             return call.parse(outcome)
         document: Any = None if status == 204 else json.loads(outcome.content)
         if 200 <= status < 300:

@@ -18,6 +18,7 @@ def choose(
     experiment: str,
     *,
     unit: Id | None = None,
+    previous_unit: Id | None = None,
     eligible: Collection[str] | None = None,
     context: Context | None = None,
     fallback: str | None = None,
@@ -27,6 +28,7 @@ def choose(
 ) -> Call[Decision] | Settled[Decision]:
     """Ask which arm to serve, among `eligible` if given. A `unit` keeps its decision.
 
+    A `unit` with none is handed that of its `previous_unit`, as when a visitor logs in.
     `context` has the values of the experiment's features. `None` or NaN is a missing one.
 
     With `fallback`, an outage gives that arm within the deadline. A mistake still raises,
@@ -35,6 +37,7 @@ def choose(
     request = Choose(
         experiment,
         unit=unit,
+        previous_unit=previous_unit,
         eligible=eligible,
         context=context,
         fallback=fallback,
@@ -49,6 +52,7 @@ def rank(
     *,
     count: int | None = None,
     unit: Id | None = None,
+    previous_unit: Id | None = None,
     eligible: Collection[str] | None = None,
     fallback: Sequence[str] | Mapping[str, Any] | None = None,
     fallback_on: FallbackOn = "outage",
@@ -56,13 +60,15 @@ def rank(
 ) -> Call[list[Decision]] | Settled[list[Decision]]:
     """Ask for a list of distinct arms, best first: `count`, or one for each of the positions.
 
-    It is shorter if fewer can be served. A `unit` keeps its list. `fallback` works as for `choose`:
-    it is the arms in order, or a dict of their payloads, and is cut to `count`.
+    It is shorter if fewer can be served. A `unit` keeps its list, or takes its `previous_unit`'s.
+    `fallback` works as for `choose`: it is the arms in order, or a dict of their payloads, and is
+    cut to `count`.
     """
     request = Rank(
         experiment,
         count=count,
         unit=unit,
+        previous_unit=previous_unit,
         eligible=eligible,
         fallback=fallback,
         fallback_on=fallback_on,

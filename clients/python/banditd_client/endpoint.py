@@ -53,10 +53,11 @@ class Endpoint:
         }
 
     def arguments(self, request: Request) -> dict[str, Any]:
+        condition = {} if request.if_match is None else {"If-Match": request.if_match}
         return {
             "method": request.method,
             "url": self._base + request.path,
-            "headers": self._headers,
+            "headers": self._headers | condition,
             "content": request.content,
         }
 

@@ -71,6 +71,10 @@ class DecisionExpired(ApiError):
     """The decision's window has closed."""
 
 
+class ChangedMeanwhile(ApiError):
+    """The settings no longer have the ETag given as `if_match`, so nothing was done."""
+
+
 class TooLarge(ApiError):
     """The body is over the route's limit."""
 
@@ -105,6 +109,7 @@ BY_CODE: dict[str, type[ApiError]] = {
     "arm_mismatch": ArmMismatch,
     "no_eligible_arm": NoEligibleArm,
     "decision_expired": DecisionExpired,
+    "changed_meanwhile": ChangedMeanwhile,
     "too_large": TooLarge,
     "invalid_request": InvalidRequest,
     "problem_too_large": ProblemTooLarge,

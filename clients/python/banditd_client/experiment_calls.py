@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from banditd_client.contexts import Context, spelled_context
 from banditd_client.core import Call, Response, listed_arms, refusal
 from banditd_client.errors import ApiError, NoAnswer, UnknownExperiment
-from banditd_client.fields import spelled_amount, spelled_time
+from banditd_client.fields import Id, spelled_amount, spelled_id, spelled_time
 from banditd_client.models import (
     Event,
     Experiment,
@@ -18,6 +18,8 @@ from banditd_client.models import (
     LogPage,
     Segment,
 )
+
+ERASE_SECONDS = 300.0  # the agent reads through whole logs
 
 
 def create_experiment(
@@ -29,28 +31,33 @@ def create_experiment(
 ) -> Call[Experiment]:
     """Create an experiment. `settings` are the other fields of `POST /experiments`."""
     body = _spelled({"name": name, "arms": listed_arms("arms", arms), **settings})
-    return Call("POST", "/experiments", _experiment, body, timeout=timeout)
+    return Call("POST", "/experiments", _experiment, body, timeout=timeout, raw=True)
 
 
 def get_experiment(name: str, *, timeout: float | None = None) -> Call[Experiment]:
-    """The settings, and each arm's counts and posterior."""
-    return Call("GET", _path(name), _experiment, repeatable=True, timeout=timeout)
+    """The settings and their `etag`, and each arm's counts and posterior."""
+    return Call("GET", _path(name), _experiment, repeatable=True, timeout=timeout, raw=True)
 
 
 def list_experiments(
     prefix: str = "",
     *,
+    search: str = "",
+    tag: str | Iterable[str] = (),
     on_unreadable: Callable[[str, ApiError], object] | None = None,
     timeout: float | None = None,
 ) -> Call[list[ExperimentSummary]]:
     """Every experiment whose name starts with `prefix`, from all pages.
 
+    `search` is any part of its name or description, in any case. Of several tags it must have all.
     One that is damaged or too new for the agent is left out. `on_unreadable` gets its name and why.
     """
     found: list[ExperimentSummary] = []
+    tags = [("tag", each) for each in ([tag] if isinstance(tag, str) else tag)]
 
     def page(cursor: str | None) -> Call[list[ExperimentSummary]]:
-        query = {key: value for key, value in [("prefix", prefix), ("cursor", cursor)] if value}
+        texts = {"prefix": prefix, "search": search, "cursor": cursor}
+        query = [(key, value) for key, value in texts.items() if value] + tags
         path = f"/experiments?{urlencode(query, errors='replace')}".removesuffix("?")
         return Call("GET", path, parse, repeatable=True, timeout=timeout)
 
@@ -127,20 +134,43 @@ def read_log(
 
 
 def update_experiment(
-    name: str, /, *, timeout: float | None = None, **changes: Any
+    name: str, /, *, if_match: str | None = None, timeout: float | None = None, **changes: Any
 ) -> Call[Experiment]:
     """Change the fields given and keep all counts. `None` clears a setting.
 
     In `arms`, `{"name": ..., "removed": True}` removes one, and its `expires_at` does so later.
+    With a state's `etag` as `if_match`, it raises `ChangedMeanwhile` if the settings have changed.
     """
-    # Not repeatable: a second copy could undo a change that someone made in between.
-    return Call("PATCH", _path(name), _experiment, _spelled(changes), timeout=timeout)
+    # Not repeatable: a second copy could undo a change that someone made in between. With
+    # `if_match` it would meet its own change, and report it as someone else's.
+    body, etag = _spelled(changes), _etag(if_match)
+    return Call("PATCH", _path(name), _experiment, body, timeout=timeout, raw=True, if_match=etag)
 
 
-def delete_experiment(name: str, *, timeout: float | None = None) -> Call[None]:
-    """Delete an experiment and its counts. Its decision ids never work again."""
+def delete_experiment(
+    name: str, *, if_match: str | None = None, timeout: float | None = None
+) -> Call[None]:
+    """Delete an experiment and its counts. Its decision ids never work again.
+
+    `if_match` works as for `update_experiment`.
+    """
     # Not repeatable: the name may have been used again in between.
-    return Call("DELETE", _path(name), lambda _: None, timeout=timeout)
+    return Call("DELETE", _path(name), lambda _: None, timeout=timeout, if_match=_etag(if_match))
+
+
+def erase_unit(unit: Id, *, timeout: float | None = None) -> Call[list[str]]:
+    """Remove a unit's id and context from every experiment, and name those that had it.
+
+    Counts stay. It may take many seconds, and calling it again finishes what was left undone.
+    """
+    return Call(
+        "POST",
+        "/units/erase",
+        lambda answer: answer["experiments"],
+        {"unit": spelled_id("unit", unit)},
+        repeatable=True,
+        timeout=ERASE_SECONDS if timeout is None else timeout,
+    )
 
 
 def backup_step(method: str, path: str, body: Any = None) -> Call[Any]:
@@ -153,6 +183,14 @@ def _path(name: str) -> str:
     if "/" in name or name in ("", ".", ".."):
         raise UnknownExperiment("unknown_experiment", f"no experiment can be named {name!r}")
     return f"/experiments/{quote(name, errors='replace')}"
+
+
+def _etag(text: str | None) -> str | None:
+    if text is None:
+        return None
+    if not (isinstance(text, str) and text.strip() and text.isascii() and text.isprintable()):
+        raise ValueError(f"if_match must be the `etag` of a state, not {text!r:.80}")
+    return text.strip()
 
 
 def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -193,8 +231,11 @@ def _log_page(response: Response) -> LogPage:
     )
 
 
-def _experiment(document: Any) -> Experiment:
+def _experiment(response: Response) -> Experiment:
+    document = json.loads(response.content)
     if "arms" not in document:
         raise KeyError("arms")
     state: Experiment = document
+    if etag := response.headers.get(b"etag"):  # older agents send none
+        state["etag"] = etag.decode("latin-1")
     return state

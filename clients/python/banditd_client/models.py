@@ -44,6 +44,7 @@ class Choose:
     experiment: str
     _: KW_ONLY
     unit: Id | None = None
+    previous_unit: Id | None = None
     eligible: Collection[str] | None = None
     context: Context | None = None
     fallback: str | None = None
@@ -59,6 +60,7 @@ class Rank:
     _: KW_ONLY
     count: int | None = None
     unit: Id | None = None
+    previous_unit: Id | None = None
     eligible: Collection[str] | None = None
     fallback: Sequence[str] | Mapping[str, Any] | None = None
     fallback_on: FallbackOn = "outage"
@@ -223,6 +225,8 @@ class ExperimentSummary(TypedDict):
     policy: dict[str, Any]
     reward_type: str
     feedback: str
+    description: NotRequired[str]
+    tags: NotRequired[list[str]]
     context: NotRequired[dict[str, Any]]
     positions: NotRequired[int]
     finished: NotRequired[str]
@@ -232,6 +236,9 @@ class ExperimentSummary(TypedDict):
 
 class Experiment(TypedDict):
     name: str
+    etag: str  # the ETag header, for `if_match`: it changes with the settings alone
+    description: str
+    tags: list[str]
     created_at: str
     policy: dict[str, Any]
     reward_type: str
@@ -254,6 +261,7 @@ class Experiment(TypedDict):
     confidence: float
     margin: float
     log_size: int
+    log_units: bool
     history_size: int
     public_observe: bool
     delete_after_idle_seconds: float | None
@@ -295,6 +303,8 @@ class LogRow(TypedDict):
     total: NotRequired[float | None]  # with no cap, where `reward` is what counts
     context: NotRequired[dict[str, Any]]  # less the features that were missing
     position: NotRequired[int]  # in a ranking, where `propensity` is given the arms above
+    unit: NotRequired[str | None]  # with `log_units`; None if it had none or was erased
+    observed_at: NotRequired[str | None]  # with `log_units`
 
 
 @dataclass(frozen=True, kw_only=True)

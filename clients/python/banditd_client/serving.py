@@ -112,6 +112,7 @@ def _fields(request: Choose | Rank) -> dict[str, Any]:
     unit = spelled_id("unit", request.unit)
     eligible = None if request.eligible is None else listed_arms("eligible", request.eligible)
     fields = {"experiment": request.experiment, "unit": unit, "eligible": eligible}
+    fields["previous_unit"] = spelled_id("previous_unit", request.previous_unit)
     if isinstance(request, Rank):
         count: Any = request.count
         return given(fields | {"count": int(count) if isinstance(count, Integral) else count})

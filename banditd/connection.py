@@ -20,11 +20,29 @@ Key = Annotated[str | None, typer.Option("--key", envvar="BANDITD_KEY", help="An
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 
+def _etag(text: str | None) -> str | None:
+    if text is not None and not (text.strip() and text.isascii() and text.isprintable()):
+        fail(f"--if-match: give the etag from `banditd show --json`, not {text!r}", BAD_INPUT)
+    return text
+
+
+IfMatch = Annotated[
+    str | None,
+    typer.Option(
+        "--if-match",
+        metavar="ETAG",
+        callback=_etag,
+        help="Only if the settings still have this etag, which `show --json` gives.",
+    ),
+]
+
+
 @contextmanager
 def connect(url: str, key: str | None) -> Iterator["Client"]:
     """A client whose failures end the command with one line."""
     from banditd_client import (
         BanditdError,
+        ChangedMeanwhile,
         Client,
         ExperimentExists,
         InvalidRequest,
@@ -48,10 +66,13 @@ def connect(url: str, key: str | None) -> Iterator["Client"]:
         fail(_with_remedy(error, "see `banditd list`, or make it with `banditd create`"))
     except ExperimentExists as error:
         fail(_with_remedy(error, "change it with `banditd update`, or pick another name"))
+    except ChangedMeanwhile as error:
+        fail(_with_remedy(error, "see what changed with `banditd events`, then try again"))
     except BanditdError as error:
         fail(str(error))
 
 
 def _with_remedy(error: "ApiError", remedy: str) -> str:
     """The agent's message is a cause and then a remedy, which it words for an HTTP caller."""
-    return f"{error.message.partition('; ')[0]}; {remedy} ({error.code})"
+    cause = error.message.partition("; ")[0].removeprefix("If-Match: ")
+    return f"{cause}; {remedy} ({error.code})"

@@ -23,18 +23,6 @@ Guardrails = Annotated[
 ]
 
 
-def removals(clears: Sequence[str]) -> tuple[list[str], list[str]]:
-    """From the values of `--clear`: the guardrails to remove, and what else to clear."""
-    names, others = [], []
-    for text in clears:
-        name, _, field = text.rpartition("=")
-        if name and field == "guardrail":
-            names.append(name)
-        else:
-            others.append("guardrails" if text == "guardrail" else text)
-    return names, others
-
-
 def change(fields: dict[str, Any], texts: Sequence[str], removed: Sequence[str] = ()) -> None:
     """Edit a request's guardrails, and keep what no flag names. The agent judges the limits."""
     given = fields.get("guardrails") or []

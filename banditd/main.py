@@ -11,6 +11,7 @@ from banditd.commands.backup import backup
 from banditd.commands.create import create
 from banditd.commands.delete import delete
 from banditd.commands.demo import demo
+from banditd.commands.erase import erase
 from banditd.commands.evaluate import evaluate
 from banditd.commands.events import events
 from banditd.commands.list import list_experiments
@@ -33,6 +34,7 @@ app.command()(events)
 app.command()(update)
 app.command()(delete)
 app.command()(log)
+app.command()(erase)
 app.command()(backup)
 app.command()(restore)
 app.command()(replay)

@@ -97,17 +97,44 @@ class ArmChanges:
         return [*(str(arm.get("name")) for arm in self._arms), *self._existing()]
 
 
+def removals(clears: Sequence[str], kind: str) -> tuple[list[str], list[str]]:
+    """From the values of `--clear`: the guardrails or tags to remove, and what else to clear."""
+    names, others = [], []
+    for text in clears:
+        name, _, field = text.rpartition("=")
+        if name and field == kind:
+            names.append(name)
+        else:
+            others.append(f"{kind}s" if text == kind else text)
+    return names, others
+
+
 def clear(fields: dict[str, Any], arms: ArmChanges, text: str) -> None:
     """Apply one `--clear`: a setting by its flag's or its field's name, or `ARM=FIELD`."""
     arm, _, field = text.rpartition("=")
     field = field.replace("-", "_")
     if field not in (CLEARABLE_IN_ARM if arm else CLEARABLE):
         choices = [*CLEARABLE, *(f"ARM={each}" for each in CLEARABLE_IN_ARM), "NAME=guardrail"]
+        choices.append("NAME=tag")
         fail(f"--clear {text}: give one of {', '.join(choices).replace('_', '-')}", BAD_INPUT)
     if arm:
         arms.set("--clear", arm, field, None)
     elif fields.setdefault(field, None) is not None:
         fail(f"--clear {text}: it is also given a value; do one or the other", BAD_INPUT)
+
+
+def change_tags(fields: dict[str, Any], added: Sequence[str], removed: Sequence[str] = ()) -> None:
+    """Edit a request's tags, and keep those that no flag names."""
+    given = fields.get("tags") or []
+    if not isinstance(given, list):
+        fail('--body: tags must be a list, as in ["checkout"]', BAD_INPUT)
+    for tag in removed:
+        if tag in added:
+            fail(f"--clear: '{tag}' is also given as a tag; do one or the other", BAD_INPUT)
+        if tag not in given:
+            fail(f"--clear: there is no tag '{tag}'", BAD_INPUT)
+    new = [tag for tag in dict.fromkeys(added) if tag not in given]
+    fields["tags"] = [tag for tag in [*given, *new] if tag not in removed]
 
 
 def _prior(text: str, source: str) -> dict[str, float]:

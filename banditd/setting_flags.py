@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
 
-from agent.model.settings import Setting
+from agent.model.settings import RECORDS, Setting
 
 Command = Callable[..., None]
 
@@ -43,6 +43,12 @@ Expiries = Annotated[
 Pause = Annotated[
     list[str] | None,
     arm_option("--pause", metavar="ARM", help="Stop serving an arm. Repeatable."),
+]
+Tags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--tag", metavar="TAG", help="A label to add. Repeatable.", rich_help_panel=RECORDS
+    ),
 ]
 Policy = Annotated[
     str | None,

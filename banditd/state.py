@@ -44,7 +44,16 @@ def render_state(state: "Experiment") -> "Group":
     ]
     title = Text(printable(f"{state['name']}: {', '.join(_settings(state))}"), style="bold")
     findings = [Text(printable(line)) for line in _findings(state, measure)]
-    return Group(title, "", *_tables(state, measure), "", *findings, *warnings)
+    about = [Text(printable(line)) for line in _about(state)]
+    return Group(title, *about, "", *_tables(state, measure), "", *findings, *warnings)
+
+
+def _about(state: Mapping[str, Any]) -> Iterator[str]:
+    """Indented, so that no line of a description can pass for a verdict or a warning."""
+    for line in state.get("description", "").strip().splitlines():
+        yield f"  {line.expandtabs()}"
+    if tags := state.get("tags"):
+        yield f"Tags: {', '.join(tags)}"
 
 
 def _tables(state: Mapping[str, Any], measure: Successes) -> list["RenderableType"]:
@@ -129,6 +138,8 @@ def _settings(state: Mapping[str, Any]) -> Iterator[str]:
     """The main settings, and whatever else is not at its default."""
     yield describe_policy(state["policy"])
     for setting in filter(has_flag, SETTINGS):
+        if setting.name == "description":
+            continue
         value = state.get(setting.name)  # an older agent lacks the newer settings
         off = value is None or (value is False and not setting.default)
         if not off and (setting.name in ALWAYS_SHOWN or value != setting.default):

@@ -1,5 +1,6 @@
 """Experiments that an agent cannot use, while it serves the rest: damaged, or too new for it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict
 
 from agent.model.errors import newer_format
@@ -23,9 +24,14 @@ def affects_only(name: str, error: "ApiError") -> bool:
     return error.code == "experiment_damaged" or error.message == str(newer_format(name))
 
 
-def listing(client: "Client", prefix: str) -> tuple[list["ExperimentSummary"], list[Unreadable]]:
+def listing(
+    client: "Client", prefix: str, search: str = "", tags: Sequence[str] = ()
+) -> tuple[list["ExperimentSummary"], list[Unreadable]]:
     others: list[Unreadable] = []
     experiments = client.list_experiments(
-        prefix, on_unreadable=lambda name, error: others.append(unreadable(name, error))
+        prefix,
+        search=search,
+        tag=tags,
+        on_unreadable=lambda name, error: others.append(unreadable(name, error)),
     )
     return experiments, others

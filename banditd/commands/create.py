@@ -24,6 +24,7 @@ def create(
     features: feature_flags.Features = None,
     guardrails: guardrail_flags.Guardrails = None,
     policy: flags.Policy = None,
+    tags: flags.Tags = None,
     body: flags.Body = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
@@ -40,6 +41,8 @@ def create(
         feature_flags.declare(fields, features)
     if guardrails:
         guardrail_flags.change(fields, guardrails)
+    if tags:
+        request_body.change_tags(fields, tags)
     if "name" not in fields or "arms" not in fields:
         fail("give a name and arms, as in: banditd create headline --arm a --arm b", BAD_INPUT)
     with connect(url, key) as client:

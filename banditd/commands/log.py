@@ -1,5 +1,6 @@
 """`banditd log`."""
 
+import csv
 import json
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from banditd_client import Client, LogPage
 
 PAGE_ROWS = 20_000
+LONGEST_LINE = 2**20
 
 
 class Format(StrEnum):
@@ -54,6 +56,8 @@ def log(
         pages = _pages(client, name, cursor, limit)
         first = next(pages)  # before the file is opened, so that a refusal leaves it alone
         more = _more_columns(client, name, first)
+        if append and output:
+            _insist_on_columns(output, form, more)
         with _opened(output, append) as file:
             writer = Writer(file, None if as_json else form, more, cursor)
             try:
@@ -118,15 +122,46 @@ class Writer:
 
 def _more_columns(client: "Client", name: str, page: "LogPage") -> list[str]:
     """Some settings add a column, which the header needs even with no rows."""
+    from agent.reports.log_formats import COLUMNS
+
     if page.rows:
-        return [column for column in ("total", "position", "context") if column in page.rows[0]]
+        return [column for column in page.rows[0] if column not in COLUMNS]
     state = client.get_experiment(name)
     has = {
         "total": state["reward_type"] == "amount",
         "position": state.get("positions"),
         "context": state.get("context"),
+        "unit": state.get("log_units"),
+        "observed_at": state.get("log_units"),
     }
     return [column for column in has if has[column]]
+
+
+def _insist_on_columns(path: Path, form: Format, more: list[str]) -> None:
+    """A change of `log_units` changes the columns, as does another experiment or format."""
+    from agent.reports.log_formats import COLUMNS
+
+    if not (path.is_file() and path.stat().st_size):
+        return
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            line = file.readline(LONGEST_LINE)
+        is_json = line.startswith("{")
+        found = list(json.loads(line)) if is_json else next(csv.reader([line]))
+    except OSError as error:
+        fail(f"cannot read {path}: {error.strerror}")
+    except (ValueError, csv.Error):
+        is_json, found = False, []
+    columns = [*COLUMNS, *more]
+    if found[: len(COLUMNS)] != list(COLUMNS) or is_json != (form is Format.JSONL):
+        fail(f"--append: {path} does not start like a log in {form}; name a new file", BAD_INPUT)
+    if found != columns:
+        had, has = (", ".join(each[len(COLUMNS) - 1 :]) for each in (found, columns))
+        fail(
+            f"--append: the columns of {path} end in {had}, but the log's now end in {has}; "
+            "name a new file",
+            BAD_INPUT,
+        )
 
 
 def _pages(client: "Client", name: str, cursor: str, limit: int | None) -> Iterator["LogPage"]:

@@ -7,7 +7,7 @@ import typer
 
 from banditd import feature_flags, guardrail_flags, request_body
 from banditd import setting_flags as flags
-from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
+from banditd.connection import DEFAULT_URL, AsJson, IfMatch, Key, Name, Url, connect
 from banditd.state import print_state
 from banditd.terminal import BAD_INPUT, fail
 
@@ -32,15 +32,17 @@ def update(
     features: feature_flags.Features = None,
     guardrails: guardrail_flags.Guardrails = None,
     policy: flags.Policy = None,
+    tags: flags.Tags = None,
     clear: Annotated[
         list[str] | None,
         typer.Option(
             metavar="SETTING|ARM=FIELD",
             help="Put a setting back to its default: finished reopens, and NAME=guardrail "
-            "removes one guardrail. Repeatable.",
+            "or NAME=tag removes one of those. Repeatable.",
         ),
     ] = None,
     body: flags.Body = None,
+    if_match: IfMatch = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: AsJson = False,
@@ -59,15 +61,21 @@ def update(
             arm_changes.set("--resume", arm, "active", True)
         if features:
             feature_flags.declare(changes, features)
-        removed, cleared = guardrail_flags.removals(clear or [])
+        removed, cleared = request_body.removals(clear or [], "guardrail")
         if guardrails or removed:
             # The API replaces the list whole. An older agent has none, and will refuse the field.
             changes.setdefault("guardrails", current().get("guardrails"))
             guardrail_flags.change(changes, guardrails or [], removed)
+        removed, cleared = request_body.removals(cleared, "tag")
+        if tags or removed:
+            changes.setdefault("tags", current().get("tags"))
+            request_body.change_tags(changes, tags or [], removed)
         for text in cleared:
             request_body.clear(changes, arm_changes, text)
         for arm in dict.fromkeys(remove or []):
             arm_changes.remove(arm)
         if not changes:
             fail("nothing to change; see banditd update --help", BAD_INPUT)
-        print_state(client.update_experiment(name, **changes), as_json)
+        if if_match is None and current.cache_info().currsize:  # the changes rest on what was read
+            if_match = current().get("etag")
+        print_state(client.update_experiment(name, if_match=if_match, **changes), as_json)

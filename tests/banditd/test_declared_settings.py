@@ -35,7 +35,7 @@ settings.SETTINGS += (settings.Setting("rest_seconds", int | None, None, **new.m
 from banditd.main import main
 from banditd_client import Client
 
-def echo(client, name, /, **changes):
+def echo(client, name, /, if_match, **changes):
     print(json.dumps(changes))
     return client.get_experiment(name) | changes
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from banditd.commands.apply import apply
 from banditd.commands.backup import backup
 from banditd.commands.create import create
 from banditd.commands.delete import delete
@@ -14,6 +15,7 @@ from banditd.commands.demo import demo
 from banditd.commands.erase import erase
 from banditd.commands.evaluate import evaluate
 from banditd.commands.events import events
+from banditd.commands.export import export
 from banditd.commands.list import list_experiments
 from banditd.commands.log import log
 from banditd.commands.plan import plan
@@ -33,6 +35,8 @@ app.command()(show)
 app.command()(events)
 app.command()(update)
 app.command()(delete)
+app.command()(export)
+app.command()(apply)
 app.command()(log)
 app.command()(erase)
 app.command()(backup)

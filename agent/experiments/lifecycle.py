@@ -51,7 +51,7 @@ async def change(
             view, statistics = await inspect(stored)
             old = view.experiment.record
             _insist(old, expected)
-            settings = _patched(old.settings, patch, view.snapshot.now)
+            settings = patched(old.settings, patch, view.snapshot.now)
             record = revised(view, statistics, settings, _course(old, settings, patch))
             _check(record.settings)  # with any arms that have come back
             if await save(stored, view, record, News(changes.changed(old.settings, record, actor))):
@@ -133,7 +133,7 @@ def _check(settings: Settings) -> None:
         raise ApiError("invalid_request", str(error)) from None
 
 
-def _patched(settings: Settings, patch: Strict, now: int) -> Settings:
+def patched(settings: Settings, patch: Strict, now: int) -> Settings:
     """Null restores a default, arms are added, updated or removed by name, and features added."""
     given: dict[str, Any] = {field: getattr(patch, field) for field in patch.model_fields_set}
     arms = {arm.name: arm for arm in settings.arms}

@@ -1,0 +1,13 @@
+from tests.pages import blocks
+
+PAGE = "docs/how-to/experiments-as-code.md"
+
+
+def test_the_page_prints_what_it_shows(site):
+    page = site.page(PAGE)
+    created, exported, changed = map(page.run, page.blocks)
+    assert "checkout: would be created" in created
+    assert "checkout: created" in created
+    assert exported.startswith("0 created, 0 changed, 1 unchanged.")
+    [shown] = blocks(PAGE, ["text"])
+    assert changed.endswith(shown.code)

@@ -40,7 +40,9 @@ def difference(
     try:
         wanted = settings_of(entry.fields)
         found = _change(entry, wanted, state, removed, now) if state else _creation(wanted, now)
-        if len(json.dumps(found.request)) > MOST_REQUEST_BYTES:
+        body = json.dumps(found.request).encode()
+        parse_json(body)  # for its limits on depth and width
+        if len(body) > MOST_REQUEST_BYTES:
             raise ValueError(f"arms: over {MOST_REQUEST_BYTES // MIB} MiB; add fewer at a time")
     except ValidationError as error:
         problem = error.errors()[0]
@@ -99,7 +101,7 @@ def _change(
     if patches := list(_arm_patches(arms, live, paused if is_reopened else (), found)):
         found.request["arms"] = patches
     if found.request:
-        patch = Patch.model_validate(parse_json(json.dumps(found.request).encode()))
+        patch = Patch.model_validate(found.request)
         changed = patched(live, patch, now)
         dropped = [k for k, arm in enumerate(state["arms"]) if "dropped_by" in arm]
         back = [k for k in dropped if is_reopened and live.arms[k].name not in paused]
@@ -188,7 +190,7 @@ def _differing(old: Fields, new: Fields) -> Iterator[tuple[str, str]]:
 def _worded(key: str, fields: Fields) -> str:
     if key in fields:
         return json.dumps(fields[key], ensure_ascii=False)
-    default = True if key == "active" else getattr(Settings, key, None)
+    default = getattr(Arm("") if key == "active" else Settings, key, None)
     return "default" if default is None else json.dumps(default)
 
 

@@ -1,13 +1,11 @@
 """The file of `export` and `apply`: a list of the bodies that would create its experiments."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from agent.http.body import parse_json
 from agent.model import settings as model
 from agent.model.settings import SETTINGS
 from agent.schemas.arm import Arm
@@ -74,12 +72,12 @@ def written(experiments: Iterable[Fields]) -> bytes:
 def settings_of(fields: Fields) -> model.Settings:
     """Each setting is checked, but not how they combine: that depends on the live experiment.
 
-    Raises `ApiError` and pydantic's `ValidationError`.
+    Raises pydantic's `ValidationError`.
     """
     known = SettingFields.model_fields
     given = {key: value for key, value in fields.items() if value is not None or key not in known}
     has_none = given.get("arms") == []  # which a running experiment may come to
-    body = parse_json(json.dumps(given | {"arms": ["none"]} if has_none else given).encode())
+    body = given | {"arms": ["none"]} if has_none else given
     settings = Settings.model_construct(**dict(SettingFields.model_validate(body))).to_model()
     return replace(settings, arms=[]) if has_none else settings
 
@@ -87,7 +85,11 @@ def settings_of(fields: Fields) -> model.Settings:
 def settings_in(state: Mapping[str, Any]) -> model.Settings:
     arms = [{field: arm.get(field) for field in Arm.model_fields} for arm in state["arms"]]
     fields = {key: state.get(key) for key in SettingFields.model_fields}
-    return _without_implied(settings_of(fields | {"arms": arms}))
+    try:
+        return _without_implied(settings_of(fields | {"arms": arms}))
+    except ValidationError as error:
+        key = error.errors()[0]["loc"][0]
+        raise ValueError(f"{key}: the agent's is new to this banditd; upgrade it") from None
 
 
 def fields_of(settings: model.Settings) -> Fields:

@@ -35,6 +35,8 @@ def export(
             except UnknownExperiment:
                 if names:  # or else it was deleted a moment ago
                     raise
+            except ValueError as error:
+                fail(f"{name}: {error}")
     data = written(experiments)
     if output is None:
         sys.stdout.buffer.write(data)

@@ -82,7 +82,7 @@ def test_anchors_and_merges():
         (one("e", "description: caf\udce9 au lait"), 3, "UTF-8"),
         (one("e", "arms: &self [*self]"), 3, "holds itself"),
         (one("e", "x: &self {<<: *self}"), 3, "holds itself"),
-        (one("e", "arms: " + "[" * 100_000), 3, "nested over"),
+        (one("e", "arms: " + "[" * 100_000), 3, "nest(ed|ing)"),
         (one("e", *BOMB), 3, "too often"),
         (one("e", *MERGES), 3, "too often"),
     ],

@@ -216,6 +216,7 @@ def test_features_are_added_and_never_removed(client, apply, name):
         (["arms: [a]", "policy:", "  name: mean_std", "  c: -1"], 8, "greater than or equal to 0"),
         (["arms:", "- a", "- name: b", "  removed: true"], 8, "removed: unknown field"),
         (["arms:", "- name: b", "  expires_at: 2099-01-01"], 7, "a time with its offset"),
+        (["window_seconds: 60", f"arms: [{{name: a, payload: {'[' * 30}{']' * 30}}}]"], 4, "deep"),
         (["holdout: 0.1"], 4, "arms: Field required"),
     ],
 )

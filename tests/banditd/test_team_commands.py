@@ -1,11 +1,13 @@
 import json
 import secrets
+import shlex
 
 import pytest
 
 from banditd_client import Choose, Client, Observe
 from tests.banditd.test_commands import run
 from tests.banditd.test_log_command import served
+from tests.pages import blocks
 
 
 @pytest.fixture
@@ -54,6 +56,12 @@ def test_update_does_not_overwrite_a_change_made_since_it_read(
     result = run(agent_url, "update", name, flag)
     assert (result.exit_code, read(client, name)["etag"]) == (1, theirs["etag"])
     assert "have changed since you read them; see" in result.stderr
+
+
+def test_the_manuals_commands_run(printed):
+    [block] = (each for each in blocks("docs/cli.md") if "--search" in each.code)
+    _, _, (_, row), _ = (printed(*shlex.split(line)[1:]) for line in block.code.splitlines())
+    assert row.startswith("menu The top menu web, nav auto")
 
 
 def test_an_explicit_etag(agent_url, printed, name):

@@ -8,6 +8,6 @@ def test_the_page_prints_what_it_shows(site):
     created, exported, changed = map(page.run, page.blocks)
     assert "checkout: would be created" in created
     assert "checkout: created" in created
-    assert exported.startswith("0 created, 0 changed, 1 unchanged.")
+    assert exported.startswith("experiments:\n  - name: checkout\n")
     [shown] = blocks(PAGE, ["text"])
     assert changed.endswith(shown.code)

@@ -171,7 +171,7 @@ def _arm_patches(
             found.changes.append(_added(arm))
             yield new
             continue
-        patch = {"active": False} if arm.name in held else dict[str, Any]()
+        patch: Fields = {"active": False} if arm.name in held else {}
         for key, line in _differing(arm_fields(present[arm.name]), new):
             patch[key] = new.get(key)
             found.changes.append(f"~ arm '{arm.name}': {line}")
@@ -190,7 +190,7 @@ def _differing(old: Fields, new: Fields) -> Iterator[tuple[str, str]]:
 def _worded(key: str, fields: Fields) -> str:
     if key in fields:
         return json.dumps(fields[key], ensure_ascii=False)
-    default = getattr(Arm("") if key == "active" else Settings, key, None)
+    default = True if key == "active" else getattr(Settings, key, None)
     return "default" if default is None else json.dumps(default)
 
 

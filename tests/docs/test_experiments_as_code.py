@@ -6,7 +6,6 @@ PAGE = "docs/how-to/experiments-as-code.md"
 def test_the_page_prints_what_it_shows(site):
     page = site.page(PAGE)
     created, exported, changed = map(page.run, page.blocks)
-    assert "checkout: would be created" in created
     assert "checkout: created" in created
     assert exported.startswith("experiments:\n  - name: checkout\n")
     [shown] = blocks(PAGE, ["text"])

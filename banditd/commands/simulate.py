@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from banditd.context_table import TableFlags
     from policies.base import Policy
     from simulator.context.simulate import Timing
+    from simulator.inputs.means import Means
     from simulator.replay.metrics import Figures
     from simulator.simulation.scenario import Scenario
     from simulator.simulation.simulate import Result
@@ -77,9 +78,21 @@ def simulate(
     context: ContextColumns = None,
     types: ColumnTypes = None,
     shuffle: Shuffle = False,
+    positions: Annotated[
+        int | None, typer.Option(help="Rank lists of N arms. The timing flags then count lists.")
+    ] = None,
+    exposure: Annotated[
+        str | None,
+        typer.Option(
+            help="How much each position of a list is seen, as in 1,0.7,0.5.",
+            show_default="falling to a third",
+        ),
+    ] = None,
     horizon: Annotated[
         int | None,
-        typer.Option(help="Decisions in each run.", show_default="200, or the whole table"),
+        typer.Option(
+            help="Decisions in each run.", show_default="200, the whole table, or 10,000 lists"
+        ),
     ] = None,
     batch: Annotated[int, typer.Option(help="Deliver rewards every N decisions.")] = 1,
     delay: Annotated[int, typer.Option(help="Hold each reward for N more decisions.")] = 0,
@@ -105,7 +118,7 @@ def simulate(
             "--runs",
             "--seeds",
             help="Runs of each policy.",
-            show_default="2,000, or 3 with context",
+            show_default="2,000, 3 with context, or 10 of lists",
         ),
     ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same figures.")] = 0,
@@ -120,13 +133,54 @@ def simulate(
     from banditd import scenario_flags as flags
     from banditd.amount_flags import AmountFlags, warn_if_short
     from banditd.report_file import save_report
-    from simulator.inputs.means import PastTests
     from simulator.report.page import check_report_path
     from simulator.simulation import narration
     from simulator.simulation.scenario import Scenario
     from simulator.simulation.simulate import check
     from simulator.simulation.summary import summarise
 
+    if positions is not None or exposure is not None:
+        from banditd import ranking_simulation as ranking
+        from simulator.ranking.simulate import check as check_ranking
+
+        ranking.refuse("a table's rewards have no positions", {"--table": table_file})
+        ranking.refuse(
+            "a ranking takes no context",
+            {"--label": label, "--context": context or None, "--type": types or None},
+        )
+        ranking.refuse(
+            "it is about a table",
+            {"--arm-column": arm_column or None, "--shuffle": shuffle or None},
+        )
+        ranking.refuse(
+            "a ranking's rewards are clicks",
+            {"--amounts": amounts, "--reward-column": reward_column}
+            | {"--price-factors": price_factors, "--reward-cap": reward_cap},
+        )
+        ranking.refuse(
+            "a ranking takes no priors and no warm start",
+            {"--tell-prior": tell_prior or None, "--warm-start": warm_start or None},
+        )
+        ranking.refuse(
+            "lists are simulated on fixed arms",
+            {"--change": change or None, "--late-arm": late_arm},
+        )
+        ranking.refuse("its charts show single choices; use --json", {"--report": report})
+        if means is None and problems is None and not prior:
+            prior, arms = [ranking.DEFAULT_PRIOR], ranking.DEFAULT_ARMS if arms is None else arms
+        horizon = ranking.DEFAULT_HORIZON if horizon is None else horizon
+        try:
+            seen = ranking.true_exposure(positions, exposure)
+            clicks = AmountFlags(None, None, None, None)
+            source, _, _ = flags.source(means, prior, arms, False, problems, None, None, clicks)
+            scenario = Scenario(source, horizon, batch, delay, half_life=half_life)
+            policies = ranking.policies(policy)
+            runs = whole_passes(ranking.DEFAULT_RUNS, source) if runs is None else runs
+            check_ranking(scenario, seen, runs, seed)
+        except ValueError as error:
+            fail(str(error), BAD_INPUT)
+        ranking.compare(scenario, seen, policies, runs, seed, as_json)
+        return
     if label is not None or context or types or shuffle:
         from banditd.context_table import FIXED, NO_REPORT, TableFlags, refuse
         from simulator.context.simulate import Timing
@@ -162,10 +216,7 @@ def simulate(
             sales,
         )
         policies = flags.policies(policy, scenario.horizon)
-        if runs is None:
-            # Whole passes through past tests, so that each has the same weight.
-            tests = len(source.tests) if isinstance(source, PastTests) else 1
-            runs = -(-DEFAULT_RUNS // tests) * tests
+        runs = whole_passes(DEFAULT_RUNS, source) if runs is None else runs
         for each in policies:
             check(scenario, each, runs, seed)
         if report:
@@ -190,6 +241,14 @@ def simulate(
         except ValueError as error:
             fail(str(error))
         notify(f"wrote {report}")
+
+
+def whole_passes(runs: int, source: "Means") -> int:
+    """Rounded up to whole passes through past tests, so that each has the same weight."""
+    from simulator.inputs.means import PastTests
+
+    tests = len(source.tests) if isinstance(source, PastTests) else 1
+    return -(-runs // tests) * tests
 
 
 def simulate_with_context(

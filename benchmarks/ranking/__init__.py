@@ -1,0 +1,1 @@
+"""The regret of ranked lists, and how well the exposure is learned."""

@@ -5,9 +5,9 @@ A settled list shows each arm at one position, and cannot tell a good arm from a
 
 from policies.ranking.exposure import Exposure
 
-MOST = 0.15  # the chance of a swap while the exposure is far less known than it should be
+MOST = 0.2  # the chance of a swap while the exposure is far less known than it should be
 # The standard error that every log exposure should be down to, and after how many lists.
-TARGET, BY_LISTS = 0.075, 50_000
+TARGET, BY_LISTS = 0.05, 50_000
 
 
 def chances(exposure: Exposure, lists: float) -> list[float]:

@@ -16,6 +16,7 @@ from policies.ranking.lists import POLICIES
 from policies.registry import parse_policy
 
 PARTS = ("tuned", "held-out", "speed")
+TUNED_RUNS, HELD_OUT_RUNS = 36, 6
 
 
 def print_problems(title: str, problems: Sequence[Problem], policy: Policy, seeds: range) -> bool:
@@ -48,18 +49,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, help="one of the tables")
     parser.add_argument("--policy", choices=POLICIES, default="auto")
-    parser.add_argument("--runs", type=int, default=24, help="of each problem")
+    parser.add_argument(
+        "--runs", type=int, help=f"of each problem; {TUNED_RUNS}, or {HELD_OUT_RUNS} if held out"
+    )
     parser.add_argument("--seed", type=int, default=0, help="the first of those runs'")
     options = parser.parse_args()
-    if options.runs < 2 or options.seed < 0:
+    if (options.runs is not None and options.runs < 2) or options.seed < 0:
         parser.error("--runs must be at least 2, and --seed at least 0")
     parts = [options.only] if options.only else PARTS
-    policy, seeds = parse_policy(options.policy), range(options.seed, options.seed + options.runs)
+    policy, first = parse_policy(options.policy), options.seed
     met = True
     if "tuned" in parts:
+        seeds = range(first, first + (options.runs or TUNED_RUNS))
         met = print_problems("tuned on", TUNED, policy, seeds)
         print(f"Targets: {'met' if met else 'MISSED'}.\n")
     if "held-out" in parts:
+        seeds = range(first, first + (options.runs or HELD_OUT_RUNS))
         print_problems("held out", HELD_OUT, policy, seeds)
     if "speed" in parts:
         print_speed()

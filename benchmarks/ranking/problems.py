@@ -24,6 +24,10 @@ def lognormal(median: float, sigma: float) -> Rates:
     return lambda generator, arms: np.minimum(median * generator.lognormal(0, sigma, arms), 0.9)
 
 
+def one_of(*families: Rates) -> Rates:
+    return lambda generator, arms: families[generator.integers(len(families))](generator, arms)
+
+
 class Cascade(Audience):
     """It reads from the top and leaves at its first click, so an entry depends on those above."""
 
@@ -50,17 +54,13 @@ class Problem:
 
 
 USUAL = uniform(0.02, 0.2)
-_TUNED_RATES = {"uniform": USUAL, "lognormal": lognormal(0.06, 0.6), "beta": beta(2, 18)}
+MIXED = one_of(USUAL, lognormal(0.06, 0.6), beta(2, 18))
 
 TUNED = [
-    Problem(f"{shape}; {name}", arms, exposure, rates, target)
-    for shape, arms, exposure, target in [
-        ("3 of 20", 20, falling(3), 0.7),
-        ("5 of 50", 50, falling(5), 0.7),
-        ("3 of 20; no bias", 20, [1.0] * 3, 0.9),
-        ("5 of 50; no bias", 50, [1.0] * 5, 0.9),
-    ]
-    for name, rates in _TUNED_RATES.items()
+    Problem("3 of 20", 20, falling(3), MIXED, target=0.7),
+    Problem("5 of 50", 50, falling(5), MIXED, target=0.7),
+    Problem("3 of 20; no bias", 20, [1.0] * 3, MIXED, target=0.9),
+    Problem("5 of 50; no bias", 50, [1.0] * 5, MIXED, target=0.9),
 ]
 
 HELD_OUT = [

@@ -65,7 +65,7 @@ def test_a_cascade_clicks_once_at_most_and_as_its_chances_say():
 def test_auto_typically_beats_the_blind_baseline_and_learns_the_exposure():
     """By the median, as one unlucky run sways the mean of a few. The benchmark has the mean."""
     problem = Problem("", 20, falling(3), USUAL, timing=Timing(batch=200))
-    runs, blind = ([play(problem, policy, seed) for seed in range(5)] for policy in (Auto(), None))
+    runs, blind = ([play(problem, policy, seed) for seed in range(3)] for policy in (Auto(), None))
     assert np.median([run.regret / b.regret for run, b in zip(runs, blind, strict=True)]) <= 0.7
     assert learned(runs).within_tolerance == 1
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from policies.arrays import Floats
 from policies.evidence.counts import Evidence
-from policies.ranking.exposure import Cells, Exposure, links
+from policies.ranking.exposure import Cells, Exposure, interval, links
 
 
 class Ranking(NamedTuple):
@@ -13,6 +13,9 @@ class Ranking(NamedTuple):
     departed: Floats  # [P, P]: the removed arms' links between the positions
     lists: float  # how many there have been, faded like the rest
     blind: Evidence  # with every decision one trial, whatever its position
+
+    def intervals(self) -> list[list[float]]:
+        return [[low, high] for low, high in zip(*interval(self.cells, self.departed), strict=True)]
 
     def links_with(self, leaving: list[int]) -> Floats:
         """`departed`, once these arms have gone too."""

@@ -49,7 +49,7 @@ def state(
         lift=lift(experiment, statistics),
         features=features,
         exposure=ranking.exposure.values.tolist() if ranking else None,
-        exposure_intervals=np.transpose(ranking.exposure.interval()).tolist() if ranking else None,
+        exposure_intervals=ranking.intervals() if ranking else None,
         warnings=warnings(
             view,
             timeline,

@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.ranking.problems import Problem
 from policies.arrays import Floats
 from policies.base import Policy
+from policies.ranking.exposure import interval
 from simulator.ranking.audience import Audience
 from simulator.ranking.players import RankingPlayer, new_player
 from simulator.ranking.run import Run
@@ -64,7 +65,7 @@ def _scores(run: Run) -> tuple[float, ...]:
     return (
         error,
         error <= TOLERANCE,
-        _covered(exposure.interval(), truth.exposure)[1:].mean(),
+        _covered(interval(player.cells, player.departed), truth.exposure)[1:].mean(),
         _covered(belief.interval(), truth.rates)[listed].mean(),
     )
 

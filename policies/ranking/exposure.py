@@ -13,6 +13,7 @@ import numpy as np
 from policies.arrays import Floats
 
 PRIOR_CLICKS = 10.0  # that each of two neighbours is presumed to have won, in equal trials
+FAINT_CLICKS = 1.0  # the same, for the intervals
 ROUNDS = 3  # the first is consistent already, and the others weigh the arms better
 LIMIT = 1e4  # no position is taken to be seen this many times more, or less, than the first
 _PRECISION = 1e-10  # a link this much weaker than the strongest would be lost to rounding
@@ -34,13 +35,8 @@ class Exposure:
     covariance: Floats  # [P, P], of the logarithms of the values
     trials: Floats  # [P], that the present arms have had at each position
 
-    def interval(self) -> tuple[Floats, Floats]:
-        """The ends of each position's 95% interval."""
-        reach = np.exp(_Z95 * np.sqrt(self.covariance.diagonal()))
-        return self.values / reach, self.values * reach
 
-
-def fit(cells: Cells, departed: Floats | None = None) -> Exposure:
+def fit(cells: Cells, departed: Floats | None = None, clicks: float = PRIOR_CLICKS) -> Exposure:
     """The exposure, from the present arms and the sum of the `links` of those that are gone.
 
     The better arm is mostly on top, so the second position has a quarter of the first's clicks.
@@ -53,7 +49,7 @@ def fit(cells: Cells, departed: Floats | None = None) -> Exposure:
     """
     positions = cells.trials.shape[1]
     neighbours, apart, identity = _patterns(positions)
-    prior = neighbours * max(PRIOR_CLICKS, _PRECISION * float(cells.successes.sum()))
+    prior = neighbours * max(clicks, _PRECISION * float(cells.successes.sum()))
     values = np.ones(positions)
     for _ in range(ROUNDS):
         flow = _flow(cells, values) + prior / (values[:, None] + values)
@@ -71,6 +67,17 @@ def fit(cells: Cells, departed: Floats | None = None) -> Exposure:
     covariance = np.zeros((positions, positions))
     covariance[1:, 1:] = np.linalg.inv(information[1:, 1:])
     return Exposure(values, covariance, cells.trials.sum(axis=0))
+
+
+def interval(cells: Cells, departed: Floats | None = None) -> tuple[Floats, Floats]:
+    """The ends of each position's 95% interval, which always holds the fitted value.
+
+    The prior's pull towards 1 adds up down a list, so the interval rests on a far fainter one.
+    """
+    faint, values = fit(cells, departed, FAINT_CLICKS), fit(cells, departed).values
+    reach = np.exp(_Z95 * np.sqrt(faint.covariance.diagonal()))
+    low, high = np.maximum(faint.values / reach, 1 / LIMIT), np.minimum(faint.values * reach, LIMIT)
+    return np.minimum(low, values), np.maximum(high, values)
 
 
 def links(cells: Cells, exposure: Exposure) -> Floats:

@@ -112,7 +112,7 @@ def test_arms_come_as_often_as_their_propensities_say(rig, policy):
     rates = {"a": 0.6, "b": 0.5, "c": 0.3, "d": 0.2}
     visit(rig, 60, rates, [1, 0.7, 0.5], random.Random(1))
     seen, open_to = Counter(), Counter()
-    for decisions in rank_many(rig, 1000) + rank_many(rig, 1000):
+    for decisions in [each for _ in range(20) for each in rank_many(rig, 100)]:
         assert len(set(arms(decisions))) == 3
         for at, each in enumerate(decisions):
             seen[at, each["arm"]] += 1 / each["propensity"]

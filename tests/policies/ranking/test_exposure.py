@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from policies.ranking.evidence import at_first_position
-from policies.ranking.exposure import Cells, Exposure, fit, links
+from policies.ranking.exposure import Cells, Exposure, fit, interval, links
 
 
 def confounded(generator, truth, arms=12, scale=1):
@@ -23,8 +23,16 @@ def test_exposure_is_told_apart_from_the_arms_that_hold_the_positions(truth):
 
 def test_intervals_hold_the_truth_about_as_often_as_they_say():
     generator, truth = np.random.default_rng(1), np.array([1, 0.6, 0.3])
-    ends = np.array([fit(confounded(generator, truth)).interval() for _ in range(500)])
+    ends = np.array([interval(confounded(generator, truth)) for _ in range(500)])
     assert 0.93 < ((ends[:, 0] <= truth) & (truth <= ends[:, 1]))[:, 1:].mean() < 0.98
+
+
+def test_intervals_hold_the_truth_while_the_prior_still_pulls_the_estimate_from_it():
+    generator, truth = np.random.default_rng(1), 0.5 ** np.arange(5)
+    trials = np.full((1, 5), 400.0)
+    samples = [Cells(generator.binomial(400, 0.1 * truth)[None] * 1.0, trials) for _ in range(200)]
+    assert np.mean([fit(cells).values[-1] for cells in samples]) > 2 * truth[-1]
+    assert np.mean([low[-1] <= truth[-1] <= high[-1] for low, high in map(interval, samples)]) > 0.9
 
 
 def test_arms_that_never_move_say_nothing():
@@ -50,8 +58,8 @@ def test_exposure_sharpens_as_generations_of_arms_pass():
     for _ in range(100):
         cells = confounded(generator, truth)
         departed += links(cells, fit(cells, departed))
-    exposure = fit(Cells(np.zeros((0, 3)), np.zeros((0, 3))), departed)
-    low, high = exposure.interval()
+    none = Cells(np.zeros((0, 3)), np.zeros((0, 3)))
+    exposure, (low, high) = fit(none, departed), interval(none, departed)
     assert exposure.values == pytest.approx(truth, rel=0.02)
     assert (high / low).max() < 1.04
 
@@ -76,9 +84,11 @@ EDGES = {
 def test_extreme_counts_give_finite_answers(case):
     cells = Cells(*EDGES[case])
     exposure = fit(cells)
-    low, high = exposure.interval()
+    low, high = interval(cells)
     assert low[0] == exposure.values[0] == high[0] == 1
-    assert ((low > 0) & (low < exposure.values) & (exposure.values < high))[1:].all()
+    assert ((low > 0) & (low <= exposure.values) & (exposure.values <= high) & (low < high))[
+        1:
+    ].all()
     for figures in (high, links(cells, exposure), *at_first_position(cells, exposure)):
         assert np.isfinite(figures).all()
         assert (figures >= 0).all()

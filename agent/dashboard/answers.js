@@ -49,6 +49,7 @@ function settings(state) {
     state.control && `control ${quoted(state.control)}`,
     state.guardrails?.length && plural(state.guardrails.length, "guardrail"),
     state.on_shift === "forget" && "recovers from shifts",
+    state.log_units && "logs unit ids",
   ].filter(Boolean).join(" · ");
 }
 

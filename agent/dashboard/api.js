@@ -8,11 +8,11 @@ export const storeKey = (key) => sessionStorage.setItem(KEY, key);
 export const pathOf = (name) => `experiments/${encodeURIComponent(name)}`;
 
 /** The response, or an error with the agent's `message`, `status` and `code`. */
-export async function request(method, path, { body, key = storedKey(), patient = false } = {}) {
+export async function request(method, path, { body, etag, key = storedKey(), patient = false } = {}) {
   const response = await fetch(path, {
     method,
     body: typeof body === "string" ? body : JSON.stringify(body),
-    headers: key ? { "X-API-Key": key } : {},
+    headers: { ...(key && { "X-API-Key": key }), ...(etag && { "If-Match": etag }) },
     cache: "no-store",
     signal: patient ? null : AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => {

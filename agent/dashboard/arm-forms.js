@@ -1,10 +1,10 @@
 // Adding an arm, removing one, and setting when one expires.
 
-import { dialog } from "./dialog.js";
+import { changeDialog } from "./change-dialog.js";
 import { $, toast, write } from "./dom.js";
 import { expiryOf, expiryText, startExpiryField } from "./expiry.js";
 import { plural, quoted } from "./format.js";
-import { activeArms } from "./state.js";
+import { activeArms, armNamed } from "./state.js";
 import { checkStillThere } from "./turnover.js";
 
 /** Returns `remove(arm)` and `expire(arm)`, which open the forms for one arm. */
@@ -14,10 +14,16 @@ export function installArmForms(page) {
 }
 
 function installAdd(page) {
-  dialog("add", ({ expiry }) => {
-    $("#restarts").hidden = page.state().goal !== "decide";
+  function catchUp({ goal }) {
+    $("#restarts").hidden = goal !== "decide";
+  }
+
+  function prepare({ expiry }) {
+    catchUp(page.state());
     startExpiryField(expiry, null);
-  }, async ({ arm, payload, expiry }, onDoubt) => {
+  }
+
+  async function submit({ arm, payload, expiry }, onDoubt, attempt) {
     const name = arm.value.trim();
     // The agent would take this as a change to the arm of that name.
     if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm ${quoted(name)}.`);
@@ -29,29 +35,39 @@ function installAdd(page) {
     }
     const expires = expiry.value ? `, "expires_at": "${expiryOf(expiry)}"` : "";
     // Sent as typed, since JavaScript would round a long integer.
-    await page.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}${expires}}]}`);
+    await attempt.change({ arms: [{ name }] }, onDoubt, `{"arms": [{"name": ${JSON.stringify(name)}, "payload": ${json}${expires}}]}`);
     toast(`Added ${quoted(name)}.`);
-  });
+  }
+
+  changeDialog(page, "add", { prepare, submit, catchUp });
 }
 
 function installRemove(page) {
   let arm;
-  return dialog("remove", (_, chosen) => {
-    arm = chosen;
-    const state = page.state();
+
+  function catchUp(state) {
     const obstacle = whyItStays(state, arm.name);
-    const isLast = arm.active && activeArms(state).length === 1;
-    write($("#remove-title"), `Remove ${quoted(arm.name)}?`);
-    write($("#lost"), plural(arm.decisions, "decision"));
+    const isLast = armNamed(state, arm.name)?.active && activeArms(state).length === 1;
     write($("#remove .notice"), obstacle || (isLast ? "It is the last active arm, so nothing will be served until you add or resume one." : ""));
     $("#remove .primary").disabled = Boolean(obstacle);
-  }, async (_, onDoubt) => {
+  }
+
+  function prepare(_, chosen) {
+    arm = chosen;
+    write($("#remove-title"), `Remove ${quoted(arm.name)}?`);
+    write($("#lost"), plural(arm.decisions, "decision"));
+    catchUp(page.state());
+  }
+
+  async function submit(_, onDoubt, attempt) {
     const { name } = arm;
     await checkStillThere(page, arm);
-    await page.change({ arms: [{ name, removed: true }] }, onDoubt);
+    await attempt.change({ arms: [{ name, removed: true }] }, onDoubt);
     toast(`Removed ${quoted(name)}.`);
     return $("#arms h2");
-  });
+  }
+
+  return changeDialog(page, "remove", { prepare, submit, catchUp });
 }
 
 function whyItStays({ control, finished, pinned }, name) {
@@ -68,22 +84,30 @@ function installExpire(page) {
     form.elements.expiry.value = "";
     form.requestSubmit();
   };
-  return dialog("expire", ({ expiry }, chosen) => {
-    arm = chosen;
-    const state = page.state();
-    startExpiryField(expiry, arm.expires_at);
-    unedited = expiry.value;
-    write($("#expire-title"), `When should ${quoted(arm.name)} expire?`);
+
+  function catchUp(state, { expiry }) {
     write($(".notice", form), expiryNotice(state, arm.name));
     expiry.disabled = $(".primary", form).disabled = arm.name === state.control;
+  }
+
+  function prepare(fields, chosen) {
+    arm = chosen;
+    startExpiryField(fields.expiry, arm.expires_at);
+    unedited = fields.expiry.value;
+    write($("#expire-title"), `When should ${quoted(arm.name)} expire?`);
     $("#never").hidden = !arm.expires_at;
-  }, async ({ expiry }, onDoubt) => {
+    catchUp(page.state(), fields);
+  }
+
+  async function submit({ expiry }, onDoubt, attempt) {
     if (expiry.value === unedited) return; // the field has no seconds, so saving it would move the time
     const [{ name }, time] = [arm, expiryOf(expiry)];
     await checkStillThere(page, arm);
-    await page.change({ arms: [{ name, expires_at: time }] }, onDoubt);
+    await attempt.change({ arms: [{ name, expires_at: time }] }, onDoubt);
     toast(time ? `${quoted(name)} expires ${expiryText(time)}.` : `${quoted(name)} no longer expires.`);
-  });
+  }
+
+  return changeDialog(page, "expire", { prepare, submit, catchUp });
 }
 
 function expiryNotice({ control, finished, pinned }, name) {

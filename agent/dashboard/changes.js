@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { inPlainWords } from "./refusals.js";
-import { armNamed, readState } from "./state.js";
+import { armNamed, readState, stateIn } from "./state.js";
 
 const LOOK_MS = 1500;
 const LOOKS = 2; // an agent that wakes may answer a read before it applies what was waiting
@@ -10,14 +10,17 @@ const LOOKS = 2; // an agent that wakes may answer a read before it applies what
 /**
  * Resolves once the change is known to be made, and rejects once it is known not to be. `isMade` is given
  * the state of the experiment `name`, or null if there is none. `onDoubt` is told while that is unknown.
+ * It resolves to the state that a PATCH was answered with, if it was answered.
  */
-export async function makeChange({ method, path, body, name, isMade }, onDoubt) {
+export async function makeChange({ method, path, body, etag, name, isMade }, onDoubt) {
   try {
-    await request(method, path, { body });
+    const response = await request(method, path, { body, etag });
+    return method === "PATCH" ? await stateIn(response) : null;
   } catch (error) {
-    if (error.status < 500) throw new Error(inPlainWords(error));
+    if (error.status < 500) throw Object.assign(new Error(inPlainWords(error)), { code: error.code });
     onDoubt(`Not known yet whether that worked: ${error.message}. Checking…`);
     if (!await turnsOut(name, isMade)) throw new Error("The agent is back, and has not made that change. Try again.");
+    return null;
   }
 }
 

@@ -1,5 +1,6 @@
 // The form for a new experiment.
 
+import { aboutSettings } from "./about-form.js";
 import { call } from "./api.js";
 import { makeChange } from "./changes.js";
 import { courseSettings, EVEN_POLICIES, isDeciding, offerControls, showCourseFields, startCourseFields } from "./course-fields.js";
@@ -26,10 +27,12 @@ export function installCreateForm(page) {
     const body = {
       name,
       arms: armNames(),
+      ...aboutSettings(fields),
       ...rewardSettings(fields),
       feedback: fields.feedback.value,
       window_seconds: Number(fields.window.value),
       policy: fields.policy.value || undefined,
+      log_units: fields.log_units.checked,
       ...(isRanking() ? { positions: fields.positions.valueAsNumber } : { context: declaredFeatures(form), ...courseSettings(form) }),
     };
     const isMade = (state) => state?.arms.map((arm) => arm.name).join("\n") === body.arms.join("\n");

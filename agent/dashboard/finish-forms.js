@@ -1,6 +1,6 @@
 // Finishing on one arm, and reopening.
 
-import { dialog } from "./dialog.js";
+import { changeDialog } from "./change-dialog.js";
 import { $, toast, write } from "./dom.js";
 import { listed, quoted, setting } from "./format.js";
 import { bestFirst, hasSuccess } from "./leaders.js";
@@ -8,14 +8,33 @@ import { activeArms, armNamed, breaches, readState } from "./state.js";
 import { failuresMissing, faults } from "./warnings.js";
 
 export function installFinishForms(page) {
+  installFinish(page);
+  installReopen(page);
+}
+
+function installFinish(page) {
   let opened; // the state that the form speaks of
 
-  dialog("finish", ({ chosen }) => {
-    opened = page.state();
+  function offer(state, chosen) {
+    opened = state;
     chosen.replaceChildren(...candidates(opened).map(({ name }) => new Option(label(opened, name), name)));
+  }
+
+  function prepare({ chosen }) {
+    offer(page.state(), chosen);
     chosen.onchange = () => showAdvice(opened, chosen.value);
     showAdvice(opened, chosen.value);
-  }, async ({ chosen }, onDoubt) => {
+  }
+
+  function catchUp(state, { chosen }) {
+    const arm = chosen.value;
+    offer(state, chosen);
+    chosen.value = arm; // none, if that arm is no longer active
+    if (chosen.value) showAdvice(opened, arm);
+    else write($("#advice"), `${quoted(arm)} is no longer active. Choose another arm.`);
+  }
+
+  async function submit({ chosen }, onDoubt, attempt) {
     // The agent acts by itself, and may have done so since the form opened.
     const [arm, before] = [chosen.value, opened];
     opened = await readState(before.name);
@@ -26,19 +45,26 @@ export function installFinishForms(page) {
     if (!opened.finished && advice(opened, arm).text !== advice(before, arm).text) {
       throw new Error("The evidence has just changed, so nothing was sent. Read the note above, and finish again if you still want to.");
     }
-    await page.change({ finished: arm }, onDoubt);
+    await attempt.change({ finished: arm }, onDoubt);
     toast(`Finished on ${quoted(arm)}.`);
     return $("[data-opens=reopen]");
-  });
+  }
 
-  dialog("reopen", () => {
-    const { pinned } = page.state();
+  changeDialog(page, "finish", { prepare, submit, catchUp });
+}
+
+function installReopen(page) {
+  function catchUp({ pinned }) {
     write($("#still-pinned"), pinned ? `${quoted(pinned)} is pinned, so it will get all the traffic until you unpin it.` : "");
-  }, async (_, onDoubt) => {
-    await page.change({ finished: null }, onDoubt);
+  }
+
+  async function submit(_, onDoubt, attempt) {
+    await attempt.change({ finished: null }, onDoubt);
     toast("Reopened, as a new test.");
     return $("[data-opens=finish]");
-  });
+  }
+
+  changeDialog(page, "reopen", { prepare: () => catchUp(page.state()), submit, catchUp });
 }
 
 /** The active arms, the likeliest choice first. Where nothing sets one ahead, that is the control. */

@@ -1,7 +1,8 @@
 // Sets up the dialogs, but for those of arm-forms.js. The short ones are here: what each starts with, and what it sends.
 
-import { pathOf, request, storeKey } from "./api.js";
-import { makeChange } from "./changes.js";
+import { installAboutForm } from "./about-form.js";
+import { request, storeKey } from "./api.js";
+import { changeDialog } from "./change-dialog.js";
 import { installCreateForm } from "./create-form.js";
 import { dialog } from "./dialog.js";
 import { $, toast, write } from "./dom.js";
@@ -10,25 +11,32 @@ import { installFinishForms } from "./finish-forms.js";
 import { plural, quoted } from "./format.js";
 import { installSteeringForm } from "./steering-form.js";
 
-/** `page` has the open experiment's `name()` and `state()`, and `change`, `open` and `unlock` to act on it. */
+/** `page` has the open experiment's `name()` and `state()`, and the ways to bring the page up to date. */
 export function installForms(page) {
   installCreateForm(page);
+  installAboutForm(page);
   installSteeringForm(page);
   installFinishForms(page);
 
-  dialog("declare", () => startFeatureFields($("#declare"), 1), async (_, onDoubt) => {
-    const context = declaredFeatures($("#declare"), Object.keys(page.state().context));
-    if (!context) return;
-    await page.change({ context }, onDoubt);
-    toast(`Added ${plural(Object.keys(context).length, "feature")}.`);
+  changeDialog(page, "declare", {
+    prepare: () => startFeatureFields($("#declare"), 1),
+    async submit(_, onDoubt, attempt) {
+      const context = declaredFeatures($("#declare"), Object.keys(page.state().context));
+      if (!context) return;
+      await attempt.change({ context }, onDoubt);
+      toast(`Added ${plural(Object.keys(context).length, "feature")}.`);
+    },
   });
 
-  dialog("delete", () => write($("#doomed"), page.name()), async ({ confirmation }, onDoubt) => {
-    const name = $("#doomed").textContent;
-    if (confirmation.value.trim() !== name) throw new Error("That is not its name, so nothing was deleted.");
-    await makeChange({ method: "DELETE", path: pathOf(name), name, isMade: (state) => !state }, onDoubt);
-    toast(`Deleted ${quoted(name)}.`);
-    if (page.name() === name) page.open("");
+  changeDialog(page, "delete", {
+    prepare: () => write($("#doomed"), page.name()),
+    async submit({ confirmation }, onDoubt, attempt) {
+      const { name } = attempt;
+      if (confirmation.value.trim() !== name) throw new Error("That is not its name, so nothing was deleted.");
+      await attempt.delete(onDoubt);
+      toast(`Deleted ${quoted(name)}.`);
+      if (page.name() === name) page.open("");
+    },
   });
 
   dialog("key", null, async (fields) => {

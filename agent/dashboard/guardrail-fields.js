@@ -20,6 +20,18 @@ export function startGuardrailFields(form, guardrails) {
   };
 }
 
+/** The rows as they stand, valid or not: what is `typed` in them, and a way to `restore` them. */
+export function guardrailRows(form) {
+  const rows = rowsOf(form);
+  return {
+    typed: rows.map((row) => [...row.querySelectorAll("input")].map(({ value }) => value)),
+    restore() {
+      $(".guarded ul", form).replaceChildren(...rows);
+      $(".guarded > button", form).hidden = rows.length >= MOST;
+    },
+  };
+}
+
 function addRow(list, add, guardrail) {
   const row = list.appendChild($("#guardrail-row").content.firstElementChild.cloneNode(true));
   const [name, cap, tolerance] = row.querySelectorAll("input");

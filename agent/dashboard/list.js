@@ -1,67 +1,100 @@
-// The searchable list of experiments.
+// The list of experiments, a page at a time. The agent does the searching.
 
 import { call } from "./api.js";
 import { $, element, reconcile, write } from "./dom.js";
 import { count, plural } from "./format.js";
+import { filter, offerTags } from "./list-filter.js";
 import { measureOf } from "./measure.js";
 import { total } from "./state.js";
 
 const LISTED = 100;
+const TAGS_LISTED = 4;
 
-let known = new Map(); // entries by name, from the start of the agent's list
-let whole = false;
+let wanted = { query: "", cursors: [""] }; // the filter, and the cursor of each page up to the one to show
+let shown = null; // what was `wanted` when `known` was read
+let known = new Map(); // that page's entries, by name
+let next = null;
+let offPage = null; // the open experiment's entry, if the page lacks it
 let trouble = null;
 let open = null;
 
-export const firstName = () => [...known.values()].find(({ code }) => !code)?.name ?? [...known.keys()][0];
-export const isPartial = () => !whole;
 export const isDamaged = ({ code }) => code === "experiment_damaged";
-export const query = () => $("#search").value.trim().toLowerCase();
 
 /** The decisions of an experiment's removed arms. Its state leaves them out, so this is 0 until the list has been read. */
-export const departedDecisions = (state) => listedAs(state)?.departed ?? 0;
-
-const listedAs = ({ name, created_at: created }) => (known.get(name)?.created === created ? known.get(name) : null);
+export function departedDecisions({ name, created_at: created }) {
+  return [known.get(name), offPage].find((entry) => entry?.name === name && entry.created === created)?.departed ?? 0;
+}
 
 function entryOf(experiment, departed) {
   const decisions = total(experiment, "decisions") + departed;
   const parts = [plural(experiment.arms.length, "arm"), plural(decisions, "decision"), ...measureOf(experiment).summary()];
-  const { name, created_at: created, finished } = experiment;
-  return { name, created, departed, summary: parts.join(" · "), isFinished: Boolean(finished) };
+  const { name, created_at: created, finished, description, tags } = experiment;
+  return { name, created, departed, description, tags, summary: parts.join(" · "), isFinished: Boolean(finished) };
 }
 
 /** A page of the list. Its `entries` include those that cannot be read, which have a `code`. */
-async function readPage(parameters) {
-  const page = await call("GET", `experiments?${new URLSearchParams(parameters)}`);
+async function readPage(parameters, query = "") {
+  const page = await call("GET", `experiments?${new URLSearchParams([...new URLSearchParams(query), ...Object.entries(parameters)])}`);
   const readable = page.experiments.map((one) => entryOf(one, one.decisions - total(one, "decisions")));
   // While agents are upgraded one by one, an older one may answer, with no `unreadable`.
   return { entries: [...readable, ...(page.unreadable ?? [])], next: page.next_cursor };
 }
 
-/** Its entry if this experiment alone cannot be read. Its own 503 may look just like an outage's. */
-export async function findUnreadable(name) {
+async function readEntry(name) {
   const page = await readPage({ prefix: name, limit: 1 }).catch(() => null);
-  return page?.entries.find((one) => one.name === name && one.code);
+  return page?.entries.find((one) => one.name === name);
 }
 
-/** Reads the first page, and for a search all the others. */
-export async function loadList(isLatest) {
-  const read = new Map();
-  let cursor = "";
-  do {
-    const { entries, next } = await readPage({ limit: LISTED, cursor });
-    if (!isLatest()) return;
-    for (const entry of entries) read.set(entry.name, entry);
-    cursor = next;
-    // Matches show as they come, but an earlier search's stay until this one has caught up.
-    if (!cursor || !query() || read.size >= known.size) [known, whole] = [read, !cursor];
-    trouble = null;
-    showList();
-  } while (cursor && query());
+/** Its entry if this experiment alone cannot be read. Its own 503 may look just like an outage's. */
+export async function findUnreadable(name) {
+  const entry = await readEntry(name);
+  return entry?.code && entry;
 }
+
+/** The experiment to open when the address names none: the first listed, or with no match the first of all. */
+export async function findFirst(isLatest) {
+  const first = (entries) => (entries.find(({ code }) => !code) ?? entries[0])?.name;
+  if (!filter()) await loadList(isLatest);
+  else await loadList(isLatest).catch(listFailed);
+  if (known.size || !filter()) return first([...known.values()]);
+  return first((await readPage({ limit: LISTED })).entries);
+}
+
+/** Reads the page that is wanted, and the entry of the experiment `name` if it is not on it. */
+export async function loadList(isLatest, name) {
+  if (filter() !== wanted.query) wanted = { query: filter(), cursors: [""] };
+  const asked = wanted;
+  const isWanted = () => isLatest() && asked === wanted && asked.query === filter();
+  if (asked !== shown) showList();
+  const page = await readPage({ limit: LISTED, cursor: asked.cursors.at(-1) }, asked.query);
+  if (!isWanted()) return;
+  if (!page.entries.length && asked.cursors.length > 1) {
+    turnPage(-1); // its experiments have all gone
+    return loadList(isLatest, name);
+  }
+  if (asked !== shown) $("#experiments").scrollTop = 0;
+  offPage = known.get(name) ?? offPage;
+  [shown, known, next, trouble] = [asked, new Map(page.entries.map((entry) => [entry.name, entry])), page.next, null];
+  showList();
+  if (!name || known.has(name)) return;
+  const entry = await readEntry(name);
+  if (entry && isWanted()) offPage = entry;
+}
+
+/** Makes the next page the one that is wanted, or with a `step` of -1 the one before. */
+export function turnPage(step) {
+  const { query, cursors } = wanted;
+  if (step < 0 && cursors.length > 1) wanted = { query, cursors: cursors.slice(0, -1) };
+  if (step > 0 && next && shown === wanted) wanted = { query, cursors: [...cursors, next] };
+}
+
+/** The link of the first match, unless the list is still that of an earlier search. */
+export const firstLink = () => (shown?.query === filter() ? $("#experiments a") : null);
 
 export function listFailed(error) {
   trouble = error.message;
+  // What another search found must not pass for this one's matches.
+  if (shown !== wanted) [shown, known, next] = [wanted, new Map(), null];
   showList();
 }
 
@@ -73,34 +106,46 @@ export function markOpen(state, unreadable) {
   showList();
 }
 
-export function showList() {
-  const byName = (a, b) => (a.name < b.name ? -1 : 1);
-  const wanted = query();
-  const isMatch = ({ name }) => name.toLowerCase().includes(wanted);
-  const matches = [...known.values()].filter(isMatch).sort(byName);
-  const shown = new Map(matches.slice(0, LISTED).map((entry) => [entry.name, entry]));
-  if (open && isMatch(open)) shown.set(open.name, open);
-  reconcile($("#experiments"), [...shown.values()].sort(byName), ({ name }) => name, createEntry, updateEntry);
-  write($("#list-note"), note(matches.length, shown.size));
+function showList() {
+  const number = shown?.cursors.length ?? 1;
+  const entries = new Map(known);
+  if (open && (known.has(open.name) || (!(shown ?? wanted).query && number === 1))) entries.set(open.name, open);
+  const sorted = [...entries.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  reconcile($("#experiments"), sorted, ({ name }) => name, createEntry, updateEntry);
+  $("#experiments").ariaBusy = String(shown !== null && shown !== wanted);
+  write($("#list-note"), note());
+  $("#pages").hidden = number === 1 && !next;
+  write($("#pages span"), `Page ${count(number)}`);
+  // Not `disabled`, which would drop the focus.
+  $("#previous-page").ariaDisabled = String(number === 1);
+  $("#next-page").ariaDisabled = String(!next);
 }
 
-function note(matches, shown) {
-  if (!query()) return (known.size && !whole) || matches > shown ? "There are more. Search to find them." : "";
-  if (trouble && !whole) return `Only ${plural(known.size, "name")} could be searched: ${trouble}.`;
-  if (!whole) return `Searching: ${plural(known.size, "name")} so far…`;
-  if (matches > shown) return `${count(shown)} of ${count(matches)} matches are listed. Type more of the name.`;
-  return shown ? "" : "No experiment matches.";
+function note() {
+  if (shown !== wanted) return wanted.query ? "Searching…" : "";
+  if (trouble) return `The list could not be read: ${trouble}.`;
+  return wanted.query && !known.size ? "No experiment matches." : "";
 }
 
 function createEntry({ name }) {
-  const parts = [element("b", {}, name), element("small", { className: "ended" }), element("span", { className: "hint" })];
-  return element("li", {}, element("a", { href: `#${name}` }, ...parts));
+  const parts = [
+    element("b", {}, name),
+    element("small", { className: "ended" }),
+    element("p", { className: "description", dir: "auto" }),
+    element("span", { className: "hint" }),
+  ];
+  const tags = element("div", { className: "tags" }, element("div"), element("small", { className: "hint" }));
+  return element("li", {}, element("a", { href: `#${name}` }, ...parts), tags);
 }
 
-function updateEntry(entry, { name, summary, isFinished, code }) {
+function updateEntry(entry, { name, summary, description = "", tags = [], isFinished, code }) {
   const fault = isDamaged({ code }) ? "Damaged" : "Cannot be read";
   write($(".ended", entry), isFinished ? "Finished" : "");
+  write($(".description", entry), description);
   write($("span", entry), code ? fault : summary);
   $("span", entry).classList.toggle("fault", Boolean(code));
   $("a", entry).ariaCurrent = name === open?.name ? "page" : null;
+  $(".tags", entry).hidden = !tags.length;
+  offerTags($(".tags div", entry), tags.slice(0, TAGS_LISTED));
+  write($(".tags small", entry), tags.length > TAGS_LISTED ? `+${tags.length - TAGS_LISTED}` : "");
 }

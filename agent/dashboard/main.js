@@ -1,10 +1,10 @@
 // Follows the experiment named after the # in the address, and keeps the page up to date.
 
+import { showAbout } from "./about.js";
 import { isLocked, loadRole, unlock } from "./access.js";
 import { showAnswers } from "./answers.js";
 import { call, pathOf } from "./api.js";
 import { installArmForms } from "./arm-forms.js";
-import { holds, makeChange } from "./changes.js";
 import { showDensities, showHistory } from "./charts.js";
 import { Palette } from "./colours.js";
 import { cleared, failed, heard, isFailing } from "./connection.js";
@@ -18,7 +18,8 @@ import { installForms } from "./forms.js";
 import { showGains } from "./gains.js";
 import { showGuardrails } from "./guardrails.js";
 import { readOldRewards } from "./health.js";
-import { departedDecisions, findUnreadable, firstName, isDamaged, isPartial, listFailed, loadList, markOpen, query, showList } from "./list.js";
+import { installFilter } from "./list-filter.js";
+import { departedDecisions, findFirst, findUnreadable, firstLink, isDamaged, listFailed, loadList, markOpen, turnPage } from "./list.js";
 import { poll } from "./polling.js";
 import { showRanking } from "./ranking-cards.js";
 import { activeArms, readState } from "./state.js";
@@ -44,13 +45,17 @@ const selected = () => location.hash.slice(1);
 const page = {
   name: selected,
   state: () => state,
-  /** `body` is what is sent, if it says more than `patch` can. */
-  async change(patch, onDoubt, body = patch) {
-    const { name } = state;
-    await makeChange({ method: "PATCH", path: pathOf(name), body, name, isMade: (now) => holds(now, patch) }, onDoubt);
+  async changed() {
     await refreshState();
     refreshEvents();
   },
+  /** Shows a state that was read apart from the refreshes. */
+  show(next) {
+    if (next.name !== selected()) return;
+    show(next);
+    page.changed(); // so that no read that began earlier takes its place
+  },
+  relist: () => (selected() ? refreshList() : refreshState()),
   open(name) {
     history.pushState(null, "", `#${name}`);
     $("#browse").ariaExpanded = "false";
@@ -68,10 +73,10 @@ const table = new Table({ steer, ...installArmForms(page) });
 const refreshState = poll(STATE_MS, async (isLatest) => {
   if (isLocked()) return;
   if (!selected()) {
-    await loadList(isLatest);
+    const first = await findFirst(isLatest);
     if (!isLatest()) return;
-    if (!firstName()) return showEmpty();
-    history.replaceState(null, "", `#${firstName()}`);
+    if (!first) return showEmpty();
+    history.replaceState(null, "", `#${first}`);
   }
   try {
     const next = await readState(selected());
@@ -110,7 +115,7 @@ const refreshHealth = poll(HEALTH_MS, async (isLatest) => {
 
 const refreshList = poll(LIST_MS, async (isLatest) => {
   const departed = state ? departedDecisions(state) : 0;
-  if (selected() && !isLocked()) await loadList(isLatest);
+  if (selected() && !isLocked()) await loadList(isLatest, selected());
   // Only the list tells of arms that were removed.
   if (!isLatest() || !state || departedDecisions(state) === departed) return;
   markOpen(state);
@@ -145,6 +150,7 @@ function show(next) {
   colours = palette.assign(state);
   if (gone.length) forget(gone);
   reveal("experiment");
+  showAbout(state);
   showAnswers(state, oldRewards);
   showActions();
   showGains(state, colours);
@@ -237,18 +243,19 @@ function refresh() {
 }
 
 installForms(page);
+installFilter(async () => {
+  await page.relist();
+  return firstLink();
+});
 
-let searching = false;
-$("#search").oninput = () => {
-  if (query() && !searching && isPartial()) refreshList();
-  searching = Boolean(query());
-  showList();
-};
-$("#search").onkeydown = ({ key }) => {
-  if (key === "Enter") $("#experiments a")?.click();
-};
-$("#experiments").onclick = () => {
-  $("#browse").ariaExpanded = "false";
+for (const [id, step] of [["#previous-page", -1], ["#next-page", 1]]) {
+  $(id).onclick = () => {
+    turnPage(step);
+    page.relist();
+  };
+}
+$("#experiments").onclick = ({ target }) => {
+  if (target.closest("a")) $("#browse").ariaExpanded = "false";
 };
 $("#browse").onclick = () => {
   $("#browse").ariaExpanded = String($("#browse").ariaExpanded === "false");

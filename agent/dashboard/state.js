@@ -5,10 +5,15 @@ import { pathOf, request } from "./api.js";
 const TOKENS = /"(?:[^"\\]|\\.)*"\s*:?|[[\]{},]/g;
 const ARM_DEPTH = 3; // the state, its arms, one arm
 
-/** Each arm gains `payloadText`, its payload's JSON as stored. */
 export async function readState(name) {
-  const text = await (await request("GET", pathOf(name))).text();
-  const state = JSON.parse(text);
+  const askedAt = performance.now();
+  return { ...await stateIn(await request("GET", pathOf(name))), askedAt };
+}
+
+/** The state gains its `etag`, and each arm `payloadText`, its payload's JSON as stored. */
+export async function stateIn(response) {
+  const text = await response.text();
+  const state = { ...JSON.parse(text), etag: response.headers.get("ETag") };
   const payloads = payloadTexts(text);
   state.arms.forEach((arm, k) => {
     arm.payloadText = payloads[k];

@@ -6,7 +6,7 @@ import { armNamed, readState } from "./state.js";
 let keys = 0;
 
 /** The state gives an arm no id, but an arm's decisions never fall. */
-const isSameArm = (before, now) => Boolean(before && now) && now.decisions >= before.decisions;
+export const isSameArm = (before, now) => Boolean(before && now) && now.decisions >= before.decisions;
 
 /** Gives each arm of `state` a `key`, which is the one it had in the state `before` if it was there. */
 export function keyArms(state, before) {

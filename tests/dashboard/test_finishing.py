@@ -26,6 +26,7 @@ def sent_by(page, name):
 
 
 def test_a_race_is_created_and_finishes_itself_behind_an_open_form(page, api):
+    page.expected += ["412"]
     page.goto("/")
     button(page, "Create an experiment").click()
     form = page.locator("#create")
@@ -52,7 +53,9 @@ def test_a_race_is_created_and_finishes_itself_behind_an_open_form(page, api):
     play(api, 300, lambda arm: int(arm == MARKUP))
     wait_until(lambda: state(api)["finished"], 30)
     guardrails = [{"name": MARKUP, "cap": 1, "tolerance": 0.25}]
-    assert sent_by(page, "Apply") == {"guardrails": guardrails}
+    button(page, "Apply").click()
+    expect(page.locator("#steer .conflict li")).to_contain_text(["Finished on", "Dropped from"])
+    assert sent_by(page, "Apply anyway") == {"guardrails": guardrails}
     expect(page.locator("#served")).to_contain_text(f"Everyone gets {quoted(MARKUP)}")
     expect(page.locator("#rows .badge")).to_have_text(["Control, Dropped", "Winner, Served to all"])
     expect(page.locator("#sure .figure")).to_have_text("95% confidence")

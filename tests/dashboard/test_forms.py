@@ -4,20 +4,7 @@ import csv
 
 from playwright.sync_api import expect
 
-from tests.dashboard.steps import REFRESH, button, create, play, state
-
-
-def test_only_the_edited_field_is_sent(page, api):
-    create(api, holdout=0.1)
-    page.goto("/")
-    button(page, "Steering").click()
-    api.patch("/experiments/test", json={"holdout": 0.2})
-    page.evaluate(REFRESH)
-    expect(page.locator("#settings")).to_contain_text("holdout 20%")
-    page.locator("[name=min_share]").fill("5")
-    with page.expect_request(lambda request: request.method == "PATCH") as sent:
-        button(page, "Apply").click()
-    assert sent.value.post_data_json == {"min_share": 0.05}
+from tests.dashboard.steps import button, create, play, state
 
 
 def test_refusals_are_in_the_forms_own_words_and_units(page, api):

@@ -1,4 +1,4 @@
-"""Users' text can be found, told apart and read whole."""
+"""Users' text can be told apart and read whole."""
 
 import pytest
 from playwright.sync_api import expect
@@ -51,27 +51,3 @@ def test_a_payload_is_shown_as_stored(page, api):
     api.post("/experiments", content=f'{{"name":"test","arms":[{arms}]}}').raise_for_status()
     page.goto("/")
     expect(page.locator(".payload")).to_have_text(payloads)
-
-
-def test_the_search_covers_every_page_and_says_when_it_is_cut_short(page, api):
-    page.expected += ["503"]
-    wanted = "sport.2026-12-25.world-cup-final"
-    for name in [*(f"page-{n:03}" for n in range(210)), wanted]:
-        create(api, name)
-    page.goto("/")
-    search, note = page.get_by_label("Search experiments"), page.locator("#list-note")
-    expect(note).to_contain_text("There are more")
-
-    page.route("**/experiments?*cursor=page-199", lambda route: route.fulfill(status=503))
-    search.fill("world-cup")
-    expect(note).to_contain_text("Only 200 names could be searched")
-    page.unroute_all()
-    for text in ("world-cup", "Sport"):
-        search.fill("")
-        search.fill(text)
-        expect(page.locator("#experiments b")).to_have_text([wanted])
-        expect(note).to_be_hidden()
-    search.fill("AGE")
-    expect(note).to_contain_text("100 of 210 matches are listed")
-    search.fill("tennis")
-    expect(note).to_have_text("No experiment matches.")

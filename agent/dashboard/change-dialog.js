@@ -35,7 +35,7 @@ export function changeDialog(page, id, { prepare, submit, catchUp }) {
     } catch (error) {
       if (error instanceof Conflict && sent === attempt) {
         catchUp?.(attempt.seen, fields);
-        showConflict(list, error);
+        showConflict($(`#${id}`), error);
         write(go, `${label} anyway`);
       }
       throw error;
@@ -43,7 +43,9 @@ export function changeDialog(page, id, { prepare, submit, catchUp }) {
   });
 }
 
-export function showConflict(list, { lines }) {
+export function showConflict(box, { message, lines }) {
+  const list = $(".conflict", box);
+  write($(".error", box), message);
   list.replaceChildren(...lines.map((line) => element("li", {}, line)));
   list.scrollIntoView({ block: "nearest" });
 }

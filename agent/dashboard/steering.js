@@ -54,8 +54,7 @@ function goesOn(conflict, state, verb, arm) {
   toast("");
   // Unpinning ends whichever pin there is by now.
   write($("#anyway-title"), `${verb} ${quoted(verb === "Unpin" ? state.pinned ?? arm : arm)} anyway?`);
-  write($("#anyway .error"), conflict.message);
-  showConflict($("#anyway .conflict"), conflict);
+  showConflict($("#anyway"), conflict);
   write($("#anyway .notice"), question ? $(`${question} p`).textContent : "");
   write($("#anyway .primary"), `${verb} anyway`);
   $("#anyway .primary").disabled = isGone;

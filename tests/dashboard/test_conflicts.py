@@ -26,6 +26,8 @@ def test_a_form_keeps_what_was_typed_and_says_what_changed_since_it_opened(page,
     expect(page.locator("#unlogging")).to_be_visible()
     button(page, "Apply").click()
     expect(told(page)).to_have_text(["Holdout: was 10%, now 20%.", f"Paused: {quoted('b')}."])
+    last, footer = told(page).last.bounding_box(), page.locator("#steer footer").bounding_box()
+    assert last["y"] + last["height"] <= footer["y"]
     expect(page.locator("[name=holdout]")).to_have_value("20")
     assert state(api)["min_share"] == 0
     with page.expect_request(lambda request: request.method == "PATCH") as sent:

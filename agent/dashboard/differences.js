@@ -6,7 +6,7 @@ import { armNamed } from "./state.js";
 import { isSameArm } from "./turnover.js";
 
 const NAMED = 5;
-const NOT_SETTINGS = ["arms", "created_at", "verdict", "lift", "warnings", "features", "exposure", "etag", "askedAt"];
+const NOT_SETTINGS = ["arms", "created_at", "verdict", "lift", "warnings", "features", "exposure", "exposure_intervals", "etag", "askedAt"];
 
 export const differ = (a, b) => JSON.stringify(a) !== JSON.stringify(b);
 

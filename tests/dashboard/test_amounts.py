@@ -98,7 +98,7 @@ def test_a_shop_is_created_by_keyboard_and_its_first_calls_work(page, api):
     expect(policy).to_have_value("auto")
     expect(cap).to_be_hidden()
     page.locator("[name=experiment]").focus()
-    for text in ("test", "a\nb", "", "Money"):
+    for text in ("test", "a\nb", "", "", "", "Money"):
         page.keyboard.type(text)
         page.keyboard.press("Tab")
     expect(policy).not_to_contain_text("optimal")

@@ -1,7 +1,12 @@
 """Nobody overwrites a change that they have not seen."""
 
+import json
+import re
+
 from playwright.sync_api import expect
 
+from agent.http.dashboard import FOLDER
+from agent.http.experiments import Settings, State
 from tests.dashboard.steps import REFRESH, button, create, quoted, state
 
 
@@ -11,6 +16,11 @@ def change(api, **patch):
 
 def told(page):
     return page.locator("dialog[open] .conflict li")
+
+
+def test_no_figure_of_the_state_is_taken_for_a_setting():
+    listed = re.search(r"NOT_SETTINGS = (.*);", (FOLDER / "differences.js").read_text())[1]
+    assert State.model_fields.keys() - Settings.model_fields.keys() <= set(json.loads(listed))
 
 
 def test_a_form_keeps_what_was_typed_and_says_what_changed_since_it_opened(page, api):

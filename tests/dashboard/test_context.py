@@ -153,7 +153,7 @@ def test_a_shop_declares_features_and_sees_its_segments_in_money(page, api):
     page.expected.append("422")
     visit(page, "plain", ADMIN)
     button(page, "New experiment").click()
-    fill_in(page, "shop", "a", "", "Money", "100")
+    fill_in(page, "shop", "a", "", "", "", "Money", "100")
     button(page, "Add a feature").press("Enter")
     fill_in(page, MARKUP, "", "", "\n7", "Vector", "256\n")
     expect(page.locator("#create .error")).to_contain_text("sizes can add up to at most 256")

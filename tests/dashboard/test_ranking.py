@@ -41,7 +41,7 @@ def test_a_ranking_is_created_called_and_steered_with_only_what_it_takes(page, a
         expect(button(page, name)).to_be_hidden()
 
     button(page, "Steering").click()
-    expect(page.locator("#steer :is(input, select):visible")).to_have_count(1)
+    expect(page.locator("#steer :is(input, select):visible")).to_have_count(2)
     page.get_by_label("Holdout, %").fill("10")
     button(page, "Apply").click()
     expect(page.locator("#settings")).to_contain_text("holdout 10%")

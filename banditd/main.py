@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from banditd.commands.assign import assign
 from banditd.commands.backup import backup
 from banditd.commands.create import create
 from banditd.commands.delete import delete
@@ -15,6 +16,7 @@ from banditd.commands.evaluate import evaluate
 from banditd.commands.events import events
 from banditd.commands.list import list_experiments
 from banditd.commands.log import log
+from banditd.commands.observe import observe
 from banditd.commands.plan import plan
 from banditd.commands.replay import replay
 from banditd.commands.restore import restore
@@ -35,6 +37,8 @@ app.command()(delete)
 app.command()(log)
 app.command()(backup)
 app.command()(restore)
+app.command()(assign)
+app.command()(observe)
 app.command()(replay)
 app.command()(simulate)
 app.command()(plan)

@@ -21,6 +21,7 @@ from unicodedata import normalize
 DELIMITERS = ",;\t|"
 HEAD_LINES = 50  # the header must be among these
 MAX_LINE = 1_000_000
+NOT_UTF8 = 'not UTF-8 text; save it as "CSV UTF-8"'
 
 Column = str | int  # a name in the header, or a position
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
@@ -50,6 +51,7 @@ class Sheet:
     ) -> None:
         self.name = name
         head = list(islice(lines, HEAD_LINES))
+        head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
         delimiters = DELIMITERS
         if head and (declared := _DECLARED.fullmatch(head[0])):
             delimiters, head[0] = declared[1], "\n"
@@ -61,14 +63,16 @@ class Sheet:
         self.delimiter, (self.header_line, self.header) = (
             _header_naming(names, readings) if names else _header_over_numbers(readings, is_reward)
         )
-        self._keys = [_key(cell) for cell in self.header]
+        # Under a lone heading, "|" only stands for no delimiter at all.
+        self.is_delimited = len(self.header) > 1 or self.delimiter != "|" or len(delimiters) == 1
+        self._keys = [column_key(cell) for cell in self.header]
         self._positions: dict[Column, int] = {place: place for place in range(len(self.header))}
         self._rest = self._records(chain(head, lines), self.delimiter)
         for column in columns:
             self.position(column)
 
     def __contains__(self, column: object) -> bool:
-        return _key(str(column)) in self._keys
+        return column_key(str(column)) in self._keys
 
     def __iter__(self) -> Iterator["Row"]:
         width = len(self.header)
@@ -86,7 +90,7 @@ class Sheet:
     def position(self, column: Column) -> int:
         """Find a column, whatever its case and whether it has spaces, hyphens or underscores."""
         if column not in self._positions:
-            key = _key(str(column))
+            key = column_key(str(column))
             if key not in self._keys:
                 raise self.missing(str(column))
             if self._keys.count(key) > 1:
@@ -199,15 +203,17 @@ def open_sheet(
 
 
 @contextmanager
-def open_lines(path: Path | str) -> Iterator[Iterator[str]]:
-    """The lines of a UTF-8 file, each of bounded length. One named *.gz is unpacked."""
+def open_lines(
+    path: Path | str, encoding: str = "utf-8-sig", undecodable: str = NOT_UTF8
+) -> Iterator[Iterator[str]]:
+    """The lines of a text file, each of bounded length. One named *.gz is unpacked."""
     opener = gzip.open if Path(path).suffix == ".gz" else open
     try:
-        file = opener(path, "rt", encoding="utf-8-sig", newline="")
+        file = opener(path, "rt", encoding=encoding, newline="")
     except OSError as error:
         raise SheetError(f"cannot read {path}: {error.strerror}") from None
     with file:
-        yield _lines(str(path), file)
+        yield _lines(str(path), file, undecodable)
 
 
 def parse_number(text: str) -> float | None:
@@ -226,7 +232,7 @@ def shown(text: str, limit: int = 40) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "…")
 
 
-def _lines(name: str, file: TextIO) -> Iterator[str]:
+def _lines(name: str, file: TextIO, undecodable: str) -> Iterator[str]:
     number = 1
     try:
         while line := file.readline(MAX_LINE + 1):
@@ -234,9 +240,10 @@ def _lines(name: str, file: TextIO) -> Iterator[str]:
                 raise SheetError(f"{name}, line {number}: over {MAX_LINE:,} characters long")
             yield line
             number += 1
-    except UnicodeDecodeError as error:
-        number += error.object[: error.start].count(b"\n")
-        raise SheetError(f'{name}, line {number}: not UTF-8 text; save it as "CSV UTF-8"') from None
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += error.object[: error.start].count(b"\n")
+        raise SheetError(f"{name}, line {number}: {undecodable}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise SheetError(f"cannot unpack {name}: {error}") from None
 
@@ -245,7 +252,7 @@ def typed_plainly(number: str) -> str:
     return number if number.isascii() else number.translate(_TYPOGRAPHY)
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", normalize("NFKC", name)).casefold()
 
 
@@ -255,7 +262,7 @@ def _filled(cells: list[str]) -> int:
 
 def _header_naming(columns: Sequence[str], readings: dict[str, list[Record]]) -> tuple[str, Record]:
     """The first row with the most of these names, so that an error can say which is missing."""
-    wanted = {_key(column) for column in columns}
+    wanted = {column_key(column) for column in columns}
 
     def fit(candidate: tuple[str, Record]) -> tuple[int, bool, int, bool]:
         delimiter, (line, cells) = candidate
@@ -263,7 +270,7 @@ def _header_naming(columns: Sequence[str], readings: dict[str, list[Record]]) ->
         wide = _filled(cells) > 1 and not cells[-1][0].isdigit()
         # Under a lone heading, a comma is part of a number.
         lone = len(cells) == 1 and delimiter == "|"
-        return len(wanted.intersection(map(_key, cells))), wide, -line, lone
+        return len(wanted.intersection(map(column_key, cells))), wide, -line, lone
 
     return max(((mark, row) for mark, rows in readings.items() for row in rows), key=fit)
 

@@ -1,0 +1,1 @@
+"""A CSV each way: what `banditd assign` and `banditd observe` are made of."""

@@ -14,6 +14,7 @@ from simulator.inputs.ids import read_id, unguarded
 from simulator.inputs.spreadsheet import Row, column_key
 
 ADDED = ("arm", "decision_id")
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
 
 class Recipients:
@@ -32,6 +33,7 @@ class Recipients:
             for name, kind in features.items()
             if name in source.places
         }
+        self._last_line = 0
         self.rows = self._survey()
         if absent := [name for name in features if name not in source.places]:
             notify(f"no column for these features, so they are missing: {', '.join(absent)}")
@@ -47,6 +49,8 @@ class Recipients:
             raise source.refuse(row, "arm", f"has no decision id beside it; {fix}")
         if not (unit := source.read(row, "unit", read_id)):
             raise source.refuse(row, "unit", "is not a unit")
+        if row.line == self._last_line and unit.lower().rstrip(":") in TOTALS:
+            raise source.refuse(row, "unit", "starts a row of totals; remove it")
         context = {name: read(row) for name, read in self._readers.items()}
         return Choose(self._name, unit=unit, context=context or None)
 
@@ -75,7 +79,7 @@ class Recipients:
     def _survey(self) -> int:
         rows = 0
         for row in self.source.rows():
-            rows += 1
+            rows, self._last_line = rows + 1, row.line
             for name, numbers in self._numbers.items():
                 numbers.see(row, self.source.places[name])
         for numbers in self._numbers.values():

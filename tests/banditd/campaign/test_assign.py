@@ -61,14 +61,14 @@ def test_what_is_added_is_no_formula_and_observe_reads_it(campaign, arm, cell):
 def test_each_row_is_assigned_repeated_kept_or_refused(campaign):
     mail = campaign(sticky_seconds=7200)
     [own], [foreign] = mail.choose("earlier"), campaign().choose("x")
-    untouched = f"k,a,{own},\n,,,x\n1.23457E+17,,,\nm,a,,\nf,a,{foreign},\nNULL,,,\n"
+    untouched = f"k,a,{own},\n,,,x\n1.23457E+17,,,\nm,a,,\nf,a,{foreign},\nNULL,,,\nTotal,,,\n"
     content = f"unit,arm,decision_id,note\nu,,,\nu,,,\n{untouched}"
     result = mail.run("assign", content)
     _, first, second, rest = result.stdout.split("\n", 3)
     assert (result.exit_code, ID.sub("ID", first), second, rest) == (1, "u,a,ID,", first, untouched)
-    assert re.findall(r"line (\d+)", result.stderr) == ["5", "6", "7", "8", "9"]
+    assert re.findall(r"line (\d+)", result.stderr) == ["5", "6", "7", "8", "9", "10"]
     assert "'1.23457E+17' has lost digits" in result.stderr
-    assert "8 rows: 1 assigned, 1 repeated, 1 kept, 5 refused" in result.stderr
+    assert "9 rows: 1 assigned, 1 repeated, 1 kept, 6 refused" in result.stderr
     assert "7,200 s (sticky_seconds)" in result.stderr
     assert mail.run("assign", content).stdout == result.stdout
     assert mail.counts() == {"pending": 2}

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress(decisions: int, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the number of decisions made so far."""
+def progress(
+    total: int, *, of: str = "decisions", quiet: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the number done so far."""
     if quiet:
         yield lambda _: None
         return
@@ -17,7 +19,7 @@ def progress(decisions: int, *, quiet: bool = False) -> Iterator[Callable[[int],
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(f"{decisions:,} decisions", total=decisions)
+            task = bar.add_task(f"{total:,} {of}", total=total)
             yield lambda made: bar.update(task, completed=made)
         return
 
@@ -25,8 +27,8 @@ def progress(decisions: int, *, quiet: bool = False) -> Iterator[Callable[[int],
 
     def log(made: int) -> None:
         nonlocal reported
-        if (tenths := made * 10 // decisions) > reported:
+        if (tenths := made * 10 // total) > reported:
             reported = tenths
-            print(f"{made:,} of {decisions:,} decisions", file=sys.stderr)
+            print(f"{made:,} of {total:,} {of}", file=sys.stderr)
 
     yield log

@@ -1,6 +1,6 @@
 """Costs that must not grow with the store: a page of the list, and an observe deep in a long log.
 
-python -m benchmarks.growth [--rounds 15] [--only list|log]
+python -m benchmarks.growth [--rounds 15] [--only list|log|search]
 """
 
 import argparse
@@ -9,6 +9,8 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from timeit import timeit
 
 from benchmarks.markdown import print_header, print_row
 from benchmarks.serving.fixtures import create, leave_pending
@@ -52,6 +54,25 @@ def deep_observe(server: Server, rows: int, batches: int) -> Cost:
     return cost
 
 
+def search_and_erase(server: Server, rounds: int) -> None:
+    """These read through the store, so they have no ratio to keep."""
+
+    def show(what: str, *request: object) -> None:
+        times = [timeit(partial(server.call, *request), number=1) for _ in range(rounds)]  # type: ignore[arg-type]
+        print_row(what, f"{1000 * statistics.median(times):,.0f}")
+
+    text = "Which heading on the basket page brings the most orders from returning visitors? " * 2
+    create(server, "e", 100_000, description=text, tags=["web"])
+    create(server, "rare", 3, description="A needle.", tags=["app"], log_units=True)
+    leave_pending(server, "rare1", 100_000)
+    print()
+    print_header("among 100,000 experiments", "ms")
+    show("a page of a search that all match", "/experiments?search=BASKET")
+    show("a search that three match", "/experiments?search=needle")
+    show("a tag that three have", "/experiments?tag=app")
+    show("an erasure, with one full log of 100,000", "/units/erase", {"unit": "visitor"})
+
+
 def compare(what: str, small: Cost, large: Cost, rounds: int) -> bool:
     """The two take turns, after a round to warm up. The ratio is taken within a round."""
     pairs = [(small(), large()) for _ in range(rounds + 1)][1:]
@@ -64,7 +85,7 @@ def compare(what: str, small: Cost, large: Cost, rounds: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", choices=["list", "log"])
+    parser.add_argument("--only", choices=["list", "log", "search"])
     options = parser.parse_args()
     rounds, met = options.rounds, True
     print_header("cost", "small", "large", "ratio")
@@ -72,13 +93,17 @@ def main() -> int:
         few, many, short, long = (stack.enter_context(running("banditd")) for _ in range(4))
         for server in (few, many, short, long):
             server.store.config_set("appendonly", "no")  # neither cost includes the disk
-        if options.only != "log":
+        if options.only in (None, "list"):
             pages = list_page(few, 1000), list_page(many, 200_000)
             met &= compare("ms for a page of 100, of 1,000 and 200,000 experiments", *pages, rounds)
-        if options.only != "list":
+        if options.only in (None, "log"):
             logs = deep_observe(short, 100_000, rounds + 1), deep_observe(long, 10**7, rounds + 1)
             what = "µs of Redis for an observe, logs of 100,000 and 10 million"
             met &= compare(what, *logs, rounds)
+    if options.only in (None, "search"):
+        with running("banditd") as server:
+            server.store.config_set("appendonly", "no")
+            search_and_erase(server, rounds)
     return 0 if met else 1
 
 

@@ -22,6 +22,7 @@ const TITLES = {
   ...FAULTS,
   often_capped: "Many amounts pass the cap.",
   amounts_need_key: "Amounts need a key.",
+  units_in_log: "The log still has ids.",
   many_categories: "A category has too many values.",
   model_behind: "The model is behind.",
   not_durable: "Nothing is saved.",

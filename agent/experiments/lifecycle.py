@@ -55,11 +55,14 @@ async def change(
             record = revised(view, statistics, settings, _course(old, settings, patch))
             _check(record.settings)  # with any arms that have come back
             if await save(stored, view, record, News(changes.changed(old.settings, record, actor))):
-                changed = await inspect(stored)
+                view, statistics = await inspect(stored)
                 break
-    if record.logged_units and not settings.log_units and "log_units" in patch.model_fields_set:
+    while (record := view.experiment.record).has_units_to_unlog:
         await UnitStore(stored, view.experiment).unlog()
-    return changed
+        async with store.link.in_time():
+            await save(stored, view, replace(record, logged_units=False), News())
+            view, statistics = await inspect(stored)
+    return view, statistics
 
 
 async def inspect(stored: ExperimentStore) -> tuple[View, Statistics]:

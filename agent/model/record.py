@@ -28,7 +28,7 @@ class Record:
     # The half-lives gone by at each arm's import, if any.
     imported_levels: Mapping[str, float] = field(default_factory=dict)
     segmented_log: bool = False
-    logged_units: bool = False  # `log_units` has been on, so the log may have labelled rows
+    logged_units: bool = False  # `log_units` is on, or its labels are yet to be taken out
     faded_before: float = 0.0  # with context, the half-lives gone by under one that was cleared
     # The verdict's earlier stages, and every arm that was in one. An older agent's change of
     # settings drops both, and the verdict then rests on the present stage alone.
@@ -93,6 +93,10 @@ class Record:
         }
         text = to_json([self.incarnation, values["arms"], values["policy"], own])
         return f'"{hashlib.sha256(text).hexdigest()[:24]}"'
+
+    @property
+    def has_units_to_unlog(self) -> bool:
+        return self.logged_units and not self.settings.log_units
 
     @property
     def span_ms(self) -> int:

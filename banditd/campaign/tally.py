@@ -30,7 +30,7 @@ class Tally:
             advance(self.done)
 
         try:
-            with progress(max(1, self.rows)) as advance:
+            with progress(max(1, self.rows), of="rows") as advance:
                 yield count
         except BaseException as error:
             notify(f"stopped after {self}. {if_stopped}")

@@ -118,6 +118,11 @@ def warnings(
             f"There are more values of {names} than there is room for, so the rarest are treated "
             "as one. If they are ids, send what is known of each in their place."
         )
+    if view.experiment.record.has_units_to_unlog:
+        found["units_in_log"] = (
+            "log_units is off, but not every id has been taken out of the log yet. If this lasts, "
+            "send that change again."
+        )
     if settings.seed is not None and (settings.reads_clock or settings.acts):
         what = "The evidence" if settings.reads_clock else "When the agent acts"
         found["seed_reads_clock"] = (

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 from agent.model.context.knowledge import Knowledge
+from agent.model.errors import store_unavailable
 from agent.store import formats
+from agent.store.units import UnitStore
 from policies.context.table import digest
 from tests.agent.rig import NAME, body, refusal
 
@@ -77,6 +79,21 @@ def test_turning_it_off_takes_the_ids_out(rig, settings):
     rig.update(log_units=False)
     assert not is_stored(rig, UNIT)
     assert log(rig) == rows
+
+
+def test_turning_it_off_says_so_if_it_is_cut_short_and_can_be_finished(rig, monkeypatch):
+    async def fail(_):
+        raise store_unavailable("Redis is away")
+
+    rig.create(log_units=True)
+    rig.choose(unit=UNIT)
+    with monkeypatch.context() as patch:
+        patch.setattr(UnitStore, "unlog", fail)
+        assert refusal(rig.patch(f"/experiments/{NAME}", {"log_units": False}))[0] == 503
+    assert "units_in_log" in [each["code"] for each in rig.state()["warnings"]]
+    assert "units_in_log" not in [each["code"] for each in rig.update(margin=0)["warnings"]]
+    assert not is_stored(rig, UNIT)
+    assert rig.redis.hget(rig.store.state_key(NAME), "format") == b"1"
 
 
 def test_it_needs_a_log(rig):

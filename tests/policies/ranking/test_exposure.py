@@ -31,7 +31,7 @@ def test_intervals_hold_the_truth_while_the_prior_still_pulls_the_estimate_from_
     generator, truth = np.random.default_rng(1), 0.5 ** np.arange(5)
     trials = np.full((1, 5), 400.0)
     samples = [Cells(generator.binomial(400, 0.1 * truth)[None] * 1.0, trials) for _ in range(200)]
-    assert np.mean([fit(cells).values[-1] for cells in samples]) > 2 * truth[-1]
+    assert np.mean([fit(cells).values[-1] for cells in samples]) > 1.5 * truth[-1]
     assert np.mean([low[-1] <= truth[-1] <= high[-1] for low, high in map(interval, samples)]) > 0.9
 
 

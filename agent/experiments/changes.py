@@ -27,8 +27,9 @@ def changed(old: Settings, record: Record, actor: str, verb: str = "removed") ->
     gone = [name for name in before if name not in after]
     if arms or gone:
         pairs = [_differences(before.get(arm.name), arm) for arm in arms[:MOST_LISTED]]
-        pairs += [({"name": name}, {"name": name, "removed": True}) for name in gone[:MOST_LISTED]]
         detail["arms"] = _pair([was for was, _ in pairs if was], [now for _, now in pairs])
+        if gone:
+            detail["arms"]["removed"] = gone[:MOST_LISTED]
         phrases += _about_arms(before, arms)
     if gone:
         phrases.append(f"{verb} {listed(gone)}")

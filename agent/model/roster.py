@@ -88,6 +88,10 @@ class Seating:
         self.numbers = [seat.number for seat in roster.seats]
         self._held = {seat.number: (row, seat) for row, seat in enumerate(roster.seats)}
 
+    def was_there(self, row: int, ticket: bytes) -> bool:
+        """Whether that arm had been added when the ticket was issued."""
+        return self._held[self.numbers[row]][1].had(ticket)
+
     def arm_of(self, ticket: bytes) -> int:
         """Its row, or REMOVED."""
         row, seat = self._held.get(seat_of(ticket), (REMOVED, None))

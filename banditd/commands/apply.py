@@ -97,11 +97,9 @@ def _differences(client: "Client", file: Path, entries: list["Entry"]) -> list["
 
 
 def _removed_arms(client: "Client", name: str) -> set[str]:
-    """As far back as its events go. A long list there is cut short, as text."""
+    """As far back as its events go."""
     changes = [event["detail"] for event in client.events(name) if event["type"] == "changed"]
-    lists = [detail["arms"]["new"] for detail in changes if "arms" in detail]
-    arms = [arm for each in lists if isinstance(each, list) for arm in each]
-    return {arm["name"] for arm in arms if arm.get("removed")}
+    return {arm for detail in changes for arm in detail.get("arms", {}).get("removed", ())}
 
 
 def _make(client: "Client", difference: "Difference") -> None:

@@ -181,16 +181,19 @@ def test_arms_that_were_paused_removed_or_have_expired_stay_so_unless_named(clie
     old, extended = (f"{{name: {arm}, expires_at: {PAST}}}" for arm in ("old", "extended"))
     client.create_experiment(name, ["a", "paused", "removed", "extended"])
     changes = [{"name": "paused", "active": False}, {"name": "removed", "removed": True}]
+    changes.append({"name": "new", "payload": "long" * 500})
     client.update_experiment(name, arms=changes)
     soon = datetime.now(UTC) + timedelta(seconds=0.2)
     client.update_experiment(name, arms=[{"name": "expired", "expires_at": soon}])
     wait_until(lambda: time.time() > soon.timestamp() and "expired" not in active(client, name))
     etag = client.get_experiment(name)["etag"]
 
-    assert apply(text("paused", "removed", "expired", old, extended)).count("  = arm") == 5
+    assert apply(text("paused", "removed", "expired", old, extended)).count("  = arm") == 6
     assert client.get_experiment(name)["etag"] == etag
     apply(text(old, *(f"{{name: {arm}, active: yes}}" for arm in ("paused", "removed"))))
-    assert active(client, name) == {"a": True, "paused": True, "extended": True, "removed": True}
+    assert active(client, name) == dict.fromkeys(
+        ["a", "paused", "extended", "new", "removed"], True
+    )
 
 
 def test_features_are_added_and_never_removed(client, apply, name):

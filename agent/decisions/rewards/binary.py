@@ -61,7 +61,7 @@ class BinaryMatcher(Matcher):
                 return None, holding
             ticket = self._of_unit(holding, request, occurred)
             if occurred is None and request.event_id is None and request.reward is not None:
-                ticket = self._earlier_with(holding, outcome) or ticket
+                ticket = self._earlier_with(holding, outcome, request.arm) or ticket
         usual = ticket and occurred is None and request.arm is None
         refusal = None if usual else self._refusal(ticket, request, occurred)
         if refusal and request.event_id is None:
@@ -80,13 +80,23 @@ class BinaryMatcher(Matcher):
         """The unit's decisions that the observe may be about."""
         return holding
 
-    def _earlier_with(self, holding: Holding, outcome: bytes) -> bytes | None:
+    def _earlier_with(self, holding: Holding, outcome: bytes, arm: str | None) -> bytes | None:
         """It may be a resend, so it goes to a decision that has this reward, as a duplicate."""
         for old, found in reversed(holding.decisions[:-1]):
-            if found == outcome[0] or (found == OPEN and old + outcome in self._sent):
+            has_it = found == outcome[0] or (found == OPEN and old + outcome in self._sent)
+            if has_it and self._may_have_chosen(old, arm):
                 self._ambiguous += holding.decisions[-1][1] == OPEN
                 return old
         return None
+
+    def _may_have_chosen(self, ticket: bytes, name: str | None) -> bool:
+        """A removed arm's name is not kept, but it differed from those of the arms beside it."""
+        seating, named = self._experiment.seating, self._experiment.index.get(name or "")
+        if named is None:
+            return True
+        if seating and self._arm_of(ticket) == REMOVED:
+            return not seating.was_there(named, ticket)
+        return self._arm_of(ticket) == named
 
     def _add_details(self, request: Observe, occurred: int) -> None:
         event, unit = request.event_id, request.unit

@@ -115,7 +115,8 @@ def test_the_arms_that_stay_keep_all_that_is_known_of_them(rig, settings):
 def test_an_experiment_may_have_no_arms_for_a_while(rig, settings):
     rig.create(**settings)
     decision = rig.choose()
-    rig.observe_many(rig.choose_many(5))
+    rig.observe_many(others := rig.choose_many(5))
+    rig.observe(others[0], event_id="a repeat order")
     state = remove(rig, "a", "b")
     assert state["arms"] == []
     assert "nothing_served" in [warning["code"] for warning in state["warnings"]]
@@ -145,6 +146,20 @@ def test_a_resend_by_unit_never_reaches_the_units_next_arm(rig, settings, event,
     assert by_unit(rig, "u", **event) == "ignored"
     assert rig.totals() == {"decisions": 1, "pending": 1}
     assert by_unit(rig, "u", event_id="another") == "recorded"
+
+
+@pytest.mark.parametrize("settings", [{}, AMOUNTS], ids=["binary", "amounts"])
+@pytest.mark.parametrize(("arm", "status"), [("b", "recorded"), ("a", "ignored")])
+def test_naming_the_new_arm_tells_a_reward_from_a_resend_unless_the_name_is_reused(
+    rig, settings, arm, status
+):
+    rig.create(**settings)
+    rig.choose(unit="u", eligible=["a"])
+    assert by_unit(rig, "u") == "recorded"
+    remove(rig, "a")
+    rig.update(arms=["a"])
+    rig.choose(unit="u", eligible=[arm])
+    assert by_unit(rig, "u", arm=arm) == status
 
 
 def test_an_observe_by_unit_that_names_a_removed_arm_is_ignored(rig):

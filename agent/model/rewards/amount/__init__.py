@@ -55,7 +55,7 @@ class AmountRewards:
         lifetime = float(counted.sum())
         if reading.fading:
             counted, squares = self._faded(reading.fading, faded)
-        if follow_ups and reading.waiting:
+        if follow_ups and reading.waiting and self._arms:
             shown = (counts[:, 0] - counts[:, 4]).astype(np.float64)
             ages = reading.waiting.ages(shown, snapshot.now, self._window)
             growth = ripening.growth(follow_ups, lifetime, reading.waiting.delays, ages.trials)

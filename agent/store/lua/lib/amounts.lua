@@ -22,12 +22,20 @@ local function known(fields)
   return ledger.events.find(fields)
 end
 
+-- Whether it may have chosen an arm of the same name. A removed arm's differed from those beside it.
+local function may_match(held, latest)
+  local old, new = ticket.settled(held), ticket.settled(latest)
+  if old.arm or not new.arm then return old.arm == new.arm or not new.arm end
+  return not require('roster').arm(new.seat, held)
+end
+
 -- A resend with no id may be of an event that one of the unit's earlier decisions has.
-local function earlier_with(amount, unit, latest)
+local function earlier_with(amount, unit, latest, arm)
   local tickets = units.tickets(unit, units.DIGEST)[1]
   for at = #tickets - 2 * ticket.SIZE, 0, -ticket.SIZE do
     local decision = ledger.decision(sub(tickets, at + 1, at + ticket.SIZE))
-    if decision.unnamed == amount and decision.outcome ~= ticket.CLOSED then
+    if decision.unnamed == amount and decision.outcome ~= ticket.CLOSED
+      and (arm == ANY_ARM or may_match(decision.held, latest)) then
       if ledger.decision(latest).unnamed == '' then ambiguous = ambiguous + 1 end
       return decision.held
     end
@@ -77,7 +85,7 @@ local function answer(report)
     if arm ~= ANY_ARM and arm ~= (ticket.settled(held).arm or arm) then return held, OTHER_ARM end
     if occurred > 0 and ticket.time(held) > made_by then return held, TOO_EARLY end
   elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
-    held = earlier_with(amount, unit, held) or held
+    held = earlier_with(amount, unit, held, arm) or held
   end
   local status, first, reach = settle(ledger.decision(held), kind, amount, event ~= NOBODY, occurred, sales_reach)
   if event ~= NOBODY and status <= DUPLICATE then

@@ -6,6 +6,7 @@
 
 The address 127.0.0.1:8000 in a block becomes the agent's. Each `sh` block has a shell of its own,
 with `banditd` on PATH. A block directly under the line `<!-- not run -->` is left out.
+A path that ends in `#anchor` stands for the `##` section with that heading.
 """
 
 import contextlib
@@ -21,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 DOCUMENTED_URL = "http://127.0.0.1:8000"
 FENCE = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SECTION = re.compile(r"^## ([^\n]+).*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 CLIENT_WITHOUT_URL = re.compile(r"\b(Async)?Client\(\s*(\)|(?!url=)\w+=)")
 
 
@@ -31,8 +33,22 @@ class Block:
     line: int
 
 
+def anchor(heading):
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
+def read(path):
+    """The page or its section, with blank lines above it so that line numbers hold."""
+    file, _, wanted = str(path).partition("#")
+    text = (ROOT / file).read_text()
+    if not wanted:
+        return text
+    [section] = (each for each in SECTION.finditer(text) if anchor(each[1]) == wanted)
+    return "\n" * text.count("\n", 0, section.start()) + section[0]
+
+
 def blocks(path, languages=("python", "sh")):
-    text = (ROOT / path).read_text()
+    text = read(path)
     return [
         Block(fence[2], fence[3], text.count("\n", 0, fence.start(3)))
         for fence in FENCE.finditer(text)
@@ -53,7 +69,7 @@ class Page:
     """Iterate over `blocks` and `run` each one, to look at the agent in between."""
 
     def __init__(self, path, url, names=None):
-        self.path = ROOT / path
+        self.path = ROOT / str(path).partition("#")[0]
         self.url = url
         self.blocks = blocks(path)
         self.names = {"__name__": "page", **(names or {})}

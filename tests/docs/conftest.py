@@ -28,7 +28,7 @@ class Site:
 
     def steps(self, name, url=None):
         """Runs a how-to's next block at each `next`, and gives the names defined so far."""
-        page = self.page(f"docs/how-to/{name}.md", url)
+        page = self.page(f"docs/how-to/{name}", url)
         for block in page.blocks:
             page.run(block)
             yield page.names

@@ -12,7 +12,7 @@ def share(site, experiment, context, arm):
 
 
 def test_personalise(site):
-    page = site.page("docs/how-to/personalise.md")
+    page = site.page("docs/how-to/personalise.md#a-page-by-device-and-country")
     create, look, look_in_the_shell, earnings, through_flags = page.blocks
     page.run(create)
     assert site.totals("landing") == {"successes": 1}
@@ -50,7 +50,7 @@ def test_personalise(site):
 
 
 def test_route_prompts(site):
-    page = site.page("docs/how-to/route-prompts.md")
+    page = site.page("docs/how-to/personalise.md#route-prompts-between-models")
     *start, check = page.blocks
     for block in start:
         page.run(block)

@@ -1,6 +1,6 @@
 from tests.pages import blocks
 
-PAGE = "docs/how-to/experiments-as-code.md"
+PAGE = "docs/how-to/many-experiments.md#keep-them-in-git"
 
 
 def test_the_page_prints_what_it_shows(site):

@@ -16,7 +16,7 @@ from tests.processes import AgentProcess, free_port, wait_until
 
 
 def test_decide(site):
-    page = site.page("docs/how-to/decide.md")
+    page = site.page("docs/how-to/decide.md#finish-on-the-winner")
     create, visit, read, afterwards, reopen, finish = page.blocks
     page.run(create)
     page.run(visit)
@@ -36,7 +36,7 @@ def test_decide(site):
 
 
 def test_guardrails(site):
-    page = site.page("docs/how-to/guardrails.md")
+    page = site.page("docs/how-to/decide.md#pause-an-arm-that-does-harm")
     create, report, visit, look, resume = page.blocks
     page.run(create)
     page.run(report)
@@ -55,7 +55,7 @@ def test_guardrails(site):
 
 
 def test_broken_arm(site):
-    page = site.page("docs/how-to/broken-arm.md")
+    page = site.page("docs/how-to/changing-arms.md#recover-when-an-arm-breaks")
     learn, warn, recover = page.blocks
     page.run(learn)
     assert "'form' has fallen" in page.run(warn)

@@ -22,10 +22,11 @@ from tests.processes import AgentProcess, free_port
 
 HOUR = 3_600
 DAY = 24 * HOUR
+AGENT_DOWN = "browser.md#render-when-the-agent-is-down"
 
 
 def test_clicks_only(site):
-    steps = site.steps("clicks-only")
+    steps = site.steps("conversions.md#clicks-only")
     next(steps)
     assert site.totals("banner") == {"successes": 1, "pending": 9}
     [names] = steps
@@ -41,7 +42,7 @@ def now(site):
 
 
 def test_late_conversions(site):
-    steps = site.steps("late-conversions")
+    steps = site.steps("conversions.md#late-conversions")
     next(steps)
     site.advance(5 * HOUR)
     names = next(steps)
@@ -69,7 +70,7 @@ def test_late_conversions(site):
 
 
 def test_the_nightly_upload(site):
-    *_, names = site.steps("late-conversions")
+    *_, names = site.steps("conversions.md#late-conversions")
     assert names["tally"] == {"duplicate": 1, "recorded": 1}
     site.admin.choose("pricing", unit=1000)
     payments = [(f"late-{n}", n, now(site)) for n in range(1001)]
@@ -79,7 +80,7 @@ def test_the_nightly_upload(site):
 
 
 def test_revenue_webhooks(site, caplog):
-    *_, names = site.steps("revenue")
+    *_, names = site.steps("revenue.md")
     arm, on_order, on_refund = names["decision"].arm, names["on_order"], names["on_refund"]
 
     def total():
@@ -146,7 +147,7 @@ def test_revenue_verdict(site):
 
 
 def test_returning_visitors(site):
-    steps = site.steps("returning-visitors")
+    steps = site.steps("conversions.md#returning-visitors")
     site.advance(-60)
     names = next(steps)
     first, again = names["first"], names["again"]
@@ -171,7 +172,7 @@ def test_returning_visitors(site):
 
 
 def test_changing_arms(site):
-    steps = site.steps("changing-arms")
+    steps = site.steps("changing-arms.md#steer-by-hand")
 
     def shares():
         return {name: arm["share"] for name, arm in site.arms("offer").items()}
@@ -209,7 +210,7 @@ def test_changing_arms(site):
 
 
 def test_agent_down(site, caplog):
-    _, names = site.steps("agent-down", f"http://127.0.0.1:{free_port()}")
+    _, names = site.steps(AGENT_DOWN, f"http://127.0.0.1:{free_port()}")
     assert names["label"] == "Buy"
     assert "control" in caplog.text
     assert "may be lost" not in caplog.text
@@ -221,10 +222,10 @@ def test_agent_down(site, caplog):
 
 def test_agent_down_once_it_is_up(site):
     with pytest.raises(UnknownExperiment):
-        next(site.steps("agent-down"))
+        next(site.steps(AGENT_DOWN))
 
     site.admin.create_experiment("button", ["control", "urgent"], pinned="urgent")
-    _, names = site.steps("agent-down")
+    _, names = site.steps(AGENT_DOWN)
     assert names["label"] == "Buy now"
     assert site.totals("button") == {"successes": 1}
 
@@ -240,7 +241,7 @@ def started_as_the_browser_page_says(site, monkeypatch):
 def test_browser(site, monkeypatch):
     origin = "https://shop.example"
     with started_as_the_browser_page_says(site, monkeypatch) as keyed:
-        [names] = site.steps("browser", keyed.url)
+        [names] = site.steps("browser.md#report-a-click-from-the-browser", keyed.url)
         [block] = blocks("docs/how-to/browser.md", ["js"])
         script = block.code.replace(DOCUMENTED_URL, keyed.url)
         dataset = dict(re.findall(r'data-(\w+)="(.*?)"', names["markup"]))
@@ -260,7 +261,7 @@ def test_browser(site, monkeypatch):
 
 
 def test_short_lived_experiments(site):
-    *_, names = site.steps("short-lived-experiments")
+    *_, names = site.steps("many-experiments.md#let-short-lived-ones-delete-themselves")
     assert list(names["leaders"]) == ["article-1041", "article-1042"]
     seen, fresh = names["front_page"]
     assert (seen.arm, seen.repeat, fresh.repeat) == (names["shown"], True, False)

@@ -10,7 +10,7 @@ def arms(page):
 
 
 def test_stories_come_and_go(site):
-    steps = site.steps("news-front-page")
+    steps = site.steps("news-front-page.md")
     next(steps)
     names = next(steps)
     page, front_page, on_click = names["page"], names["front_page"], names["on_click"]

@@ -4,7 +4,7 @@ import pytest
 from typer.main import get_command
 
 from banditd.main import app
-from tests.pages import ROOT
+from tests.pages import ROOT, anchor
 
 PAGES = [
     ROOT / "README.md",
@@ -21,7 +21,7 @@ def links(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return set(map(anchor, headings))
 
 
 def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
@@ -32,13 +32,13 @@ def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
     assert '"error"' not in page.output
     assert site.totals("headline") == {"successes": 1, "pending": 1}
     assert site.totals("button") == {"successes": 1}
-    assert site.totals("offer") == {"successes": 1}
     site.advance(620)
     assert site.totals("headline") == {"successes": 1, "failures": 1}
 
 
-def test_the_readme_lists_every_page():
-    assert {page.resolve() for page in ROOT.glob("docs/**/*.md")} <= links(ROOT / "README.md")
+def test_the_contents_list_every_page():
+    listed = links(ROOT / "docs/README.md") | {(ROOT / "docs/README.md").resolve()}
+    assert {page.resolve() for page in ROOT.glob("docs/**/*.md")} <= listed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -1,6 +1,6 @@
 """Guardrails: what a ticket carries for them, and what lib/harms/ has summed.
 
-docs/guardrails.md has the test.
+docs/verdict.md has the test.
 """
 
 import hashlib

@@ -1,1 +1,1 @@
-"""The context model against its rivals. docs/context-model.md has the results."""
+"""The context model against its rivals. docs/models.md has the results."""

@@ -1,1 +1,1 @@
-"""Races, guardrails and shifts, simulated. Their pages in docs/ have the results."""
+"""Races, guardrails and shifts, simulated. docs/verdict.md and docs/evidence.md have the results."""

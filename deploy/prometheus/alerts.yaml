@@ -1,4 +1,4 @@
-# For a scrape job named banditd, as in docs/metrics.md.
+# For a scrape job named banditd, as in docs/monitoring.md.
 groups:
   - name: banditd
     rules:

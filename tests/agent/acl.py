@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-PAGE = Path(__file__).parents[2] / "docs" / "stores.md"
+PAGE = Path(__file__).parents[2] / "docs" / "operations.md"
 PASSWORD = "hunter2 @/?#%&+:é"
 # The user of the first release's manual. An upgrade cannot ask for more.
 RELEASED_RULES = """on >PASSWORD ~banditd:*

@@ -35,7 +35,7 @@ def code(page, language, url):
 def application(agent, tmp_path_factory):
     folder, url = install(tmp_path_factory.mktemp("application")), agent[0]
     sources = {
-        "manual.mts": code("docs/typescript.md", "ts", url),
+        "manual.mts": code("docs/client.md", "ts", url),
         "readme.mts": code("clients/js/README.md", "ts", url),
         "old.cts": COMMON_JS.replace(DOCUMENTED_URL, url),
     }

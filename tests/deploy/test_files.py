@@ -62,7 +62,7 @@ def test_no_supervisor_kills_the_agent_while_it_drains():
 def test_every_alert_has_a_test_and_a_row_in_the_docs():
     alerts = set(found(r"alert: (\w+)", "prometheus/alerts.yaml"))
     assert set(found(r"alertname: (\w+)", "prometheus/alerts.test.yaml")) == alerts
-    assert set(found(r"^\| `(Banditd\w+)`", "../docs/deploy.md")) == alerts
+    assert set(found(r"^\| `(Banditd\w+)`", "../docs/monitoring.md")) == alerts
 
 
 def test_a_service_named_banditd_cannot_set_the_agents_variables():

@@ -34,7 +34,7 @@ def test_simulate(site):
 
 
 def test_evaluate(site):
-    output = printed(site, "evaluate")
+    output = printed(site, "log")
     assert figures(output, "best arm for each context")[0] == pytest.approx(0.4, abs=0.05)
     robust = output.partition("with context")[2]
     for page in ("article", "video"):

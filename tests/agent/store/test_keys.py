@@ -39,7 +39,7 @@ def test_the_manual_and_the_tables_have_every_field_that_a_script_uses():
 
 
 def test_the_manuals_limited_user_may_run_every_command_of_every_script():
-    allowed = set(re.findall(r"\+([a-z]+)", (DOCS / "stores.md").read_text()))
+    allowed = set(re.findall(r"\+([a-z]+)", (DOCS / "operations.md").read_text()))
     lua = "".join(path.read_text() for path in files("agent").rglob("*.lua"))
     used = set(re.findall(r"(?:call|lenient|in_parts|write)\('([A-Z]+)'", lua))
     assert len(used) > 20

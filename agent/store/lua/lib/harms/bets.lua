@@ -1,4 +1,4 @@
--- The bets that an arm does more harm than the control; docs/guardrails.md has the maths. A field ID:ARM of
+-- The bets that an arm does more harm than the control; docs/verdict.md has the maths. A field ID:ARM of
 -- `harm_bets` has the arm's count of harms, then for each stake the log of what its harms have multiplied
 -- the bet by, then for each the log of what has been staked, as it would stand at the test's start.
 

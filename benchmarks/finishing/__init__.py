@@ -1,1 +1,1 @@
-"""Races, guardrails and shifts, simulated. docs/verdict.md and docs/evidence.md have the results."""
+"""Races, guardrails and shifts, simulated. See docs/verdict.md and docs/evidence.md."""

@@ -44,8 +44,8 @@ def test_the_contents_list_every_page():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     assert [target for target in links(page) if not target.exists()] == []
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
-        assert anchor in anchors(page.parent / target if target else page), target
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+        assert heading in anchors(page.parent / target if target else page), target
 
 
 def test_every_flag_of_serve_has_a_row():

@@ -10,6 +10,7 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "examples/README.md",
+    ROOT / "tests/upgrade/README.md",
     *sorted(ROOT.glob("docs/**/*.md")),
 ]
 

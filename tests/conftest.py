@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 
@@ -27,6 +28,8 @@ def pytest_collection_finish():
 
 
 def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the programs that tests send it to.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # A developer's own settings could point the tests at a store that matters.
     for name in list(os.environ):
         if name.upper().startswith("BANDITD_"):

@@ -48,7 +48,7 @@ def test_the_posterior_is_that_of_the_joint_regression():
     design, rewards = generator.normal(size=(count, size)), generator.random(count)
     design[:, 0], shown, ones = 1.0, generator.integers(arms, size=count), np.ones(count)
     sums, prior = Sums.empty(size), Prior.of(shared, own, centre=0.3, square=0.6, noise=0.5)
-    sums.add(design, np.column_stack([shown, 0 * ones, ones, rewards, rewards**2]))
+    sums.add(design, np.column_stack([ones, shown, 0 * ones, ones, rewards, rewards**2]))
     posterior = Posterior(prior, [solve(prior, sums, arm, 1.0) for arm in range(arms)], sums)
 
     joint = (np.eye(arms)[shown][:, :, None] * design[:, None]).reshape(count, -1)

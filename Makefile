@@ -12,8 +12,9 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 COMPILE := .venv/pins/bin/uv pip compile pyproject.toml --universal --python-version 3.11 \
 	--no-header --no-annotate --quiet
-# A file's tests stay in one process, which starts their agent and browser once.
-IN_TWO := -n 2 --dist loadfile --no-loadscope-reorder
+# A file's tests stay in one process, which starts their agent and browser once. Many wait, so
+# three keep two cores busy.
+PARALLEL := -n 3 --dist loadfile --no-loadscope-reorder
 
 .PHONY: serve demo replay test lowest chaos upgrade bench lint pins js js-types
 
@@ -26,7 +27,7 @@ serve demo replay:
 test:
 	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
 	@$(MAKE) --silent --no-print-directory --jobs 2 $(TOOLS) $(JS_PACKAGE)
-	$(BIN)/pytest $(IN_TWO) $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 # Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.
 lowest: $(TOOLS)
@@ -35,7 +36,7 @@ lowest: $(TOOLS)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--requirement pyproject.toml --editable . \
 		$$(grep -E '^(httpx|hypothesis|pytest|pytest-xdist)==' requirements-dev.txt)
-	$(LOWEST)/bin/pytest $(IN_TWO) @tests/install/lowest.txt $(ARGS)
+	$(LOWEST)/bin/pytest $(PARALLEL) @tests/install/lowest.txt $(ARGS)
 
 chaos: $(TOOLS)
 	@scripts/install redis pgrep
@@ -46,7 +47,7 @@ upgrade: $(TOOLS)
 	@scripts/install redis pgrep
 	$(BIN)/python -m tests.upgrade $(ARGS)
 
-bench: $(RUNTIME)
+bench: $(TOOLS)
 	@scripts/install redis wrk
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.serving $(ARGS)
@@ -82,7 +83,8 @@ $(RUNTIME): requirements.txt pyproject.toml
 
 $(TOOLS): $(RUNTIME) requirements-dev.txt
 	@echo "Adding the test and lint tools from requirements-dev.txt"
-	@$(INSTALL) -r requirements-dev.txt
+	@$(INSTALL) $$(grep '^uv==' requirements-dev.txt)
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --requirement requirements-dev.txt
 	@$(BIN)/python -m pip check || { echo "requirements-dev.txt is behind pyproject.toml: run make pins"; exit 1; }
 	@touch $@
 

@@ -15,7 +15,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The short tests come last, so that neither process is left to wait for the other."""
+    """The short tests come last, so that no process is left to wait for another."""
     items.sort(
         key=lambda item: (item.path.parent.name not in LONGEST, "policies" in item.path.parts)
     )

@@ -17,6 +17,12 @@ COMMANDS = [
     "list",
     "show mine",
     "log mine --output mine.csv",
+    "events mine",
+    "export mine --output mine.yaml",
+    "apply mine.yaml",
+    "assign mine units.csv",
+    "observe mine units.csv",
+    "erase u",
     "backup mine.backup",
     "delete mine",
     "restore mine.backup",
@@ -46,6 +52,7 @@ def test_every_command_and_child_process():
 
         rows = "arm,reward,propensity\n" + "a,1,0.5\nb,0,0.5\n" * 50
         (agent.directory / "theirs.csv").write_text(rows)
+        (agent.directory / "units.csv").write_text("unit,reward\nu,1\n")
         for command in COMMANDS:
             args = shlex.split(command)
             if args[0] not in ("evaluate", "simulate", "plan", "replay", "demo"):

@@ -47,7 +47,7 @@ _MOVING = {
 def check_lists(agents, prefix, names):
     """In small pages too, since a name is most easily lost or doubled at a page's edge."""
     for agent in agents:
-        for limit in (7, 1000):
+        for limit in (max(7, len(names) // 5), 1000):
             listed = [entry["name"] for entry in agent.listing(prefix, limit)]
             assert listed == sorted(names), (
                 f"{agent} lists {len(listed)} names of {len(names)}, in pages of {limit}; "

@@ -64,10 +64,10 @@ def _extract(commit: str, release: Release) -> None:
 
 def _install(release: Release) -> None:
     failure = "Could not install the release."
-    _run([sys.executable, "-m", "venv", release.directory / "venv"], failure)
-    pins = release.source / "requirements.txt"
-    pip = [*release.python, "-m", "pip", "install", "--no-compile", "--constraint"]
-    _run([*pip, pins, release.source, "pytest"], failure)
+    uv, venv = [sys.executable, "-m", "uv"], release.directory / "venv"
+    _run([*uv, "venv", "--python", sys.executable, venv], failure)
+    pins = ["--constraint", str(release.source / "requirements.txt")]
+    _run([*uv, "pip", "install", "--python", venv, *pins, release.source, "pytest"], failure)
 
 
 def _run(command: list[str | Path], failure: str) -> bytes:

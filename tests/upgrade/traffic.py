@@ -20,12 +20,14 @@ REPEATED = ("decision_id", "experiment", "arm", "payload", "propensity", "expire
 class Traffic:
     """`seen` counts (act, experiment, route, the version that acted before, the one acting now).
 
-    A caller rests for `pause` seconds between requests, except during `wait_for`.
+    A caller rests for `pause` seconds between requests, except during `wait_for`. Then it mostly
+    turns to the experiments that are waited for.
     """
 
     def __init__(self, seed, pause):
         self.experiments, self.agents, self.pause = [], [], pause
-        self.seen, self.requests, self.awaited = Counter(), 0, False
+        self.seen, self.requests = Counter(), 0
+        self.awaited = []  # what `wait_for` has yet to see
         self.callers = [Caller(self, f"{seed}-{number}") for number in range(CALLERS)]
         self._under_way, self._lock, self._jobs = Counter(), threading.Lock(), []
 
@@ -54,12 +56,12 @@ class Traffic:
         """Until each of these has been seen that many more times."""
         before = {key: self.seen[key] for key in wanted}
         deadline = time.monotonic() + 60 + times
-        self.awaited = True
         while missing := [key for key in before if self.seen[key] < before[key] + times]:
+            self.awaited = missing
             self._raise_failures()
             assert time.monotonic() < deadline, f"the traffic never had enough of {missing}"
             time.sleep(0.05)
-        self.awaited = False
+        self.awaited = []
 
     def saw(self, *key):
         with self._lock:
@@ -101,7 +103,8 @@ class Caller:
             self.rng.choice(acts)(self.rng.choice([1, 1, BATCH]))
 
     def choose(self, count):
-        items = [{"experiment": self.rng.choice(self.traffic.experiments)} for _ in range(count)]
+        names = self._names()
+        items = [{"experiment": self.rng.choice(names)} for _ in range(count)]
         for item in items:
             if self.rng.random() < 0.7:
                 self.units += 1
@@ -137,7 +140,13 @@ class Caller:
         for entry, _, route, version in self._observe(entries, outcomes):
             self.traffic.saw("resend", entry.experiment, route, entry.settled_by, version)
 
+    def _names(self):
+        awaited = sorted({key[1] for key in self.traffic.awaited})
+        return awaited if awaited and self.rng.random() < 0.8 else self.traffic.experiments
+
     def _some(self, entries, count):
+        names = set(self._names())
+        entries = [entry for entry in entries if entry.experiment in names]
         return self.rng.sample(entries, min(count, len(entries)))
 
     def _observe(self, entries, outcomes):

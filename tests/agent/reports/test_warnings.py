@@ -164,7 +164,9 @@ def test_a_frequent_visitor_needs_event_ids(redis_rig):
 
     def visit(number, **fields):
         send(rig, "choose", of_units(range(50)))
-        send(rig, "observe", of_units(range(50), reward=int(number % 10 == 0), **fields))
+        buyers = {unit for unit in range(50) if (unit + number) % 10 == 0}
+        for units, reward in ((buyers, 1), (set(range(50)) - buyers, 0)):
+            send(rig, "observe", of_units(units, reward=reward, **fields))
         rig.advance(2)
 
     for number in range(4):

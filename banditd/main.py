@@ -7,14 +7,19 @@ from typing import Annotated
 
 import typer
 
+from banditd.commands.apply import apply
+from banditd.commands.assign import assign
 from banditd.commands.backup import backup
 from banditd.commands.create import create
 from banditd.commands.delete import delete
 from banditd.commands.demo import demo
+from banditd.commands.erase import erase
 from banditd.commands.evaluate import evaluate
 from banditd.commands.events import events
+from banditd.commands.export import export
 from banditd.commands.list import list_experiments
 from banditd.commands.log import log
+from banditd.commands.observe import observe
 from banditd.commands.plan import plan
 from banditd.commands.replay import replay
 from banditd.commands.restore import restore
@@ -32,9 +37,14 @@ app.command()(show)
 app.command()(events)
 app.command()(update)
 app.command()(delete)
+app.command()(export)
+app.command()(apply)
 app.command()(log)
+app.command()(erase)
 app.command()(backup)
 app.command()(restore)
+app.command()(assign)
+app.command()(observe)
 app.command()(replay)
 app.command()(simulate)
 app.command()(plan)

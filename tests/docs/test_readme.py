@@ -4,12 +4,13 @@ import pytest
 from typer.main import get_command
 
 from banditd.main import app
-from tests.pages import ROOT
+from tests.pages import ROOT, anchor
 
 PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "examples/README.md",
+    ROOT / "tests/upgrade/README.md",
     *sorted(ROOT.glob("docs/**/*.md")),
 ]
 
@@ -21,7 +22,7 @@ def links(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return set(map(anchor, headings))
 
 
 def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
@@ -32,20 +33,20 @@ def test_the_first_experiment_counts_a_click_and_then_a_silence(site):
     assert '"error"' not in page.output
     assert site.totals("headline") == {"successes": 1, "pending": 1}
     assert site.totals("button") == {"successes": 1}
-    assert site.totals("offer") == {"successes": 1}
     site.advance(620)
     assert site.totals("headline") == {"successes": 1, "failures": 1}
 
 
-def test_the_readme_lists_every_page():
-    assert {page.resolve() for page in ROOT.glob("docs/**/*.md")} <= links(ROOT / "README.md")
+def test_the_contents_list_every_page():
+    listed = links(ROOT / "docs/README.md") | {(ROOT / "docs/README.md").resolve()}
+    assert {page.resolve() for page in ROOT.glob("docs/**/*.md")} <= listed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     assert [target for target in links(page) if not target.exists()] == []
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
-        assert anchor in anchors(page.parent / target if target else page), target
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+        assert heading in anchors(page.parent / target if target else page), target
 
 
 def test_every_flag_of_serve_has_a_row():

@@ -16,6 +16,7 @@ CLIENT = tomllib.loads((ROOT / "clients/python/pyproject.toml").read_text())
 PACKAGES = SERVER["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 RUNTIME = SERVER["project"]["dependencies"]
 DEVELOPMENT = RUNTIME + SERVER["project"]["optional-dependencies"]["dev"]
+RIVALS = SERVER["project"]["optional-dependencies"]["benchmarks"]
 # Needed, though no line of ours imports them: httpcore does, and uvicorn when asked by name.
 INDIRECT = {"sniffio", "uvloop"}
 
@@ -56,12 +57,13 @@ def test_the_client_declares_what_it_imports_just_as_the_server_does():
 
 
 def test_tests_declare_what_they_import():
-    assert imported(["tests", "benchmarks", "examples"]) <= names(DEVELOPMENT)
+    assert imported(["tests", "examples"]) - {"benchmarks"} <= names(DEVELOPMENT)
 
 
 def test_benchmarks_and_examples_need_no_test_tool():
     # The benchmark fetches the release through tests.upgrade.release, which imports no library.
-    assert imported(["benchmarks", "examples"]) - {"tests"} <= names(RUNTIME)
+    assert imported(["benchmarks"]) - {"tests"} <= names(RUNTIME + RIVALS)
+    assert imported(["examples"]) <= names(RUNTIME)
 
 
 def test_every_dependency_has_a_lowest_version():

@@ -5,11 +5,13 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from benchmarks.serving import report
 from benchmarks.serving.fixtures import (
+    EQUAL,
     FEATURES,
     FIFTY,
     FIVE,
@@ -25,7 +27,14 @@ from benchmarks.serving.turns import Load, miscounts
 from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
-UNRELEASED = ("baseline", "ceiling", "amounts", "context", "top")  # how such loads' names start
+UNRELEASED = (
+    "baseline",
+    "ceiling",
+    "amounts",
+    "context",
+    "top",
+    "decide",
+)  # how such loads' names start
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -82,12 +91,21 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         leave_pending(agent, "pending1", decisions)
         return Load(agent, "pending")
 
+    def race() -> Load:
+        """Its arms are equal and its bar is high, so that it does not end."""
+        settings: dict[str, Any] = {"goal": "decide", "margin": 0, "confidence": 1 - 1e-9}
+        settings |= {"control": EQUAL[0], "guardrails": [{"name": "refund"}]}
+        create(server(banditd, ""), "race", arms=EQUAL, **settings)
+        return Load(server(banditd, ""), "race")
+
     def watched() -> Load:
         load = auto()
         load.beside = partial(onlookers, load.server, "auto1")
         return load
 
-    return {  # in the order of their turns, with those that are compared close together
+    loads: dict[
+        str, Callable[[], Load]
+    ] = {  # in the order of their turns, with those that are compared close together
         "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline": baseline,
         "thompson": lambda: Load(made(banditd, "", "thompson", policy="thompson"), "thompson"),
@@ -98,6 +116,7 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         "100 arms": wide,
         "successes_only": silent,
         "amounts": amounts,
+        "decide": race,
         "5 arms": partial(five, "five"),
         "context": partial(five, "context", FEATURES),
         "baseline, one connection": partial(baseline, connections=1),
@@ -108,6 +127,16 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         "1 million pending": partial(pending, 10**6),
         "10 million pending": partial(pending, 10**7),
     }
+
+    def with_units(plain: Callable[[], Load]) -> Load:
+        return replace(plain(), units=True, turns=[])
+
+    found: dict[str, Callable[[], Load]] = {}
+    for name, load in loads.items():
+        found[name] = cache(load)
+        if name in report.WITH_UNITS:
+            found[f"{name}, with units"] = partial(with_units, found[name])
+    return found
 
 
 def memory_growth(load: Load) -> float:

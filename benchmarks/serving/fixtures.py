@@ -20,6 +20,7 @@ from benchmarks.clock import moved_clock
 from benchmarks.serving.servers import Server
 
 THREE = ["r200", "r500", "r650"]
+EQUAL = ["r500a", "r500b", "r500c"]
 FIVE = ["r200", "r350", "r500", "r600", "r650"]
 FEATURES = {
     **dict.fromkeys(["country", "device", "source", "member"], "category"),

@@ -1,9 +1,9 @@
 -- For wrk: choose, then observe each decision. An arm's name is its rate: r650 pays 65%.
--- Arguments: the experiments' prefix, how many there are, the size of a batch, 1 to send contexts, and the
--- length of a list. A list's outcomes go in one batch, and its last position is seen a third as often as its first.
+-- Arguments: the experiments' prefix, how many there are, the size of a batch, 1 to send contexts, the
+-- length of a list, and 1 to send units. A list's outcomes go in one batch, and its last position is seen a third as often as its first.
 
 local headers = { ['Content-Type'] = 'application/json' }
-local prefix, experiments, batch, has_context, positions
+local prefix, experiments, batch, has_context, positions, unit_start
 local waiting, threads = {}, {}
 decisions, rewards, refusals = 0, 0, 0
 
@@ -12,6 +12,7 @@ function setup(thread) threads[#threads + 1] = thread end
 function init(args)
   prefix, experiments, batch = args[1], tonumber(args[2]), tonumber(args[3])
   has_context, positions = args[4] == '1', tonumber(args[5])
+  unit_start = args[6] == '1' and ',"unit":"visitor-' .. os.time() .. '-'
   math.randomseed(os.time()) -- or every turn would visit the same few experiments
 end
 
@@ -30,10 +31,16 @@ local function context()
     random(20), random(3), random(6), tostring(random(2) == 1), -30 * math.log(random()), random(50), random(24), random())
 end
 
+local visitors = 0
+local function unit()
+  visitors = visitors + 1
+  return unit_start and unit_start .. visitors .. '"' or ''
+end
+
 function request()
   if #waiting > 0 then return post('/observe', table.remove(waiting)) end
   local items = {}
-  for i = 1, batch do items[i] = '{"experiment":"' .. prefix .. math.random(experiments) .. '"' .. context() .. '}' end
+  for i = 1, batch do items[i] = '{"experiment":"' .. prefix .. math.random(experiments) .. '"' .. context() .. unit() .. '}' end
   return post(positions > 1 and '/rank' or '/choose', items)
 end
 

@@ -16,22 +16,27 @@ class Target(NamedTuple):
     most: float = float("inf")
 
 
+WITH_UNITS = ["auto", "top 5 of 50", "successes_only", "amounts", "decide", "context"]
+WITH_UNITS.append("1,000 experiments")
 TARGETS = [
     *(
         target
         for policy in ("auto", "thompson")
         for target in (
-            Target(policy, "baseline", "rate", least=4),
+            Target(policy, "baseline", "rate", least=6 if policy == "auto" else 4),
             Target(policy, "ceiling", "rate", least=0.4),
             Target(policy, "baseline", "p99", most=0.5),
         )
     ),
-    Target("1,000 experiments", "baseline, 1,000 experiments", "rate", least=1.5),
+    Target("1,000 experiments", "baseline, 1,000 experiments", "rate", least=3),
+    Target("1,000 experiments", "baseline, 1,000 experiments", "redis_us", most=1.4),
     Target("one connection", "baseline, one connection", "p50", most=1),
     Target("batches of 1,000", "baseline", "rate", least=25),
     Target("100 arms", "auto", "rate", least=0.5),
     Target("successes_only", "auto", "rate", least=0.5),
-    Target("amounts", "auto", "rate", least=0.5),
+    Target("amounts", "auto", "rate", least=0.7),
+    Target("decide", "auto", "rate", least=0.5),
+    *(Target(f"{name}, with units", name, "rate", least=0.6) for name in WITH_UNITS),
     Target("context", "5 arms", "rate", least=0.35),
     Target("top 5 of 50", "auto", "rate", least=0.4),
     Target("10 million pending", "1 million pending", "rate", least=0.9),

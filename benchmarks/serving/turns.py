@@ -24,13 +24,14 @@ class Load:
     batch: int = 1
     context: bool = False
     positions: int = 1
+    units: bool = False  # each choose is a new visitor's
     beside: Callable[[], AbstractContextManager[object]] = nullcontext
     turns: list[Turn] = field(default_factory=list)  # the first only warms up
 
     def run(self, seconds: int) -> Turn:
         script = Path(__file__).with_name("load.lua")
         options = f"-t1 -c{self.connections} -d{seconds}s --timeout 10s".split()
-        shape = self.experiments, self.batch, int(self.context), self.positions
+        shape = self.experiments, self.batch, int(self.context), self.positions, int(self.units)
         arguments = self.prefix, *map(str, shape)
         with self.beside():
             before = self.server.redis_seconds()

@@ -4,8 +4,6 @@ In a quiet experiment each reward outdates the propensities, and numpy takes as 
 as over three hundred. So views wait, and when a choose needs one, all that are like it are weighed.
 """
 
-from collections.abc import Hashable
-
 import numpy as np
 
 from agent.model.rewards.binary import BinaryRewards
@@ -17,7 +15,7 @@ FEWEST, MOST = 3, 128  # views
 
 class Weigher:
     def __init__(self) -> None:
-        self._waiting: dict[Hashable, dict[str, View]] = {}
+        self._waiting: dict[int | None, dict[str, View]] = {}
 
     def expect(self, view: View) -> None:
         """A choose may need it later."""

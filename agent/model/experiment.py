@@ -14,8 +14,7 @@ from agent.model.ticket import seat_of
 from policies.rules.random import Random
 from policies.steering import Steering
 
-SIDE_BY_SIDE = ("auto", "thompson")  # randomised, and with no parameters
-FEW_ARMS = 16
+FEW_ARMS = 32
 
 
 class Experiment:
@@ -55,18 +54,19 @@ class Experiment:
             retrial[0] if retrial and not isinstance(policy, Random) else None,
         )
 
-    def _kind(self) -> tuple[str, int] | None:
-        """What it shares with those whose arms can be weighed along with its own, if any can."""
+    def _kind(self) -> int | None:
+        """The number of its arms, if it can be weighed along with others that have as many."""
         settings, steering, arms = self.settings, self.steering, self.arms
         is_plain = (
             settings.reward_model == "binary"
-            and steering.policy.name in SIDE_BY_SIDE
+            and steering.policy.name
+            == "auto"  # most others take as long side by side, or are quick
             and settings.seed is None
             and 1 < len(self.served) == len(arms) <= FEW_ARMS
             and not (settings.reads_clock or settings.context or settings.acts)
             and not (steering.warm_start or any(arm.prior or arm.imported for arm in arms))
         )
-        return (steering.policy.name, len(arms)) if is_plain else None
+        return len(arms) if is_plain else None
 
     def is_overdue(self, now: int) -> bool:
         """Whether an arm has expired, and is yet to be removed."""

@@ -8,11 +8,10 @@ from agent.model.view import View
 from tests.agent.rig import NAME
 
 
-@pytest.mark.parametrize("policy", ["auto", "thompson"])
-def test_each_gets_the_propensities_that_it_would_get_alone(redis_rig, policy):
+def test_each_gets_the_propensities_that_it_would_get_alone(redis_rig):
     rig, dice, names = redis_rig, random.Random(1), [f"e{number}" for number in range(6)]
     for number, name in enumerate(names):
-        rig.create(name, "abc", policy=policy, holdout=number % 2 / 4, min_share=number % 3 / 10)
+        rig.create(name, "abc", holdout=number % 2 / 4, min_share=number % 3 / 10)
     for number, name in enumerate(names):
         made = rig.choose_many(1 + 10 * number, name)
         rig.observe_many(made[: number * 3 + 1])
@@ -23,7 +22,7 @@ def test_each_gets_the_propensities_that_it_would_get_alone(redis_rig, policy):
         assert view.is_weighed
         served, alone = view.experiment.served, View(view.experiment, view.snapshot)
         expected = alone.propensities(served).values
-        assert view.propensities(served).values == pytest.approx(expected, abs=1e-6)
+        assert view.propensities(served).values == pytest.approx(expected, rel=1e-9)
         assert view.lasts == alone.lasts or alone.evidence.awaited is None
     assert last["propensity"] == views[-1].propensities(served).values["abc".index(last["arm"])]
 

@@ -10,7 +10,7 @@ from tests.agent.rig import body, outcome, report
 
 KINDS = {
     "plain": {},
-    "clicks": {"feedback": "successes_only", "half_life_seconds": 1e9, "holdout": 0.5},
+    "clicks": {"feedback": "successes_only", "half_life_seconds": 1e8, "holdout": 0.5},
     "fleeting": {"delete_after_idle_seconds": 600, "log_size": 0, "window_seconds": 60},
     "amounts": {"reward_type": "amount", "reward_cap": 5},
     "large": {"reward_type": "amount", "reward_cap": 5e8, "log_units": True},

@@ -1,26 +1,18 @@
-import shutil
-
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import chromium
 from tests.dashboard.steps import watched_page
 from tests.processes import AgentProcess
 
-PATIENCE_MS = 30_000
 
-
-# Not for the session: while Playwright is open, no other test in this process can run a loop.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "the dashboard's tests need chromium on PATH: run make test"
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with chromium() as browser:
+        yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def agent():
     with AgentProcess() as agent:
         yield agent

@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from banditd_client import Client
+from tests.browser import chromium
 from tests.javascript import install
 from tests.pages import ROOT, environment
 from tests.processes import AgentProcess, _Process, wait_until
@@ -45,10 +45,8 @@ def site():
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "these tests need chromium on PATH: run make test"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

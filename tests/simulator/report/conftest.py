@@ -2,9 +2,13 @@ import pytest
 from typer.testing import CliRunner
 
 from banditd.main import app
-from tests.dashboard.conftest import browser
+from tests.browser import chromium
 
-__all__ = ["browser"]
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

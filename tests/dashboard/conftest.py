@@ -21,7 +21,8 @@ def agent():
 @pytest.fixture
 def api(agent):
     """A client of an agent that starts each test with no experiments."""
-    with httpx.Client(base_url=agent.url, trust_env=False, timeout=30) as api:
+    # There is no TLS here, and loading the certificates would take 50 ms a test.
+    with httpx.Client(base_url=agent.url, trust_env=False, timeout=30, verify=False) as api:
         yield api
         for experiment in api.get("/experiments?limit=1000").json()["experiments"]:
             api.delete(f"/experiments/{experiment['name']}")

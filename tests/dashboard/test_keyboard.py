@@ -7,8 +7,11 @@ def press(page, name):
     """Tab to the button, see that the focus shows, and press Enter."""
     target = button(page, name)
     expect(target).to_be_visible()
+    # Looking within the focused element's parent spares a search of the whole page at each step.
+    focused = page.locator(":focus-visible")
+    reached = button(focused.locator(".."), name).and_(focused)
     for _ in range(40):
-        if target.evaluate("node => node.matches(':focus-visible')"):
+        if reached.count():
             return page.keyboard.press("Enter")
         page.keyboard.press("Tab")
     raise AssertionError(f"Tab does not reach {name}")

@@ -209,36 +209,22 @@ def test_the_leader_is_not_taken_from_pooled_rates_that_mislead(page, api):
     )
 
 
-@pytest.mark.parametrize(
-    ("start", "end", "ticks"),
-    [
-        (
-            "03-01T09:00:10",
-            "03-01T09:00:50",
-            [["10:00:15", "Mar 1, 2026"], ["10:00:30", ""], ["10:00:45", ""]],
-        ),
-        (
-            "03-01T15:00:00",
-            "03-02T07:00:00",
-            [["18:00", "Mar 1, 2026"], ["00:00", "Mar 2, 2026"], ["06:00", ""]],
-        ),
-        ("03-27T12:00:00", "03-30T12:00:00", [["Mar 28", "2026"], ["Mar 29", ""], ["Mar 30", ""]]),
-    ],
-)
-def test_time_is_marked_at_round_hours_of_the_browsers_zone(browser, agent, start, end, ticks):
+def test_time_is_marked_at_round_hours_of_the_browsers_zone(browser, agent):
+    mark = """async (ends) => {
+        const [min, max] = ends.map(end => Date.parse(`2026-${end}Z`));
+        const axis = {min, max, maxWidth: 260};
+        (await import("./dashboard/time-axis.js")).TIME_AXIS.afterBuildTicks(axis);
+        return axis.ticks.map(tick => tick.text);
+    }"""
     with browser.new_context(timezone_id="Europe/Paris") as context:  # summer time from March 29
         page = context.new_page()
         page.goto(agent.url)
-        marked = page.evaluate(
-            """async (ends) => {
-                const [min, max] = ends.map(end => Date.parse(`2026-${end}Z`));
-                const axis = {min, max, maxWidth: 260};
-                (await import("./dashboard/time-axis.js")).TIME_AXIS.afterBuildTicks(axis);
-                return axis.ticks.map(tick => tick.text);
-            }""",
-            [start, end],
-        )
-    assert marked == ticks
+        seconds = page.evaluate(mark, ["03-01T09:00:10", "03-01T09:00:50"])
+        hours = page.evaluate(mark, ["03-01T15:00:00", "03-02T07:00:00"])
+        days = page.evaluate(mark, ["03-27T12:00:00", "03-30T12:00:00"])
+    assert seconds == [["10:00:15", "Mar 1, 2026"], ["10:00:30", ""], ["10:00:45", ""]]
+    assert hours == [["18:00", "Mar 1, 2026"], ["00:00", "Mar 2, 2026"], ["06:00", ""]]
+    assert days == [["Mar 28", "2026"], ["Mar 29", ""], ["Mar 30", ""]]
 
 
 def test_a_warning_is_shown_whatever_its_code(page, api):

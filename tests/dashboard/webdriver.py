@@ -19,6 +19,15 @@ ROUTES = {
     "ElementClick": "element/{id}/click",
     "ElementSendKeys": "element/{id}/value",
 }
+# Firefox would start processes for pages that the test never opens.
+PREFERENCES = {
+    "browser.newtab.preload": False,
+    "browser.newtabpage.enabled": False,
+    "browser.startup.page": 0,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "extensions.webextensions.remote": False,
+}
 
 
 class Tab:
@@ -62,7 +71,9 @@ def _listens(port):
 @contextlib.contextmanager
 def firefox(directory):
     port = free_port()
-    (directory / "user.js").write_text(f'user_pref("marionette.port", {port});')
+    preferences = PREFERENCES | {"marionette.port": port}
+    lines = [f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items()]
+    (directory / "user.js").write_text("\n".join(lines))
     program = shutil.which("firefox-esr") or "firefox"
     with _running(program, "--headless", "--marionette", "--profile", directory):
         wait_until(lambda: _listens(port))
@@ -93,6 +104,7 @@ def webkit(directory):
         xvfb = stack.enter_context(_running("Xvfb", *screen, stdout=subprocess.PIPE, text=True))
         display = f":{xvfb.stdout.readline().strip()}"
         env = os.environ | {"DISPLAY": display, "XDG_CACHE_HOME": str(directory)}
+        env["WEBKIT_DISABLE_COMPOSITING_MODE"] = "1"  # or it emulates a graphics card
         stack.enter_context(_running("WebKitWebDriver", f"--port={port}", env=env))
         wait_until(lambda: _listens(port))
         client = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=90)

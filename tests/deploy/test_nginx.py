@@ -92,7 +92,8 @@ def test_the_docs_find_their_schema_and_send_their_requests_to_the_sub_path(ngin
 
 def test_a_keyless_agent_behind_the_defaults_warns_once_and_every_worker_knows():
     def codes():
-        state = httpx.get(f"{agent.url}/experiments/e").json()
+        # A new connection, for any worker to take. It has no TLS to load certificates for.
+        state = httpx.get(f"{agent.url}/experiments/e", verify=False).json()
         return [warning["code"] for warning in state["warnings"]]
 
     with AgentProcess("--workers", 2) as agent, NginxProcess(agent) as nginx:

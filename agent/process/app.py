@@ -79,6 +79,7 @@ def create_app(
     api.include_router(dashboard.router)
     api.include_router(warnings_router)
     api.include_router(docs_router)
+    api.include_router(role_router)
     refusals.install(api)
     openapi.install(api)
     access = Access(
@@ -89,5 +90,4 @@ def create_app(
         proxy_signs=proxy_signs,
     )
     api.state.access = access
-    api.include_router(role_router(access))
     return Front(access, dispatcher, api, meter)

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from functools import cache
 from unittest import mock
 
 import httpx
@@ -13,12 +14,21 @@ from agent.process.config import Config
 from agent.store.keys import shard_key, shard_of
 from agent.store.redis.link import Link
 from agent.store.scripts import Scripts
-from agent.store.store import Store
+from agent.store.store import Part, Store
 from agent.watching.watcher import Watcher
 from benchmarks.clock import moved_clock
 
 NAME = "test"
 COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled")
+
+
+@cache
+def shared_routes():
+    """FastAPI analyses each route at an app's first request, which takes longer than most tests.
+
+    Routes find their worker through the request, so one set serves every app.
+    """
+    return create_app(Config(), Store(InMemory().link(None), "unused"))._rest.router.routes
 
 
 class InMemory:
@@ -84,6 +94,7 @@ class Worker:
             link, self.config.key_prefix, rig.scripts, posts=bool(self.config.webhook)
         )
         self.app = create_app(self.config, self.store)
+        self.app._rest.router.routes[:] = shared_routes()
         self.dispatcher = self.app.dispatcher
         self.http = httpx.AsyncClient(
             transport=httpx.ASGITransport(self.app), base_url="http://localhost"
@@ -202,13 +213,26 @@ class Rig(Worker):
             self.redis.close()
 
     def clear(self):
-        while self.keys():
-            listed = body(self.get("/experiments"))
+        while keys := self.keys():
+            listed = self._list_shards_of(keys)
             if not (page := listed["experiments"] + listed["unreadable"]):
+                keys = self.keys()  # listing drops the names that have lapsed
                 break
             for experiment in page:
                 assert self.delete(f"/experiments/{experiment['name']}").status_code == 204
-        assert self.keys() == [], "keys outlived their experiments"
+        assert keys == [], "keys outlived their experiments"
+
+    def _list_shards_of(self, keys):
+        """The list of experiments, without running a script on each shard that has no key."""
+        ask = self.store._names_by_shard
+
+        async def ask_some(starts, *query):
+            heads = {shard: shard_key(self.prefix, shard, "") for shard in starts}
+            some = {n: starts[n] for n in starts if any(key.startswith(heads[n]) for key in keys)}
+            return {shard: Part([], "") for shard in starts} | await ask(some, *query)
+
+        with mock.patch.object(self.store, "_names_by_shard", ask_some):
+            return body(self.get("/experiments"))
 
     def worker(self, **config):
         """Another worker on the same store, with any fields of `Config` changed."""

@@ -7,16 +7,15 @@ from unittest import mock
 
 import httpx
 import redis
-from fakeredis import FakeAsyncRedis, FakeRedis, FakeServer
+from fakeredis import FakeAsyncRedis, FakeRedis
 
 from agent.process.app import create_app
 from agent.process.config import Config
 from agent.store.keys import shard_key, shard_of
 from agent.store.redis.link import Link
-from agent.store.scripts import Scripts
 from agent.store.store import Part, Store
 from agent.watching.watcher import Watcher
-from benchmarks.clock import moved_clock
+from tests.agent.compiling import MovableScripts, fake_server, send_offset
 
 NAME = "test"
 COUNTS = ("decisions", "successes", "failures", "pending", "expired", "cancelled")
@@ -36,7 +35,7 @@ class InMemory:
     wait_replicas = 0
 
     def __init__(self):
-        self._server = FakeServer()
+        self._server = fake_server()
 
     def client(self):
         return FakeRedis(server=self._server)
@@ -90,6 +89,7 @@ class Worker:
         store = {"redis_url": rig.backend.url, "wait_replicas": rig.backend.wait_replicas}
         self.config = Config(**store | {"key_prefix": rig.prefix} | config)
         link = rig.backend.link(self.config.redis_url, self.config.wait_replicas)
+        send_offset(link, lambda: rig.offset_ms)
         self.store = Store(
             link, self.config.key_prefix, rig.scripts, posts=bool(self.config.webhook)
         )
@@ -193,7 +193,7 @@ class Rig(Worker):
         self.prefix = f"test-{secrets.token_hex(6)}"
         self.redis = backend.client()
         self.offset_ms = 0
-        self.scripts = Scripts()
+        self.scripts = MovableScripts()
         self._runner = asyncio.Runner()
         self._workers = [self]
         super().__init__(self)
@@ -267,7 +267,7 @@ class Rig(Worker):
     def advance(self, seconds):
         """Move the store's clock, for every experiment that there is or will be."""
         self.offset_ms += round(seconds * 1000)
-        self.scripts.use_clock(moved_clock(str(self.offset_ms)))
+        self.scripts.move()
 
     def keys(self, pattern="*"):
         return sorted(

@@ -320,13 +320,14 @@ def test_removing_twice_changes_nothing(rig):
 
 def test_turnover_takes_no_more_room_and_pushes_out_no_other_event(rig):
     rig.create(arms=[f"story {k}" for k in range(5)], log_size=50, history_size=4)
-    sizes, cursor = [], None
+    sizes, cursor = {}, None
     for k in range(160):
         rig.observe_many(rig.choose_many(5))
         remove(rig, f"story {k}", add=[f"story {k + 5}"])
-        sizes.append(len(repr(rig.dump())))
+        if k in (60, 159):
+            sizes[k] = len(repr(rig.dump()))
         cursor = cursor or rig.events()[-1]["id"]
-    assert sizes[-1] < 1.25 * sizes[60]
+    assert sizes[159] < 1.25 * sizes[60]
     assert rig.events()[0]["type"] == "created"
     after = body(rig.get(f"/experiments/{NAME}/events?cursor={cursor}"))["events"]
     assert after == rig.events()[1:]

@@ -15,6 +15,8 @@ import createClient from "openapi-fetch";
 import type { paths } from "./banditd.js";
 const api = createClient<paths>();
 """
+# It skips only TypeScript's own declarations. Those made from our schema are still checked.
+TSC = "node_modules/.bin/tsc --strict --noEmit --module nodenext --skipDefaultLibCheck"
 PRIOR = {"alpha": 1, "beta": 1}
 ORDINARY = [
     ("/experiments", {"name": "typed", "arms": ["a", "b"]}),
@@ -74,7 +76,7 @@ def refused_by_tsc(http, tmp_path_factory):
 
     def refused(lines):
         (folder / "calls.ts").write_text(PREAMBLE + "\n".join(lines))
-        done = run("node_modules/.bin/tsc --strict --noEmit --module nodenext calls.ts")
+        done = run(f"{TSC} calls.ts")
         errors = re.findall(r"^(\S+)\((\d+),\d+\): error", done.stdout, re.MULTILINE)
         assert {file for file, _ in errors} == ({"calls.ts"} if done.returncode else set()), done
         numbers = {int(number) for _, number in errors}

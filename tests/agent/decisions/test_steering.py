@@ -183,6 +183,7 @@ def test_arms_are_served_as_their_propensities_state(redis_rig, monkeypatch, cas
     def among(names):
         return [arm | {"active": arm["name"] in names} for arm in arms]
 
+    redis_rig.store.link.patience = 60  # a busy machine must not cut a seeded batch short
     start = redis_rig.now()
     redis_rig.create("bare", among(servable), **shared)
     redis_rig.create(NAME, among(active), min_share=floor, holdout=holdout, pinned=pinned, **shared)

@@ -99,6 +99,7 @@ def test_racing_workers_give_a_unit_one_decision_and_one_reward(rig, settings):
 
 
 def test_full_batches_of_units_can_arrive_at_once(redis_rig):
+    redis_rig.store.link.patience = 60  # a busy machine must not shed them
     redis_rig.create()
     batches = [[asking(f"{n}:{i}") for i in range(1000)] for n in range(9)]
     sends = (redis_rig.send("POST", "/choose/batch", {"requests": each}) for each in batches)

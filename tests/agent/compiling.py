@@ -7,7 +7,8 @@ from fakeredis import FakeRedis, FakeServer
 from agent.store.scripts import Scripts
 from benchmarks.clock import moved_clock
 
-TAKE_OFFSET = "local clock_offset = tonumber(table.remove(ARGV))\n"
+TAKE_OFFSET = "clock_offset = tonumber(table.remove(ARGV))\n"
+EACH_CALL = "local function main()\n"  # how a script starts if its calls can be joined
 _BYTECODE = {}
 
 
@@ -31,14 +32,15 @@ def _assembled(main, moved):
     if not moved:
         return scripts.assemble(main)
     scripts.use_clock(moved_clock("clock_offset"))
-    return TAKE_OFFSET + scripts.assemble(main)
+    start = len(EACH_CALL) if main.startswith(EACH_CALL) else 0
+    return "local clock_offset\n" + scripts.assemble(main[:start] + TAKE_OFFSET + main[start:])
 
 
 def send_offset(link, offset_ms):
     """Give each moved script that runs on this link what `offset_ms()` then returns."""
 
     def run(script, key, *arguments):
-        if script.plain.text.startswith(TAKE_OFFSET.encode()):
+        if TAKE_OFFSET.encode() in script.plain.text:
             arguments = (*arguments, offset_ms())
         return type(link).run(link, script, key, *arguments)
 

@@ -20,13 +20,23 @@ DEFAULT_RUNS = 10
 DEFAULT_HORIZON = 10_000
 DEFAULT_PRIOR, DEFAULT_ARMS = "2,18", 30
 QUIET_RUNS, QUIET_LISTS = 10, 100_000
+REFUSED = {
+    "a table's rewards have no positions": "--table",
+    "a ranking takes no context": "--label --context --type",
+    "it is about a table": "--arm-column --shuffle",
+    "a ranking's rewards are clicks": "--amounts --reward-column --price-factors --reward-cap",
+    "a ranking takes no priors and no warm start": "--tell-prior --warm-start",
+    "lists are simulated on fixed arms": "--change --late-arm",
+    "its charts show single choices; use --json": "--report",
+}
 
 
-def refuse(why: str, flags: Mapping[str, object]) -> None:
-    """End the command if any of these was given."""
-    for flag, value in flags.items():
-        if value is not None:
-            fail(f"{flag} does not combine with --positions or --exposure: {why}", BAD_INPUT)
+def refuse(values: Mapping[str, object]) -> None:
+    """End the command if a flag that rankings refuse has a value."""
+    for why, flags in REFUSED.items():
+        for flag in flags.split():
+            if values[flag] not in (None, []):
+                fail(f"{flag} does not combine with --positions or --exposure: {why}", BAD_INPUT)
 
 
 def true_exposure(positions: int | None, text: str | None) -> list[float]:
@@ -59,6 +69,10 @@ def compare(
     as_json: bool,
 ) -> None:
     """Play the baseline and the policies, and print their figures."""
+    try:
+        engine.check(scenario, exposure, runs, seed)
+    except ValueError as error:
+        fail(str(error), BAD_INPUT)
     players = {BLIND: None} | {policy.label: policy for policy in chosen}
     results: dict[str, engine.Result] = {}
     lists, positions = runs * scenario.horizon, len(exposure)

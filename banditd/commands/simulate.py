@@ -1,6 +1,7 @@
 """`banditd simulate`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -118,7 +119,7 @@ def simulate(
             "--runs",
             "--seeds",
             help="Runs of each policy.",
-            show_default="2,000, 3 with context, or 10 of lists",
+            show_default="2,000, or 1,000 approximate if long; 3 with context; 10 of lists",
         ),
     ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same figures.")] = 0,
@@ -134,38 +135,22 @@ def simulate(
     from banditd.amount_flags import AmountFlags, warn_if_short
     from banditd.report_file import save_report
     from simulator.report.page import check_report_path
-    from simulator.simulation import narration
+    from simulator.simulation import narration, strides
     from simulator.simulation.scenario import Scenario
     from simulator.simulation.simulate import check
     from simulator.simulation.summary import summarise
 
     if positions is not None or exposure is not None:
         from banditd import ranking_simulation as ranking
-        from simulator.ranking.simulate import check as check_ranking
 
-        ranking.refuse("a table's rewards have no positions", {"--table": table_file})
         ranking.refuse(
-            "a ranking takes no context",
-            {"--label": label, "--context": context or None, "--type": types or None},
+            {"--table": table_file, "--arm-column": arm_column, "--shuffle": shuffle or None}
+            | {"--label": label, "--context": context, "--type": types}
+            | {"--amounts": amounts, "--reward-column": reward_column}
+            | {"--price-factors": price_factors, "--reward-cap": reward_cap}
+            | {"--tell-prior": tell_prior or None, "--warm-start": warm_start or None}
+            | {"--change": change, "--late-arm": late_arm, "--report": report}
         )
-        ranking.refuse(
-            "it is about a table",
-            {"--arm-column": arm_column or None, "--shuffle": shuffle or None},
-        )
-        ranking.refuse(
-            "a ranking's rewards are clicks",
-            {"--amounts": amounts, "--reward-column": reward_column}
-            | {"--price-factors": price_factors, "--reward-cap": reward_cap},
-        )
-        ranking.refuse(
-            "a ranking takes no priors and no warm start",
-            {"--tell-prior": tell_prior or None, "--warm-start": warm_start or None},
-        )
-        ranking.refuse(
-            "lists are simulated on fixed arms",
-            {"--change": change or None, "--late-arm": late_arm},
-        )
-        ranking.refuse("its charts show single choices; use --json", {"--report": report})
         if means is None and problems is None and not prior:
             prior, arms = [ranking.DEFAULT_PRIOR], ranking.DEFAULT_ARMS if arms is None else arms
         horizon = ranking.DEFAULT_HORIZON if horizon is None else horizon
@@ -176,7 +161,6 @@ def simulate(
             scenario = Scenario(source, horizon, batch, delay, half_life=half_life)
             policies = ranking.policies(policy)
             runs = whole_passes(ranking.DEFAULT_RUNS, source) if runs is None else runs
-            check_ranking(scenario, seen, runs, seed)
         except ValueError as error:
             fail(str(error), BAD_INPUT)
         ranking.compare(scenario, seen, policies, runs, seed, as_json)
@@ -216,7 +200,9 @@ def simulate(
             sales,
         )
         policies = flags.policies(policy, scenario.horizon)
-        runs = whole_passes(DEFAULT_RUNS, source) if runs is None else runs
+        quick = runs is None and not report and strides.suits(scenario, policies, DEFAULT_RUNS)
+        if runs is None:
+            runs = whole_passes(strides.RUNS if quick else DEFAULT_RUNS, source)
         for each in policies:
             check(scenario, each, runs, seed)
         if report:
@@ -225,16 +211,19 @@ def simulate(
         fail(str(error), BAD_INPUT)
 
     warn_if_short(scenario)
-    results = play(scenario, policies, runs, seed, warm_start, history=report is not None)
+    results = play(scenario, policies, runs, seed, warm_start, report is not None, quick)
     summary = summarise({each.label: result for each, result in results.items()})
     description = narration.describe(scenario, runs, seed, arm_names)
     cap = sales.cap if sales else None
     if as_json:
         problem = {"description": description, "horizon": scenario.horizon, "runs": runs}
         problem |= {"seed": seed, "arms": arm_names or None, "reward_cap": cap}
-        print_json({"summary": summary, "problem": problem})
+        note = {"approximation": strides.APPROXIMATION} if quick else {}
+        print_json({"summary": summary, "problem": problem, **note})
     else:
         print_summary(description, summary, cap)
+        if quick:
+            console().print(strides.NOTE)
     if report:
         try:
             save_report(report, narration.tell(scenario, results, description, arm_names))
@@ -294,21 +283,23 @@ def play(
     seed: int,
     warm_start: bool | None,
     history: bool,
+    quick: bool,
 ) -> dict["Policy", "Result"]:
     from simulator.simulation import simulate as engine
+    from simulator.simulation import strides
 
+    simulate = strides.simulate if quick else partial(engine.simulate, history=history)
     results: dict[Policy, Result] = {}
     decisions = runs * scenario.horizon
     brief = sum(engine.work(scenario, policy, runs) for policy in policies) < QUIET_WORK
     with progress(decisions * len(policies), quiet=brief) as show:
         for policy in policies:
-            results[policy] = engine.simulate(
+            results[policy] = simulate(
                 scenario,
                 policy,
                 runs,
                 seed=seed,
                 warm_start=warm_start,
-                history=history,
                 on_progress=lambda made: show(len(results) * decisions + made),
             )
     return results

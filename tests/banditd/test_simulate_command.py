@@ -35,6 +35,19 @@ def test_a_result_depends_on_the_seed_and_not_on_other_policies():
     assert regret("") == regret("--policy random") != regret("--seed 1")
 
 
+def test_a_long_default_job_says_that_it_is_approximate(monkeypatch, tmp_path):
+    monkeypatch.setattr("simulator.simulation.strides.LONG_WORK", 0)
+    monkeypatch.setattr("simulator.simulation.strides.LEAST_TRIALS", 0)
+    flags = "--horizon 20 --policy random"
+    quick = json.loads(run(f"{flags} --json").stdout)
+    assert quick["problem"]["runs"] == 1_000
+    assert "--runs" in quick["approximation"]["note"]
+    assert quick["summary"] != summary(f"{flags} --runs 1000")
+    assert "Approximate" in run(flags).stdout
+    assert "approximation" not in run(f"{flags} --json --runs 1000").stdout
+    assert "runs 2,000" in run(flags, "--report", tmp_path / "r.html").stdout
+
+
 def test_the_table_says_which_policies_start_warm():
     flags = "--means 0,1 --runs 2 --horizon 10 --policy greedy --policy epsilon_greedy:epsilon=0"
     rows = [line.split()[:5] for line in run(flags).stdout.splitlines()]

@@ -1,4 +1,4 @@
-"""Real Sentinel and Cluster stores on loopback, quick to start and to fail over."""
+"""Real replicated stores on loopback, quick to start and to fail over."""
 
 import contextlib
 import secrets
@@ -7,6 +7,7 @@ import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from tests.processes import RedisProcess, free_port, store_url, wait_until
+from tests.proxy import Proxy
 
 SERVICE = "bandits"
 MASTERS = 3
@@ -75,6 +76,34 @@ class _Store:
             and own.get("master_link_status") == "up"
             and int(own["slave_repl_offset"]) >= int(master["master_repl_offset"])
         )
+
+
+class OneAddressStore(_Store):
+    """A master and its replica behind a proxy, as a managed Redis is behind one name."""
+
+    def __init__(self, *redis_args):
+        super().__init__(*redis_args, replicas=1)
+
+    def master(self, key=None):
+        return self._at(self.proxy.target[1])
+
+    def promote(self):
+        """Give the replica the address. Open connections stay on the old master."""
+        [replica] = self.replicas()
+        ask(replica, "REPLICAOF", "NO", "ONE")
+        self.proxy.target = ("127.0.0.1", replica.port)
+
+    def demote(self, node):
+        ask(node, "REPLICAOF", "127.0.0.1", self.master().port)
+
+    def _start(self):
+        self.nodes = [self._running.enter_context(RedisProcess(*self._args)) for _ in range(2)]
+        self.proxy = self._running.enter_context(Proxy(self.nodes[0].port))
+        self.url = f"redis://127.0.0.1:{self.proxy.port}/0"
+        self.demote(self.nodes[1])
+
+    def _agreed(self):
+        return len(self.replicas()) == 1
 
 
 class _Sentinel(RedisProcess):

@@ -1,4 +1,4 @@
-"""A loopback TCP proxy that loses replies after the server has acted on the request."""
+"""A loopback TCP proxy that loses replies after the server has acted, or holds all traffic up."""
 
 import contextlib
 import select
@@ -21,6 +21,10 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.rewrites = {}
         self.closing = False
         self.dropped = 0
+        self.partitioned = False
+        self.late = []  # each request that was delivered after its client left, and the reply
+        self._cut_at = None
+        self._releasing = threading.Event()
         self._lock = threading.Lock()
         self.drop(times=0)
 
@@ -30,6 +34,7 @@ class Proxy(socketserver.ThreadingTCPServer):
 
     def __exit__(self, *_):
         self.closing = True
+        self._releasing.set()
         self.shutdown()
         self.server_close()
 
@@ -37,6 +42,31 @@ class Proxy(socketserver.ThreadingTCPServer):
         """Hang up in place of the next `times` replies where both sides hold the bytes given."""
         with self._lock:
             self._request, self._reply, self._times = request, reply, times
+
+    def partition(self, request):
+        """From the next request with these bytes, pass nothing on and close nothing."""
+        self._releasing.clear()
+        self._cut_at = request
+
+    def heal(self):
+        """Let traffic through. What was sent by clients that have left waits for `release`."""
+        self.partitioned = False
+
+    def release(self):
+        self._releasing.set()
+
+    def sees(self, request):
+        with self._lock:
+            if self._cut_at and self._cut_at in request:
+                self.partitioned, self._cut_at = True, None
+
+    def deliver_late(self, request, server):
+        self._releasing.wait()
+        if not self.closing:
+            server.settimeout(10)
+            server.sendall(request)
+            server.shutdown(socket.SHUT_WR)
+            self.late.append((request, b"".join(iter(lambda: server.recv(1 << 16), b""))))
 
     def loses(self, request, reply):
         with self._lock:
@@ -54,18 +84,25 @@ class _Relay(socketserver.BaseRequestHandler):
             self._relay(self.request, server)
 
     def _relay(self, client, server):
-        request, answered = b"", False
-        while not self.server.closing:
-            for side in select.select([client, server], [], [], 0.02)[0]:
+        proxy, request, held, answered = self.server, b"", b"", False
+        while not proxy.closing:
+            if held and not proxy.partitioned:
+                server.sendall(held)
+                held = b""
+            sides = [client] if proxy.partitioned else [client, server]
+            for side in select.select(sides, [], [], 0.02)[0]:
                 data = side.recv(1 << 16)
                 if not data:
+                    if held and side is client:
+                        proxy.deliver_late(held, server)
                     return
-                for old, new in self.server.rewrites.items():
+                for old, new in proxy.rewrites.items():
                     data = data.replace(old, new)
                 if side is client:
                     request, answered = data if answered else request + data, False
-                    server.sendall(data)
-                elif self.server.loses(request, data):
+                    held += data
+                    proxy.sees(data)
+                elif proxy.loses(request, data):
                     return
                 else:
                     answered = True

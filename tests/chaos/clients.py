@@ -10,11 +10,15 @@ from collections import Counter
 from decimal import Decimal
 
 from tests.chaos import experiments
-from tests.chaos.ledger import Decision, inconsistencies
+from tests.chaos.experiments import EXPERIMENTS, LOGGED, RANKINGS, WEIGHTS
+from tests.chaos.ledger import HARM, Decision, inconsistencies
 
 RETRIED = ("store_unavailable", "overloaded")
 PROMISED_SECONDS = 2.0
 GIVE_UP_SECONDS = 60
+MOST_AUDITED = 5000  # decisions for each client
+MOST_LOGGED = 50_000  # decisions whose unit is looked up in the log
+NAMES = list(EXPERIMENTS)
 
 
 class Answers:
@@ -42,34 +46,41 @@ class Answers:
 
 
 class Client:
-    """With a `size` of 1 it uses the single routes, and otherwise batches of up to that size."""
+    """With a `size` of 1 it uses the single routes, and otherwise batches of up to that size.
 
-    def __init__(self, name, ports, ledger, answers, size, keep):
+    The audit is of a sample of its decisions, or with `keeps_all` of every one.
+    """
+
+    def __init__(self, name, ports, ledger, answers, size, keeps_all):
         self.name, self.ports, self.ledger, self.answers = name, ports, ledger, answers
-        self.size, self.keep = size, keep
+        self.size, self.keeps_all = size, keeps_all
         self.random = random.Random(name)
         self.kept = []  # for the audit
+        self._made = 0
+        self._in_doubt = set()  # units, of this round
         self._visitors = itertools.count()
         self._connection = None
 
     def visit(self):
         """One round: choose, report most outcomes, and say some things twice."""
         rng = self.random
-        count = rng.randint((self.size + 1) // 2, self.size)
-        names = rng.choices(list(experiments.EXPERIMENTS), experiments.WEIGHTS, k=count)
-        decisions = self._choose([(name, self._unit(name)) for name in names])
-        self._choose_again([each for each in decisions if each.unit and rng.random() < 0.1])
+        if self.size == 1:
+            names = [rng.choice(NAMES)]
+        else:
+            count = rng.randint(self.size // 2, self.size)
+            names = NAMES + rng.choices(NAMES, WEIGHTS, k=count - len(NAMES))
+        decisions = self._choose("/choose", [name for name in names if name not in RANKINGS])
+        decisions += self._choose("/rank", [name for name in names if name in RANKINGS])
         reported = [each for made in decisions for each in made.reports if rng.random() < 0.98]
         rng.shuffle(reported)
         unplaced = self._observe(reported + self._resends(reported, 0.02))
-        if rng.random() < 0.3:
+        if rng.random() < 0.5:
             self.hang_up()  # so that the duplicates may reach another worker
         self._observe(unplaced + self._resends(reported, 0.05))
         for each in decisions:
-            if rng.random() < self.keep or not all(report.acknowledged for report in each.reports):
-                self.kept.append(each)
-        if rng.random() < 0.05:
-            status, state = self.request("GET", f"/experiments/{names[0]}")
+            self._keep(each)
+        if rng.random() < 0.02:
+            status, state = self.request("GET", f"/experiments/{rng.choice(NAMES)}")
             for problem in inconsistencies(state) if status == 200 else ():
                 self.ledger.error(problem)
 
@@ -84,8 +95,15 @@ class Client:
         status, answer = self._patiently("POST", "/experiments", settings)
         assert status == 201 or answer["error"]["code"] == "experiment_exists", answer
 
-    def state(self, experiment):
-        status, answer = self._patiently("GET", f"/experiments/{experiment}")
+    def turn(self, number):
+        gone, change = experiments.turn(number)
+        self.ledger.leaving.add(gone)
+        status, answer = self._patiently("PATCH", f"/experiments/{experiments.TURNOVER}", change)
+        assert status == 200, answer
+        self.ledger.gone.add(gone)
+
+    def get(self, path):
+        status, answer = self._patiently("GET", path)
         assert status == 200, answer
         return answer
 
@@ -114,7 +132,8 @@ class Client:
         except (OSError, http.client.HTTPException):
             status, text = None, "null"
             self.hang_up()
-        seconds, answer = time.monotonic() - began, json.loads(text, parse_float=Decimal)
+        seconds = time.monotonic() - began
+        answer = json.loads(text, parse_float=Decimal if method == "GET" else None)
         self.answers.note(seconds, status, answer)
         return status, answer
 
@@ -138,14 +157,34 @@ class Client:
     def _unit(self, experiment):
         return f"{self.name}-{next(self._visitors)}" if experiment.startswith("units") else None
 
-    def _choose(self, visitors):
-        decisions = []
-        for (name, unit), answer in zip(visitors, self._ask_arms(visitors), strict=True):
-            if "error" in answer:
-                self.ledger.error(f"a choose got {answer['error']['code']}")
-            else:
-                decisions.append(self._accept(name, unit, answer))
-        return decisions
+    def _keep(self, decision):
+        """A reservoir, so that a decision of any age is as likely to be audited."""
+        self._made += 1
+        if self.keeps_all or len(self.kept) < MOST_AUDITED:
+            self.kept.append(decision)
+            return
+        if (place := int(self.random.random() * self._made)) < MOST_AUDITED:
+            self.kept[place], decision = decision, self.kept[place]
+        decision.reports = None  # they refer back to it, and would wait for the collector
+
+    def _choose(self, path, names):
+        """Choose or rank for new visitors, some of whom then come again."""
+        self._in_doubt.clear()
+        items = [self._item(name, self._unit(name)) for name in names]
+        decisions, returning = [], []
+        for item, entries in zip(items, self._ask_arms(path, items), strict=True):
+            name, unit = item["experiment"], item.get("unit")
+            made = [self._accept(name, unit, entry) for entry in entries]
+            decisions += made
+            if unit and made and self.random.random() < (0.5 if name == LOGGED else 0.1):
+                returning.append((unit, made))
+        others = self._choose_again(path, returning)
+        for each in decisions:
+            if each.unit in self._in_doubt and each.reports[0].reward is None:
+                each.reports[0].reward = 0  # after a cancel, a late choose rightly makes another
+            if each.experiment == LOGGED and len(self.ledger.units) < MOST_LOGGED:
+                self.ledger.units[each.id.rpartition(".")[0]] = each.unit
+        return decisions + others
 
     def _accept(self, name, unit, answer):
         decision = Decision(name, unit, answer["decision_id"], answer["arm"])
@@ -153,33 +192,55 @@ class Client:
         self.ledger.chose(decision)
         return decision
 
-    def _choose_again(self, decisions):
-        answers = self._ask_arms([(each.experiment, each.unit) for each in decisions])
-        for decision, answer in zip(decisions, answers, strict=True):
-            if "error" in answer:
-                self.ledger.error(f"a repeated choose got {answer['error']['code']}")
-            elif answer["decision_id"] != decision.id:
+    def _choose_again(self, path, visitors):
+        """Those of the logged experiment have logged in. Returns any decisions that are new."""
+        items, others = [self._item(made[0].experiment, unit) for unit, made in visitors], []
+        for item in items:
+            if item["experiment"] == LOGGED:
+                item |= {"unit": f"{item['unit']}-known", "previous_unit": item["unit"]}
+        answers = self._ask_arms(path, items)
+        for (unit, made), item, entries in zip(visitors, items, answers, strict=True):
+            known = [each.id for each in made]
+            is_same = [entry["decision_id"] for entry in entries] == known
+            for each in made:
+                each.unit = item["unit"] if is_same else None  # else it leads to other decisions
+            if unit in self._in_doubt:
+                self._in_doubt.add(item["unit"])
+            if not is_same:
                 self.ledger.setback("a unit got a second decision")
-                self.kept.append(self._accept(decision.experiment, None, answer))
-                decision.unit = None  # which now leads to the other decision
+                new = [entry for entry in entries if entry["decision_id"] not in known]
+                others += [self._accept(item["experiment"], None, entry) for entry in new]
+            elif "previous_unit" in item:
+                self.ledger.event("handed over")
+        return others
 
-    def _ask_arms(self, visitors):
-        items = [
-            {"experiment": name, "unit": unit, "context": experiments.context(name, self.random)}
-            for name, unit in visitors
-        ]
-        return self._insist("/choose", items, self.size)
+    def _item(self, name, unit):
+        item = {"experiment": name, "unit": unit} if unit else {"experiment": name}
+        if context := experiments.context(name, self.random):
+            item["context"] = context
+        return item
+
+    def _ask_arms(self, path, items):
+        """The decisions that each item got."""
+        lists = []
+        for answer in self._insist(path, items, self.size):
+            if "error" in answer:
+                self.ledger.error(f"{path} got {answer['error']['code']}")
+                lists.append([])
+            else:
+                lists.append(answer.get("decisions") or [answer])
+        return lists
 
     def _observe(self, reports, by_unit=0.7, size=None):
         """Send each report, and return those that the agent could not place."""
         items = [_body(each, self.random.random() < by_unit) for each in reports]
         # A refund by unit must wait for its sale, which may be further on in this very list.
         early = {each for each in reports if each.sale and not each.sale.acknowledged}
+        gone = set(self.ledger.gone)
         answers, unknown = self._insist("/observe", items, size or self.size), []
         for report, item, answer in zip(reports, items, answers, strict=True):
-            decision, code = report.decision, answer.get("error", {}).get("code")
-            if report.event_id:
-                kind = "refund" if report.sale else "order"
+            decision, code = report.decision, "error" in answer and answer["error"]["code"]
+            if kind := _kind(report):
                 route = "by unit" if "unit" in item else "by id"
                 self.ledger.event(kind, route, code or answer["status"])
             if code == "unknown_decision":
@@ -188,6 +249,12 @@ class Client:
                 unknown.append(report)
             elif code:
                 self.ledger.error(f"an observe got {code}")
+            elif answer["status"] == "ignored":
+                self.ledger.event("ignored")
+                if decision.arm not in self.ledger.leaving:
+                    self.ledger.error("a reward for an arm that is there was ignored")
+            elif decision.arm in gone:
+                self.ledger.error(f"a reward for a removed arm was {answer['status']}")
             elif (answer["experiment"], answer["arm"]) != (decision.experiment, decision.arm):
                 self.ledger.error("a reward went to another arm")
             elif not report.acknowledged:
@@ -204,20 +271,30 @@ class Client:
             assert time.monotonic() < deadline, f"{path} was refused for {GIVE_UP_SECONDS} s"
             sent, again = waiting[:size], []
             results = self._attempt(path, [items[index] for index in sent], size > 1)
+            served = set()
             for index, result in zip(sent, results, strict=True):
-                if result and result.get("error", {}).get("code") not in RETRIED:
+                if result and "error" not in result:
                     answers[index] = result
-                    if "arm" in result:
-                        self.answers.served.add((self._connection.port, result["experiment"]))
+                    served.add(result["experiment"])
+                elif result and result["error"]["code"] not in RETRIED:
+                    answers[index] = result
                 else:
                     again.append(index)
-                    if path == "/choose" and items[index]["unit"] is None:
-                        self.ledger.doubt(items[index]["experiment"])
+                    if path != "/observe":
+                        self._doubt(items[index])
+            self.answers.served.update([(self._connection.port, name) for name in served])
             waiting = again + waiting[size:]
             if again:
                 self.hang_up()
                 time.sleep(self.random.uniform(0.05, 0.3))
         return answers
+
+    def _doubt(self, item):
+        if "unit" in item:
+            self._in_doubt.add(item["unit"])
+        else:
+            name = item["experiment"]
+            self.ledger.doubt(name, EXPERIMENTS[name].get("positions", 1))
 
     def _attempt(self, path, items, batch):
         if not batch:
@@ -226,11 +303,22 @@ class Client:
         return answer["results"] if status == 200 else [answer] * len(items)
 
 
+def _kind(report):
+    """Of those that a run must be seen to have sent."""
+    if report.event_id:
+        return "harm" if report.is_harm else "refund" if report.sale else "order"
+    return "ranked" if report.decision.experiment in RANKINGS else None
+
+
 def _body(report, by_unit):
     decision = report.decision
     item = {"cancel": True} if report.reward is None else {"reward": float(report.reward)}
     if report.event_id:
         item |= {"event_id": report.event_id, "refund_of": report.sale and report.sale.event_id}
+    if report.is_harm:
+        item["guardrail"] = HARM
     if by_unit and decision.unit:
+        if decision.experiment in RANKINGS:
+            item["arm"] = decision.arm
         return item | {"experiment": decision.experiment, "unit": decision.unit}
     return item | {"decision_id": decision.id}

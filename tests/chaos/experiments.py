@@ -4,7 +4,7 @@ import itertools
 from decimal import Decimal
 
 from agent.store.keys import state_key
-from tests.chaos.ledger import CAP, Report
+from tests.chaos.ledger import CAP, HARM, Report
 
 RATES = {"a": 0.2, "b": 0.3, "c": 0.35}
 # With units a retried choose is never in doubt, so those experiments' decisions must match exactly.
@@ -31,8 +31,30 @@ _MONEY = {"reward_type": "amount", "reward_cap": CAP}
 AMOUNTS = {_twin(name): own | _MONEY | {"settle_seconds": 5} for name, own in BINARY.items()}
 _FEATURES = {"context": {"device": "category", "basket": "number"}, "min_share": 0.1}
 PERSONAL = {"ids-context": _FEATURES, "units-context": _FEATURES | _MONEY}
-EXPERIMENTS = BINARY | AMOUNTS | PERSONAL
-WEIGHTS = (12, 4, 2, 2, 2, 1, 2, 1, 4, 1)
+RANKINGS = {"ids-ranking": {"positions": 2}, "units-ranking": {"positions": 2}}
+GUARDED, RACE, LOGGED, TURNOVER = "units-guarded", "ids-race", "units-logged", "ids-turnover"
+_SURE = {"confidence": 0.999999}  # with arms that are alike, so that none is paused or dropped
+OTHERS = {
+    GUARDED: _SURE
+    | {
+        "control": "a",
+        "min_share": 0.1,
+        "guardrails": [{"name": HARM, "cap": CAP, "tolerance": 1}],
+    },
+    RACE: _SURE | {"goal": "decide", "margin": 0},
+    LOGGED: {"log_units": True, "log_size": 10_000_000},
+    TURNOVER: {"policy": "random", "arms": ["passing-0", *RATES]},
+}
+EXPERIMENTS = BINARY | AMOUNTS | PERSONAL | RANKINGS | OTHERS
+# A full batch is mostly for the cheapest two, so that a run can be long.
+WEIGHTS = [{"ids": 60, "ids-clicks": 26}.get(name, 1) for name in EXPERIMENTS]
+
+
+def turn(number):
+    """One arm goes, so that the rows after it move. Of the two that come, one stays to the end."""
+    gone = f"passing-{number - 1}"
+    added = [{"name": f"{kind}-{number}"} for kind in ("passing", "staying")]
+    return gone, {"arms": [{"name": gone, "removed": True}, *added]}
 
 
 def context(experiment, rng):
@@ -44,16 +66,25 @@ def context(experiment, rng):
 def reports(decision, rng):
     """All that there is to tell about a decision."""
     draw = rng.random()
-    converts = draw < RATES[decision.arm]
+    converts = draw < (0.3 if decision.experiment == RACE else RATES.get(decision.arm, 0.3))
     if draw > 0.99:
         return [Report(decision, None)]
+    if decision.experiment == GUARDED:
+        harms = [
+            Report(decision, _money(rng), f"{rng.getrandbits(64):x}", is_harm=True)
+            for _ in range(rng.choice([0, 0, 1, 2]))
+        ]
+        return [Report(decision, int(converts)), *harms]
     if not converts or "reward_cap" not in EXPERIMENTS[decision.experiment]:
         return [Report(decision, int(converts))]
     events = []
     for _ in range(rng.choice([1, 1, 2, 3])):
-        cents, name = rng.randint(1, 120 * CAP), f"{rng.getrandbits(64):x}"
-        events.append(sale := Report(decision, Decimal(cents) / 100, name))
+        events.append(sale := Report(decision, _money(rng), f"{rng.getrandbits(64):x}"))
         if rng.random() < 0.4:
-            back = rng.choice([cents, rng.randint(1, cents)])
-            events.append(Report(decision, Decimal(-back) / 100, f"{name}-refund", sale))
+            back = rng.choice([sale.reward, min(sale.reward, _money(rng))])
+            events.append(Report(decision, -back, f"{sale.event_id}-refund", sale))
     return events
+
+
+def _money(rng):
+    return Decimal(rng.randint(1, 120 * CAP)) / 100

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 import time
 
@@ -41,6 +42,49 @@ def kill_redis(stage):
     return "requests were refused, and Redis loaded its log"
 
 
+def limit_file(stage):
+    """Its log may grow by 100 bytes, so it ends partway through a write."""
+    _, node = stage.target()
+    limits = []
+
+    def squeeze():
+        """Again and again, since a rewrite of the log starts a new file."""
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            logs = (node.directory / "appendonlydir").glob("*.incr.aof")
+            newest = max(logs, key=lambda log: int(log.name.split(".")[-3]))
+            limits.append(newest.stat().st_size + 100)
+            resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (min(limits),) * 2)
+        return node.process.poll() is not None
+
+    resource.prlimit(node.process.pid, resource.RLIMIT_CORE, (0, 0))
+    with _refusals(stage):
+        stage.wait(squeeze, "Redis to exit")
+    is_cause = node.process.returncode == -signal.SIGXFSZ or "File too large" in node.output
+    assert is_cause, node.output
+    node.start()
+    assert "DB loaded from append only file" in node.output, node.output
+    torn = ", whose last write was torn" if "Truncating the AOF" in node.output else ""
+    return f"Redis ended at the limit, and loaded its log{torn}"
+
+
+def partition(stage):
+    """It begins with an observe in flight, which arrives after its resend has been answered."""
+    proxy, observe = stage.store_proxy, _sha(stage, "observe")
+    proxy.late.clear()
+    proxy.partition(observe)
+    stage.wait(lambda: proxy.partitioned, "an observe to hold")
+    with _refusals(stage):
+        time.sleep(PROMISED_SECONDS + 0.5)
+    proxy.heal()
+    stage.wait_for_service()
+    proxy.release()
+    stage.wait(
+        lambda: any(observe in sent and b"\r\nok\r\n" in reply for sent, reply in proxy.late),
+        "Redis to run a held observe",
+    )
+    return "requests were refused, and Redis ran the held ones late"
+
+
 def freeze_redis(stage):
     """For longer than the promise, so that an agent which simply waited would break it."""
     _, node = stage.target()
@@ -52,15 +96,17 @@ def freeze_redis(stage):
 def drop_replies(stage):
     """Redis's replies: one, which the worker makes good, and more than it will resend for."""
     dropped = 0
-    for script in (SCRIPTS["choose"], SCRIPTS["observe"], SCRIPTS["observe_amounts"]):
+    for script in ("choose", "observe", "observe_amounts", "observe_harms"):
         for times in (1, 3 * len(PAUSES)):
-            dropped += _drop(stage, stage.store_proxy, script.plain.sha, b"\r\nok\r\n", times)
+            dropped += _drop(stage, stage.store_proxy, _sha(stage, script), b"\r\nok\r\n", times)
     return f"{dropped} replies to applied writes were dropped"
 
 
 def drop_answers(stage):
     """The agent's answers, so that it is the client who must resend."""
-    routes = (b"/choose ", b"/choose/batch", b"/observe ", b"/observe/batch")
+    routes = [
+        b"/" + verb + end for verb in (b"choose", b"rank", b"observe") for end in (b" ", b"/")
+    ]
     dropped = sum(_drop(stage, stage.agent_proxy, route, b"200 OK", 1) for route in routes)
     return f"{dropped} answers of 200 were dropped"
 
@@ -99,6 +145,18 @@ def fail_over(stage):
     return _replace(stage, key, master)
 
 
+def fail_over_behind_address(stage):
+    """For a while both are masters, and the old one takes writes that it will have to forget."""
+    old, unconfirmed = stage.store.master(), stage.answers.refused()
+    ask(old, "CONFIG", "RESETSTAT")
+    stage.store.promote()
+    stage.wait(lambda: stage.answers.refused() > unconfirmed, "a 503")
+    stage.store.demote(old)
+    stage.wait(lambda: "errorstat_READONLY" in info(old, "INFO", "errorstats"), "READONLY")
+    assert ask(stage.store.master(), "ROLE")[0] == "master"
+    return "requests were refused, the old master answered READONLY, and its replica is master"
+
+
 def fail_over_and_lose(stage):
     """Cut the replica off, let the master acknowledge more, and only then kill it."""
     key, master = stage.target()
@@ -122,6 +180,11 @@ def move_slot(stage):
     assert target is not source
     assert ask(target, "EXISTS", key) == 1, "the experiment did not move"
     return "requests were refused midway, and the experiment is on another master"
+
+
+def _sha(stage, name):
+    script = SCRIPTS[name]
+    return (script.confirmable if stage.confirms else script.plain).sha
 
 
 def _replace(stage, key, master):
@@ -155,4 +218,6 @@ def _refusals(stage):
 
 
 ON_WORKERS = (kill_worker, restart_workers)
-ANYWHERE = (*ON_WORKERS, kill_redis, freeze_redis, drop_answers, flush_scripts, fill_memory)
+ON_REDIS = (kill_redis, limit_file, freeze_redis, flush_scripts, fill_memory)
+ANYWHERE = (*ON_WORKERS, *ON_REDIS, drop_answers)
+BY_PROXY = (drop_replies, partition)

@@ -9,6 +9,8 @@ import pytest
 
 COLUMNS = ("decisions", "successes", "failures", "cancelled")
 CAP = 100
+HARM = "delay"  # the guardrail
+MONEY = ("total", "counted", "capped")
 PARTS = ("successes", "failures", "cancelled", "expired", "pending")
 
 
@@ -20,6 +22,7 @@ class Report:
     reward: int | Decimal | None  # None cancels
     event_id: str | None = None
     sale: "Report | None" = None  # of a refund
+    is_harm: bool = False
     acknowledged: bool = False
 
 
@@ -33,14 +36,22 @@ class Decision:
 
     def tally(self):
         """What its acknowledged reports add to its arm."""
-        rewards = [each.reward for each in self.reports if each.acknowledged]
-        if not rewards:
-            return {}
+        told = [each for each in self.reports if each.acknowledged]
+        rewards = [each.reward for each in told if not each.is_harm]
+        harm = sum(each.reward for each in told if each.is_harm)
+        tally = {"harm harmed": 1, **_money(harm, "harm ")} if harm else {}
         if rewards == [None]:
-            return {"cancelled": 1}
-        total = sum(rewards)
-        money = {"total": total, "counted": min(max(total, 0), CAP), "capped": int(total > CAP)}
-        return {"successes" if total > 0 else "failures": 1, "rewards": len(rewards), **money}
+            tally["cancelled"] = 1
+        elif rewards:
+            total = sum(rewards)
+            tally |= {"successes" if total > 0 else "failures": 1, "rewards": len(rewards)}
+            tally |= _money(total)
+        return tally
+
+
+def _money(total, prefix=""):
+    figures = (total, min(max(total, 0), CAP), int(total > CAP))
+    return {prefix + name: figure for name, figure in zip(MONEY, figures, strict=True)}
 
 
 class Ledger:
@@ -50,8 +61,10 @@ class Ledger:
         self.counts = Counter()  # by experiment, arm and column
         self.in_doubt = Counter()  # by experiment: chooses that got no answer, and had no unit
         self.rewards = 0
-        self.events = Counter()  # how those of amounts were sent and answered
+        self.events = Counter()  # how orders, refunds, harms and the like were sent and answered
         self.forgotten = 0
+        self.leaving, self.gone = set(), set()  # arms whose removal was asked for, and answered
+        self.units = {}  # what the log must show, by decision
         self.setbacks = Counter()  # answers that only a store which lost writes may give
         self.errors = Counter()  # answers that are wrong whatever the store did
         self._lock = threading.Lock()
@@ -60,15 +73,22 @@ class Ledger:
         with self._lock:
             self.counts[decision.experiment, decision.arm, "decisions"] += 1
 
-    def doubt(self, experiment):
+    def doubt(self, experiment, decisions=1):
         with self._lock:
-            self.in_doubt[experiment] += 1
+            self.in_doubt[experiment] += decisions
 
     def observed(self, report):
+        decision = report.decision
         with self._lock:
-            self._count_outcome(report.decision, -1)
-            report.acknowledged = True
-            self._count_outcome(report.decision, 1)
+            if type(report.reward) is int and len(decision.reports) == 1:  # most, so kept quick
+                report.acknowledged = True
+                column = "successes" if report.reward else "failures"
+                self.counts[decision.experiment, decision.arm, column] += 1
+                self.rewards += 1
+            else:
+                self._count_outcome(decision, -1)
+                report.acknowledged = True
+                self._count_outcome(decision, 1)
 
     def forget(self, decision):
         """Strike out a decision that the store does not know, so that the rest must still match."""
@@ -108,7 +128,11 @@ class Ledger:
         for arm in state["arms"]:
             figures = {column: arm[column] for column in COLUMNS}
             if state["reward_type"] == "amount":
-                figures |= {each: arm["amount"][each] for each in ("total", "counted", "capped")}
+                figures |= {each: arm["amount"][each] for each in MONEY}
+            for harms in arm.get("harms") or ():
+                figures |= {f"harm {each}": harms[each] for each in (*MONEY, "harmed")}
+            if not arm["active"]:
+                problems.append(f"{name}/{arm['name']} was paused or dropped")
             for column, counted in figures.items():
                 told = self.counts[name, arm["name"], column]
                 if column == "decisions" and counted > told:
@@ -121,6 +145,29 @@ class Ledger:
             problems.append(
                 f"{name}: {extra} decisions unacknowledged, {self.in_doubt[name]} in doubt"
             )
+        return problems
+
+    def check_turnover(self, state, decisions, arms):
+        """`decisions` is the experiment's total, which keeps those of the removed arms."""
+        name, problems = state["name"], []
+        if (found := {arm["name"] for arm in state["arms"]}) != arms:
+            problems.append(f"{name}: the arms are {sorted(found)}, not {sorted(arms)}")
+        told = sum(self.counts[name, arm, "decisions"] for arm in arms | self.gone)
+        if not told <= decisions <= told + self.in_doubt[name]:
+            problems.append(f"{name}: {decisions} decisions in all, and {told} were acknowledged")
+        return problems
+
+    def check_log(self, state, rows):
+        """One row for each decision, with the unit that has it now."""
+        name, count, right = state["name"], 0, 0
+        for row in rows:
+            count += 1
+            right += self.units.get(row["decision"], False) == row["unit"]
+        problems = []
+        if count != (decisions := sum(arm["decisions"] for arm in state["arms"])):
+            problems.append(f"{name}: {count} rows in the log for {decisions} decisions")
+        if right != len(self.units):
+            problems.append(f"{name}: {right} of {len(self.units)} rows have their unit")
         return problems
 
 

@@ -1,11 +1,14 @@
 """Which faults meet which store, and one run from start to verdict."""
 
+import contextlib
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 
 from tests.chaos import faults
 from tests.chaos.clients import Answers
+from tests.chaos.experiments import LOGGED, TURNOVER
 from tests.chaos.ledger import Ledger, mislearned
 from tests.chaos.stage import Stage
 
@@ -18,15 +21,21 @@ class Scenario:
 
 
 SCENARIOS = {
-    "server": Scenario("server", (*faults.ANYWHERE, faults.drop_replies)),
+    "server": Scenario("server", (*faults.ANYWHERE, *faults.BY_PROXY)),
+    "address": Scenario(
+        "address", (*faults.ANYWHERE, *faults.BY_PROXY, faults.fail_over_behind_address)
+    ),
     "sentinel": Scenario("sentinel", (*faults.ANYWHERE, faults.fail_over)),
     "cluster": Scenario("cluster", (*faults.ANYWHERE, faults.fail_over, faults.move_slot)),
     "lossy": Scenario("sentinel", (faults.fail_over_and_lose,), lossy=True),
 }
-# A run proves nothing about amounts unless their events were resent, reordered and refunded.
+# A run proves nothing about these unless they were sent, and sent again, by both routes.
 EVENTS = [
-    *product(["order", "refund"], ["by id", "by unit"], ["recorded", "duplicate"]),
+    *product(
+        ["order", "refund", "harm", "ranked"], ["by id", "by unit"], ["recorded", "duplicate"]
+    ),
     ("refund", "by unit", "unknown_decision"),  # it came before its sale
+    ("handed over",),
 ]
 
 
@@ -39,9 +48,11 @@ class Outcome:
 
     def __str__(self):
         ledger, answers = self.ledger, self.answers
+        sent = Counter(kind[0] for kind in ledger.events.elements())
         return (
             f"{ledger.rewards:,} rewards in {self.seconds:.0f} s; "
-            f"{ledger.events.total():,} orders and refunds sent; "
+            f"{sent['order'] + sent['refund']:,} orders and refunds, {sent['harm']:,} harms "
+            f"and {sent['ranked']:,} outcomes of rankings sent; "
             f"{ledger.forgotten:,} decisions lost; {answers.requests:,} requests, "
             f"{answers.refused():,} refused, {answers.broken:,} cut off; "
             f"slowest {answers.slowest:.2f} s, {answers.late} late"
@@ -58,7 +69,8 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
         for number, fault in enumerate(order, 1):
             stage.wait_for_rewards(rewards * number // (len(order) + 1))
             workers, start, late = stage.workers(), time.monotonic(), stage.answers.late
-            effect = fault(stage)
+            with contextlib.nullcontext() if scenario.lossy else stage.turning():
+                effect = fault(stage)
             stage.store.wait_until_replicated()
             stage.wait_for_service()
             if fault not in faults.ON_WORKERS and stage.workers() != workers:
@@ -66,7 +78,11 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
             late = f", {stage.answers.late - late} late" if stage.answers.late > late else ""
             say(f"  {fault.__name__}: {effect} ({time.monotonic() - start:.1f} s{late})")
         stage.wait_for_rewards(rewards)
+        with contextlib.suppress(AssertionError):  # reported below, beside what may explain it
+            stage.wait(lambda: all(stage.ledger.events[kind] for kind in EVENTS), "every event")
         states = stage.finish()
+        if not scenario.lossy:
+            outcome.problems += _check_log_and_turnover(stage, states)
         for state in filter(lambda each: each["context"], states):
             outcome.problems += mislearned(state, stage.models(state["name"]))
     outcome.problems += stage.ledger.check(states, scenario.lossy)
@@ -75,3 +91,13 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
     outcome.problems += [f"never seen: {kind}" for kind in EVENTS if not stage.ledger.events[kind]]
     outcome.seconds = time.monotonic() - began
     return outcome
+
+
+def _check_log_and_turnover(stage, states):
+    ledger, named = stage.ledger, {state["name"]: state for state in states}
+    problems = ledger.check_log(named[LOGGED], stage.log(LOGGED))
+    arms = stage.arms_after_turns()
+    problems += ledger.check_turnover(named[TURNOVER], stage.decisions(TURNOVER), arms)
+    if ledger.gone and not ledger.events["ignored",]:
+        problems.append("never seen: a reward for a removed arm")
+    return problems

@@ -2,21 +2,23 @@
 
 import contextlib
 import itertools
+import json
 import random
 import subprocess
 import threading
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 from agent.store.store import Store
 from tests.chaos.clients import Answers, Client
 from tests.chaos.experiments import EXPERIMENTS, RATES
 from tests.chaos.ledger import Ledger
-from tests.clusters import ClusterStore, SentinelStore
+from tests.clusters import ClusterStore, OneAddressStore, SentinelStore
 from tests.processes import AgentProcess, RedisProcess, wait_until
 from tests.proxy import Proxy
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
-AUDITED = 0.02  # the share of rewards that is sent again at the end
+PAUSE_SECONDS = 0.02  # between the visits of a single client, which cost far more for each reward
 
 
 class OneServer(RedisProcess):
@@ -29,6 +31,7 @@ class OneServer(RedisProcess):
 
 STORES = {
     "server": lambda: OneServer(*DURABLE),
+    "address": lambda: OneAddressStore(*DURABLE),
     "sentinel": lambda: SentinelStore(*DURABLE, replicas=1),
     "cluster": lambda: ClusterStore(*DURABLE, replicas=1),
 }
@@ -44,6 +47,7 @@ class Stage(contextlib.ExitStack):
         self.ledger, self.answers = Ledger(), Answers()
         self._ending = threading.Event()
         self._traffic = []
+        self._turns = 0
 
     def start(self):
         self.store = self.enter_context(STORES[self.kind]())
@@ -52,9 +56,12 @@ class Stage(contextlib.ExitStack):
             options = ["--redis-url", f"redis://127.0.0.1:{self.store_proxy.port}/0"]
         else:
             options = ["--redis-url", self.store.url, "--wait-replicas", int(not self.lossy)]
+        if self.kind == "address":
+            self.store_proxy = self.store.proxy
+        self.confirms = self.kind != "server" and not self.lossy
         self.agents = [AgentProcess(*options, "--workers", n, env=self.env) for n in (2, 1)]
-        with ThreadPoolExecutor() as starting:
-            list(starting.map(self.enter_context, self.agents))
+        self.callback(self._with_agents, AgentProcess.close)
+        self._with_agents(AgentProcess.start)
         self.agent_proxy = self.enter_context(Proxy(self.agents[1].port))
         self.ports = [self.agents[0].port, self.agent_proxy.port]
         self.in_rotation = list(self.ports)
@@ -63,7 +70,8 @@ class Stage(contextlib.ExitStack):
             self.operator.create({"name": name, "arms": list(RATES), **settings})
         sizes = (1, 1, self.batch, self.batch)
         self.clients = [self._client(index, size) for index, size in enumerate(sizes)]
-        threads = self.enter_context(ThreadPoolExecutor(len(sizes)))
+        threads = self.enter_context(ThreadPoolExecutor(len(sizes) + 1))
+        self._threads = threads
         self.callback(self._ending.set)
         self._traffic = [threads.submit(self._drive, client) for client in self.clients]
         self.wait_for_service()
@@ -75,7 +83,28 @@ class Stage(contextlib.ExitStack):
             traffic.result()
         for client in self.clients:
             client.audit()
-        return [self.operator.state(name) for name in EXPERIMENTS]
+        return [self.operator.get(f"/experiments/{name}") for name in EXPERIMENTS]
+
+    @contextlib.contextmanager
+    def turning(self):
+        """An arm is removed and two are added while the block runs."""
+        self._turns += 1
+        change = self._threads.submit(self.operator.turn, self._turns)
+        yield
+        change.result()
+
+    def arms_after_turns(self):
+        staying = {f"staying-{number + 1}" for number in range(self._turns)}
+        return {*RATES, *staying, f"passing-{self._turns}"}
+
+    def decisions(self, experiment):
+        [entry] = self.operator.get(f"/experiments?prefix={experiment}")["experiments"]
+        return entry["decisions"]
+
+    def log(self, experiment):
+        url = f"{self.agents[0].url}/experiments/{experiment}/log?format=jsonl"
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as lines:
+            yield from map(json.loads, lines)
 
     def models(self, experiment):
         """Those of workers that have been through the faults, picked at random."""
@@ -113,10 +142,13 @@ class Stage(contextlib.ExitStack):
         while (so_far := self.ledger.rewards) < total:
             self.wait(lambda: self.ledger.rewards > so_far, "a reward")
 
+    def _with_agents(self, action):
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(action, self.agents))
+
     def _client(self, name, size):
-        keep = 1 if self.lossy else AUDITED
         client = Client(
-            f"{self.seed}-{name}", self.in_rotation, self.ledger, self.answers, size, keep
+            f"{self.seed}-{name}", self.in_rotation, self.ledger, self.answers, size, self.lossy
         )
         self.callback(client.hang_up)
         return client
@@ -124,3 +156,5 @@ class Stage(contextlib.ExitStack):
     def _drive(self, client):
         while not self._ending.is_set():
             client.visit()
+            if client.size == 1:
+                self._ending.wait(PAUSE_SECONDS)

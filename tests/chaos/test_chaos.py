@@ -8,12 +8,12 @@ import pytest
 
 import agent
 from tests.chaos import faults
-from tests.chaos.experiments import AMOUNTS
+from tests.chaos.experiments import AMOUNTS, GUARDED, RANKINGS
 from tests.chaos.scenarios import SCENARIOS, Scenario, run
 
-# Each fault once, on the simplest store that can have it.
+# Each fault once, on as few stores as can have them all.
 SHORT = {
-    "server": SCENARIOS["server"],
+    "address": SCENARIOS["address"],
     "sentinel": Scenario("sentinel", (faults.fail_over,)),
     "cluster": Scenario("cluster", (faults.fail_over, faults.move_slot)),
     "lossy": SCENARIOS["lossy"],
@@ -53,6 +53,7 @@ def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     env = {"PYTHONPATH": str(tmp_path)}
     outcome = run(Scenario("server", ()), seed=1, rewards=2000, batch=50, env=env)
 
-    wrong = set(re.findall(r"^(\S+)/\w: (\w+) is ", "\n".join(outcome.problems), re.MULTILINE))
+    wrong = set(re.findall(r"^(\S+)/\w: ([\w ]+) is ", "\n".join(outcome.problems), re.MULTILINE))
     assert wrong >= {("ids", "successes"), ("ids", "failures")}
     assert wrong >= {(name, "total") for name in AMOUNTS}
+    assert wrong >= {(name, "failures") for name in RANKINGS} | {(GUARDED, "harm total")}

@@ -25,7 +25,7 @@ def tell(ledger, rewards):
 
 def states(reward_type="binary", **changes):
     arm = {"decisions": 3, "successes": 1, "failures": 1, "pending": 1, "cancelled": 0}
-    arms = [{"name": "a", "expired": 0} | arm | changes]
+    arms = [{"name": "a", "expired": 0, "active": True} | arm | changes]
     return [{"name": "e", "reward_type": reward_type, "arms": arms}]
 
 
@@ -43,6 +43,7 @@ def test_a_choose_in_doubt_may_have_counted_or_not(ledger):
         ({"cancelled": 1, "pending": 0}, "cancelled is 1, and 0 was"),
         ({"decisions": 2, "pending": 0}, "decisions is 2, and 3 was"),
         ({"decisions": 5, "pending": 3}, "2 decisions unacknowledged, 1 in doubt"),
+        ({"active": False}, "paused or dropped"),
         ({"pending": 2}, "do not add up"),
         ({"successes": 3, "pending": -1}, "do not add up"),
     ],
@@ -61,6 +62,21 @@ def test_money_must_match_to_the_last_digit(figure):
     money[figure] += Decimal("1e-12")
     (problem,) = ledger.check(states("amount", amount=money))
     assert f"{figure} is" in problem
+
+
+@pytest.mark.parametrize(
+    ("decisions", "arms", "problems"),
+    [(3, {"a"}, 0), (4, {"a"}, 0), (2, {"a"}, 1), (5, {"a"}, 1), (3, {"a", "b"}, 1)],
+)
+def test_turnover_must_keep_the_total_and_the_arms(ledger, decisions, arms, problems):
+    assert len(ledger.check_turnover(states()[0], decisions, arms)) == problems
+
+
+@pytest.mark.parametrize(("units", "problems"), [("uvw", 0), ("uv", 1), ("xvw", 1)])
+def test_the_log_must_have_each_decision_and_its_unit(ledger, units, problems):
+    ledger.units[0] = "u"
+    rows = [{"decision": index, "unit": unit} for index, unit in enumerate(units)]
+    assert len(ledger.check_log(states()[0], rows)) == problems
 
 
 def test_only_a_lossy_store_may_forget(ledger):

@@ -18,6 +18,7 @@ class Scenario:
     store: str
     faults: tuple
     lossy: bool = False
+    workers: int = 2  # of the first agent
 
 
 SCENARIOS = {
@@ -63,7 +64,7 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
     """Do each fault once, in an order set by the seed, spread over at least `rewards` rewards."""
     began = time.monotonic()
     with Stage(scenario.store, seed, batch, scenario.lossy, env) as stage:
-        stage.start()
+        stage.start(scenario.workers)
         outcome = Outcome(stage.ledger, stage.answers)
         order = stage.random.sample(scenario.faults, len(scenario.faults))
         for number, fault in enumerate(order, 1):

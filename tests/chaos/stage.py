@@ -49,7 +49,8 @@ class Stage(contextlib.ExitStack):
         self._traffic = []
         self._turns = 0
 
-    def start(self):
+    def start(self, workers):
+        """The first agent has so many `workers`, and the second has one."""
         self.store = self.enter_context(STORES[self.kind]())
         if self.kind == "server":
             self.store_proxy = self.enter_context(Proxy(self.store.port))
@@ -59,7 +60,7 @@ class Stage(contextlib.ExitStack):
         if self.kind == "address":
             self.store_proxy = self.store.proxy
         self.confirms = self.kind != "server" and not self.lossy
-        self.agents = [AgentProcess(*options, "--workers", n, env=self.env) for n in (2, 1)]
+        self.agents = [AgentProcess(*options, "--workers", n, env=self.env) for n in (workers, 1)]
         self.callback(self._with_agents, AgentProcess.close)
         self._with_agents(AgentProcess.start)
         self.agent_proxy = self.enter_context(Proxy(self.agents[1].port))

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,12 @@ from tests.chaos import faults
 from tests.chaos.experiments import AMOUNTS, GUARDED, RANKINGS
 from tests.chaos.scenarios import SCENARIOS, Scenario, run
 
-# Each fault once, on as few stores as can have them all.
+# Each fault once, on as few stores as can have them all. Starting a worker is most of the cost.
 SHORT = {
     "address": SCENARIOS["address"],
-    "sentinel": Scenario("sentinel", (faults.fail_over,)),
-    "cluster": Scenario("cluster", (faults.fail_over, faults.move_slot)),
-    "lossy": SCENARIOS["lossy"],
+    "sentinel": Scenario("sentinel", (faults.fail_over,), workers=1),
+    "cluster": Scenario("cluster", (faults.fail_over, faults.move_slot), workers=1),
+    "lossy": replace(SCENARIOS["lossy"], workers=1),
 }
 
 
@@ -51,7 +52,7 @@ def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     counts.write_text(f"{counts.read_text()}\n{unchecked}\nis_possible = lambda _: True\n")
 
     env = {"PYTHONPATH": str(tmp_path)}
-    outcome = run(Scenario("server", ()), seed=1, rewards=2000, batch=50, env=env)
+    outcome = run(Scenario("server", (), workers=1), seed=1, rewards=2000, batch=50, env=env)
 
     wrong = set(re.findall(r"^(\S+)/\w: ([\w ]+) is ", "\n".join(outcome.problems), re.MULTILINE))
     assert wrong >= {("ids", "successes"), ("ids", "failures")}

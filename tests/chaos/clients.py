@@ -61,11 +61,13 @@ class Client:
         self._visitors = itertools.count()
         self._connection = None
 
-    def visit(self):
+    def visit(self, in_bulk):
         """One round: choose, report most outcomes, and say some things twice."""
         rng = self.random
         if self.size == 1:
             names = [rng.choice(NAMES)]
+        elif in_bulk:
+            names = rng.choices(NAMES, WEIGHTS) * self.size
         else:
             count = rng.randint(self.size // 2, self.size)
             names = NAMES + rng.choices(NAMES, WEIGHTS, k=count - len(NAMES))

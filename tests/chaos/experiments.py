@@ -46,7 +46,7 @@ OTHERS = {
     TURNOVER: {"policy": "random", "arms": ["passing-0", *RATES]},
 }
 EXPERIMENTS = BINARY | AMOUNTS | PERSONAL | RANKINGS | OTHERS
-# A full batch is mostly for the cheapest two, so that a run can be long.
+# Batches are mostly for the cheapest two, so that a run can be long.
 WEIGHTS = [{"ids": 60, "ids-clicks": 26}.get(name, 1) for name in EXPERIMENTS]
 
 

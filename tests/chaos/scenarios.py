@@ -68,7 +68,7 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
         outcome = Outcome(stage.ledger, stage.answers)
         order = stage.random.sample(scenario.faults, len(scenario.faults))
         for number, fault in enumerate(order, 1):
-            stage.wait_for_rewards(rewards * number // (len(order) + 1))
+            stage.advance_to(rewards * number // (len(order) + 1))
             workers, start, late = stage.workers(), time.monotonic(), stage.answers.late
             with contextlib.nullcontext() if scenario.lossy else stage.turning():
                 effect = fault(stage)
@@ -78,7 +78,7 @@ def run(scenario, seed, rewards, batch, env=None, say=print):
                 outcome.problems.append(f"a worker did not survive {fault.__name__}")
             late = f", {stage.answers.late - late} late" if stage.answers.late > late else ""
             say(f"  {fault.__name__}: {effect} ({time.monotonic() - start:.1f} s{late})")
-        stage.wait_for_rewards(rewards)
+        stage.advance_to(rewards)
         with contextlib.suppress(AssertionError):  # reported below, beside what may explain it
             stage.wait(lambda: all(stage.ledger.events[kind] for kind in EVENTS), "every event")
         states = stage.finish()

@@ -18,7 +18,9 @@ from tests.processes import AgentProcess, RedisProcess, wait_until
 from tests.proxy import Proxy
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
-PAUSE_SECONDS = 0.02  # between the visits of a single client, which cost far more for each reward
+# Between the visits of a single client, which cost far more for each reward.
+PAUSE_SECONDS, PAUSE_IN_BULK = 0.02, 0.5
+LEAST_BULK = 5000  # rewards
 
 
 class OneServer(RedisProcess):
@@ -48,6 +50,7 @@ class Stage(contextlib.ExitStack):
         self._ending = threading.Event()
         self._traffic = []
         self._turns = 0
+        self._in_bulk = False
 
     def start(self, workers):
         """The first agent has so many `workers`, and the second has one."""
@@ -143,6 +146,15 @@ class Stage(contextlib.ExitStack):
         while (so_far := self.ledger.rewards) < total:
             self.wait(lambda: self.ledger.rewards > so_far, "a reward")
 
+    def advance_to(self, total):
+        """A long way is gone in cheap batches of one experiment each. Faults meet mixed ones."""
+        if total - self.ledger.rewards > LEAST_BULK:
+            self._in_bulk = True
+            self.wait_for_rewards(total)
+            self._in_bulk = False
+            self.wait_for_service()
+        self.wait_for_rewards(total)
+
     def _with_agents(self, action):
         with ThreadPoolExecutor() as threads:
             list(threads.map(action, self.agents))
@@ -156,6 +168,6 @@ class Stage(contextlib.ExitStack):
 
     def _drive(self, client):
         while not self._ending.is_set():
-            client.visit()
+            client.visit(self._in_bulk)
             if client.size == 1:
-                self._ending.wait(PAUSE_SECONDS)
+                self._ending.wait(PAUSE_IN_BULK if self._in_bulk else PAUSE_SECONDS)

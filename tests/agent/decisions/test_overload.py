@@ -78,6 +78,7 @@ def test_running_out_of_time_is_blamed_on_its_cause(
 def test_unfinished_bodies_are_bounded_and_leave_room_for_small_ones(redis_rig):
     rig = redis_rig
     rig.create()
+    rig.store.link.patience = 60  # the small one waits while the large ones are parsed
     finish = asyncio.Event()
 
     async def large():

@@ -4,6 +4,7 @@ BIN := .venv/bin
 RUNTIME := .venv/.runtime
 TOOLS := .venv/.tools
 LOWEST := .venv/lowest
+PROGRAMS := redis node npm curl pgrep nginx chromium firefox webkit xvfb
 JS := clients/js
 JS_TOOLS := $(JS)/node_modules/.tools
 JS_PACKAGE := $(JS)/banditd-client.tgz
@@ -24,9 +25,11 @@ serve demo replay:
 	@scripts/install redis | $(MAKE) --silent --no-print-directory $(RUNTIME)
 	@exec $(BIN)/banditd $@ $(ARGS)
 
+# As above, the pipe runs both at once. It hides a failed install, which the next line then reports.
 test:
-	@scripts/install redis node npm curl pgrep nginx chromium firefox webkit xvfb
-	@$(MAKE) --silent --no-print-directory --jobs 2 $(TOOLS) $(JS_PACKAGE)
+	@scripts/install $(PROGRAMS) | $(MAKE) --silent --no-print-directory $(TOOLS)
+	@scripts/install $(PROGRAMS)
+	@$(MAKE) --silent --no-print-directory $(JS_PACKAGE)
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 # Each dependency at the oldest version that pyproject.toml allows, and the tests that lean on one.

@@ -1,5 +1,7 @@
 """The `banditd` command. A command's module imports what is slow only once the command runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -70,6 +72,9 @@ def root(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, so collecting is a fifth of a short command's time.
+    gc.set_threshold(30_000)
+    atexit.register(gc.freeze)
     # Before numpy loads. Its idle threads spin, which would take the cores from Redis and workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

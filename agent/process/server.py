@@ -126,6 +126,8 @@ def create_worker(metrics: Path | None) -> "ASGIApp":
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_die_with, args=[parent, metrics], daemon=True).start()
 
+    # Neither imports nor requests make many cycles. At the default of 700, both are scanned often.
+    gc.set_threshold(YOUNG_OBJECTS)
     from agent.process.app import create_app  # a parent that only supervises has no use for it
 
     config = Config()
@@ -134,8 +136,6 @@ def create_worker(metrics: Path | None) -> "ASGIApp":
     # All that exists by now lives for good. Each full collection would stall requests to scan it.
     gc.collect()
     gc.freeze()
-    # Requests make few cycles, and at the default of 700 a batch is scanned many times over.
-    gc.set_threshold(YOUNG_OBJECTS)
     return app
 
 

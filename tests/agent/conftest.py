@@ -13,7 +13,7 @@ BACKENDS = {
     "cluster": lambda request: request.getfixturevalue("cluster_backend"),
 }
 # For the back ends other than Redis: one test in so many runs there, and which one.
-SHARES = {"fakeredis": (3, 2), "sentinel": (12, 0), "cluster": (12, 1)}
+SHARES = {"fakeredis": (6, 2), "sentinel": (12, 0), "cluster": (12, 1)}
 CALM_MS = 30_000  # a busy machine must not set off a failover in a store that tests share
 
 

@@ -236,6 +236,7 @@ def test_a_table_given_with_no_flag_points_to_the_flags(run, command):
     assert "--label" in stderr
 
 
+@pytest.mark.long
 def test_replay_sends_the_longest_contexts_for_many_seeds(document, agent_url):
     header = ",".join(f"{n:漢<64}" for n in range(40))
     text = f"{header},label\n" + "".join(

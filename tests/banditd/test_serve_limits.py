@@ -36,7 +36,7 @@ def connect(agent):
     return socket.create_connection(("127.0.0.1", agent.port), timeout=30)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.long)])
 def test_sigterm_refuses_newcomers_and_at_last_closes_half_sent_requests_quietly(workers):
     def refuses():
         with socket.socket() as probe:

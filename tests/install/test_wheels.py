@@ -8,7 +8,6 @@ import sys
 import sysconfig
 import venv
 import zipfile
-from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -93,7 +92,11 @@ def test_the_wheels_share_no_file(wheels):
     assert not contents(wheels[SERVER]) & contents(wheels[CLIENT])
 
 
-@pytest.mark.parametrize("order", list(permutations([SERVER, CLIENT])), ids=" then ".join)
+@pytest.mark.parametrize(
+    "order",
+    [(SERVER, CLIENT), pytest.param((CLIENT, SERVER), marks=pytest.mark.long)],
+    ids=" then ".join,
+)
 def test_either_is_whole_when_the_other_is_uninstalled(wheels, tmp_path, agent_url, order):
     files = {
         SERVER: "banditd/bundled/banditd_client/__init__.py",

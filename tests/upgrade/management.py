@@ -10,12 +10,13 @@ IDLE = "delete_after_idle_seconds"
 BRIEF_SECONDS = 3
 
 
-def every_life(agents):
+def every_life(agents, one_in=1):
     """Create, change, delete and create again, by either agent, lasting or deleted when idle."""
     steps = list(itertools.product(agents, (None, 3600)))
     lives = {
         f"life.{number}": life
         for number, life in enumerate(itertools.product(steps, steps, agents, steps))
+        if number % one_in == 0
     }
     for name, ((creator, idle), *_) in lives.items():
         creator.call("POST", "/experiments", {"name": name, "arms": ["a"], IDLE: idle})

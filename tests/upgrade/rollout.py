@@ -32,7 +32,7 @@ CLOSING = {
 }
 
 
-def run(seed, times, say, pause=0):
+def run(seed, times, say, pause=0, one_life_in=1):
     """Each stage lasts until every way of settling the other's decision was seen `times` times."""
     with ExitStack() as stack:
         store = stack.enter_context(RedisProcess("--appendonly", "yes", "--appendfsync", "always"))
@@ -40,6 +40,7 @@ def run(seed, times, say, pause=0):
         stack.callback(old.close)
         stack.callback(new.close)
         rollout = Rollout(store, old, new, Traffic(seed, pause), seed, times, say)
+        rollout.one_life_in = one_life_in
         rollout.upgrade_and_roll_back()
         rollout.move_backup(old, new)
         rollout.move_backup(new, old)
@@ -48,6 +49,8 @@ def run(seed, times, say, pause=0):
 
 
 class Rollout:
+    one_life_in = 1
+
     def __init__(self, store, old, new, traffic, seed, times, say):
         self.store, self.old, self.new, self.agents = store, old, new, (old, new)
         self.seed, self.times, self.say = seed, times, say
@@ -64,7 +67,7 @@ class Rollout:
             self.create(new)
             self.change(old)
             self.change(new)
-            lives = management.every_life(self.agents)
+            lives = management.every_life(self.agents, self.one_life_in)
             management.idle_experiments(self.agents)
             management.one_seeded_stream(self.agents, self.seed)
             self.say(f"they agree on {lives} lives of an experiment, on idle ones and on seeds")

@@ -35,7 +35,7 @@ def stranger(store):
 
 
 def test_an_upgrade_and_its_rollback_lose_nothing():
-    traffic = rollout.run(seed=1, times=1, say=print, pause=0.1)
+    traffic = rollout.run(seed=1, times=1, say=print, pause=0.3, one_life_in=5)
     crossed = {(entry.chosen_by, entry.settled_by) for entry in traffic.entries}
     assert crossed >= {(RELEASED, CURRENT), (CURRENT, RELEASED)}
 

@@ -99,7 +99,11 @@ def warnings(
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
         )
-    if not (found.keys() & MISREPORTED or settings.finished):
+    waiting = view.reading.waiting
+    is_overdue = (
+        "rewards_stopped" in found and waiting and waiting.longest_lag > shifts.UPLOAD_LAG_MS
+    )
+    if not (found.keys() & MISREPORTED or settings.finished or is_overdue):
         periods = shifts.periods_of(timeline)
         if plain := shifts.plain_shifts(timeline, periods):
             experiment = view.experiment

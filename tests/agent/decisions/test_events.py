@@ -168,7 +168,14 @@ def test_both_need_a_key(redis_rig):
     assert tell(guarded, report(decision)) == "recorded"
 
 
-@pytest.mark.parametrize("settings", [{"policy": "random"}, {}, {"half_life_seconds": 3 * DAY}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"policy": "random"},
+        {},
+        pytest.param({"half_life_seconds": 3 * DAY}, marks=pytest.mark.long),
+    ],
+)
 def test_a_nightly_upload_leaves_the_rates_right_before_and_after(redis_rig, settings):
     rig, rng, rates = redis_rig, random.Random(1), {"a": 0.2, "b": 0.3}
     rig.create(feedback="successes_only", window_seconds=7 * DAY, min_share=0.3, seed=1, **settings)

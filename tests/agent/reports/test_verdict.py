@@ -188,6 +188,7 @@ def test_the_stages_in_a_record_are_bounded_and_no_rival_is_forgotten(redis_rig,
     assert kept == rig.state()["arms"][0]["successes"]
 
 
+@pytest.mark.long
 def test_high_rates_are_told_apart_about_as_fast_as_low_ones(redis_rig):
     rig = redis_rig
 
@@ -247,6 +248,7 @@ def test_the_message_follows_recent_traffic(redis_rig):
     assert "too early" in rig.state()["verdict"]["message"]
 
 
+@pytest.mark.long
 def test_steered_runs_rarely_name_a_winner_and_would_without_the_credit(redis_rig, monkeypatch):
     rig, case = redis_rig, Case(from_data=True, actions=("eligible", "pin", "pause", "resume"))
     assert rig.run(false_winners(rig.store, case, runs=12, seed=0)) <= 0.05

@@ -62,6 +62,7 @@ def test_a_cascade_clicks_once_at_most_and_as_its_chances_say():
     assert clicks.mean(axis=0) == pytest.approx([0.5, 0.1], abs=0.015)
 
 
+@pytest.mark.long
 def test_auto_typically_beats_the_blind_baseline_and_learns_the_exposure():
     """By the median, as one unlucky run sways the mean of a few. The benchmark has the mean."""
     problem = Problem("", 20, falling(3), USUAL, timing=Timing(batch=200))

@@ -41,6 +41,7 @@ def test_the_best_arm_changes(client):
     assert counts(client, name, "successes") == [before[0], after[1] - before[1]]
 
 
+@pytest.mark.long
 def test_the_close_arms_are_called_equivalent_within_a_minute(client):
     (close,) = (each for each in AUDIENCES if each.experiment == "button-colour")
     name, visitors = "traffic-close", int(close.visitors_per_tick * 60 / TICK_SECONDS)
@@ -103,6 +104,7 @@ def test_the_checkout_finishes_by_itself_within_a_minute(client):
     assert state["finished"] == "one-page"
 
 
+@pytest.mark.long
 def test_the_guardrail_pauses_the_harmful_arm_within_a_minute(client):
     state = after_a_minute(client, "upsell", lambda state: not state["arms"][-1]["active"])
     assert [arm["name"] for arm in state["arms"] if arm["harms"][0]["breached"]] == ["countdown"]

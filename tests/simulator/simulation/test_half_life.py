@@ -19,6 +19,7 @@ def test_a_reward_fades_from_its_arrival(batch, delay):
 
 
 @pytest.mark.parametrize("name", ["thompson", "auto"])
+@pytest.mark.long
 def test_a_half_life_halves_the_regret_of_a_swap(name):
     cells, met = swap_row(SWAPS[0], parse_policy(name), runs=100, seed=0)
     assert met, cells

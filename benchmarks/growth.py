@@ -4,16 +4,22 @@ python -m benchmarks.growth [--rounds 15] [--only list|log|search]
 """
 
 import argparse
+import asyncio
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from timeit import timeit
 
+from agent.model.record import Record
+from agent.schemas.settings import Settings
+from agent.store.redis.link import Link
+from agent.store.store import Store
 from benchmarks.markdown import print_header, print_row
-from benchmarks.serving.fixtures import create, leave_pending
+from benchmarks.serving.fixtures import THREE, create, leave_pending
 from benchmarks.serving.servers import Server, running
 
 MOST_RATIO = 2.0
@@ -54,6 +60,17 @@ def deep_observe(server: Server, rows: int, batches: int) -> Cost:
     return cost
 
 
+async def _store_many(server: Server, count: int, **fields: object) -> None:
+    """As a create stores them. Its answer, the state, would take ten times as long."""
+    port = server.store.connection_pool.connection_kwargs["port"]
+    store = Store(Link(f"redis://127.0.0.1:{port}"), "banditd")
+    settings = Settings.model_validate({"name": "e", "arms": THREE, **fields}).to_model()
+    for first in range(0, count, PAGE):
+        records = [Record.new(replace(settings, name=f"e{n}")) for n in range(first, first + PAGE)]
+        await asyncio.gather(*(store.visit(k.settings.name).save(k, b"") for k in records))
+    await store.link.close()
+
+
 def search_and_erase(server: Server, rounds: int) -> None:
     """These read through the store, so they have no ratio to keep."""
 
@@ -62,7 +79,7 @@ def search_and_erase(server: Server, rounds: int) -> None:
         print_row(what, f"{1000 * statistics.median(times):,.0f}")
 
     text = "Which heading on the basket page brings the most orders from returning visitors? " * 2
-    create(server, "e", 100_000, description=text, tags=["web"])
+    asyncio.run(_store_many(server, 100_000, description=text, tags=["web"]))
     create(server, "rare", 3, description="A needle.", tags=["app"], log_units=True)
     leave_pending(server, "rare1", 100_000)
     print()

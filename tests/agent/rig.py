@@ -9,6 +9,7 @@ import httpx
 import redis
 from fakeredis import FakeAsyncRedis, FakeRedis
 
+from agent.decisions import sampler
 from agent.process.app import create_app
 from agent.process.config import Config
 from agent.store.keys import shard_key, shard_of
@@ -189,6 +190,7 @@ class Rig(Worker):
     """The first worker, and the store. Leaving the `with` fails if deleting leaves any key."""
 
     def __init__(self, backend):
+        sampler._UNSEEDED.seed(1)  # so that a test of chances does not fail once in a hundred runs
         self.backend = backend
         self.prefix = f"test-{secrets.token_hex(6)}"
         self.redis = backend.client()

@@ -39,9 +39,11 @@ def run(rounds, seed=1):
     """The problems, and a line of figures. In each round, the agent with the evidence dies."""
     rng, evident = random.Random(seed), {}
 
-    def answer(_):
+    def answer(event):
         time.sleep(rng.random() / 20)
-        return 500 if rng.random() < 0.2 else 200
+        # After a third refusal, the next try would be minutes away.
+        tries = sum(each["id"] == event["id"] for each in receiver.posts)
+        return 500 if rng.random() < 0.2 and tries <= 2 else 200
 
     with ExitStack() as stack:
         receiver, store = stack.enter_context(Receiver(answer)), stack.enter_context(RedisProcess())

@@ -55,7 +55,7 @@ def test_route_prompts(site):
     for block in start:
         page.run(block)
     names = page.names
-    for prompt in random.Random(1).choices(names["past_prompts"], k=200):
+    for prompt in random.Random(1).choices(names["past_prompts"], k=450):
         names["respond"](prompt)
     proof, greeting = map(
         names["context_of"], ["Prove this claim about graphs", "Write a greeting about summer"]
@@ -68,4 +68,4 @@ def test_route_prompts(site):
     names["ask"] = lambda *_: 1 / 0
     with pytest.raises(ZeroDivisionError):
         names["respond"]("Anything")
-    assert site.totals("router") == {"successes": 201, "failures": 1}
+    assert site.totals("router") == {"successes": 451, "failures": 1}

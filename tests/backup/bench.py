@@ -135,7 +135,7 @@ def personalise(rig, start):
         rig.observe_many(made[:5], 1)
         rig.observe_many(made[5:9], 0)
         rig.observe(made[9], None)
-        visit(rig, 40, start, silent=True, name="personal")
+        visit(rig, 120, start, silent=True, name="personal")
     if start == 10:
         rig.choose("personal", unit="gone", context=batch[0]["context"])
         assert body(rig.post("/units/erase", {"unit": "gone"})) == {"experiments": ["personal"]}

@@ -152,7 +152,9 @@ def fail_over_behind_address(stage):
     stage.store.promote()
     stage.wait(lambda: stage.answers.refused() > unconfirmed, "a 503")
     stage.store.demote(old)
-    stage.wait(lambda: "errorstat_READONLY" in info(old, "INFO", "errorstats"), "READONLY")
+    # A worker that is in a WAIT at that moment is told UNBLOCKED, and leaves on that.
+    refusals = {"errorstat_READONLY", "errorstat_UNBLOCKED"}
+    stage.wait(lambda: refusals & set(info(old, "INFO", "errorstats")), "a refusal as a replica")
     assert ask(stage.store.master(), "ROLE")[0] == "master"
     return "requests were refused, the old master answered READONLY, and its replica is master"
 

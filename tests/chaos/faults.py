@@ -156,7 +156,7 @@ def fail_over_behind_address(stage):
     refusals = {"errorstat_READONLY", "errorstat_UNBLOCKED"}
     stage.wait(lambda: refusals & set(info(old, "INFO", "errorstats")), "a refusal as a replica")
     assert ask(stage.store.master(), "ROLE")[0] == "master"
-    return "requests were refused, the old master answered READONLY, and its replica is master"
+    return "requests were refused, the old master refused as a replica, and its replica is master"
 
 
 def fail_over_and_lose(stage):

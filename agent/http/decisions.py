@@ -78,9 +78,13 @@ async def serve_the_valid(
     return [item if isinstance(item, ApiError) else next(answers) for item in items]
 
 
+def all_unavailable(answers: Sequence[object]) -> bool:
+    return bool(answers) and all(isinstance(a, ApiError) and a.status == 503 for a in answers)
+
+
 def results(answers: Sequence[object]) -> object:
     """A batch's answer. If the store took none of it, the whole batch is to be retried."""
-    if answers and all(isinstance(a, ApiError) and a.status == 503 for a in answers):
+    if all_unavailable(answers):
         return answers[0]
     return {"results": [a.body if isinstance(a, ApiError) else a for a in answers]}
 

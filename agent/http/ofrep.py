@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from agent.decisions.dispatcher import Dispatcher
 from agent.http.body import parse_json
-from agent.http.decisions import serve_the_valid
+from agent.http.decisions import all_unavailable, serve_the_valid
 from agent.http.dependencies import KEYED, Name
 from agent.model.errors import ApiError, unknown_experiment
 from agent.model.settings import NAME_PATTERN
@@ -85,7 +85,7 @@ async def evaluate(dispatcher: Dispatcher, method: str, path: str, body: bytes) 
     names = _listed(context)
     answers = await _evaluations(dispatcher, names, context)
     # A provider keeps its last answer after a 503, and would drop it for one that is all failures.
-    if answers and all(isinstance(each, ApiError) and each.status == 503 for each in answers):
+    if all_unavailable(answers):
         return answers[0]
     return {
         "flags": [

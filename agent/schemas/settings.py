@@ -62,23 +62,22 @@ def _distinct(guardrails: tuple[Guardrail, ...]) -> tuple[Guardrail, ...]:
     return guardrails
 
 
-def _a_list(value: object) -> object:
-    if not isinstance(value, list | tuple):
-        raise ValueError('must be a list, as in [{"name": "refund"}]')
-    if len(value) > model.MOST_GUARDRAILS:
-        raise ValueError(f"at most {model.MOST_GUARDRAILS} fit, not {len(value)}")
-    return tuple(value)
+def _a_list(example: str, most: int) -> BeforeValidator:
+    def checked(value: object) -> object:
+        if not isinstance(value, list | tuple):
+            raise ValueError(f"must be a list, as in {example}")
+        if len(value) > most:
+            raise ValueError(f"at most {most} fit, not {len(value)}")
+        return tuple(value)
+
+    return BeforeValidator(checked)
 
 
-Guardrails = Annotated[tuple[Guardrail, ...], BeforeValidator(_a_list), AfterValidator(_distinct)]
-
-
-def _tags(value: object) -> object:
-    if not isinstance(value, list | tuple):
-        raise ValueError('must be a list, as in ["checkout"]')
-    if len(value) > model.MOST_TAGS:
-        raise ValueError(f"at most {model.MOST_TAGS} fit, not {len(value)}")
-    return tuple(value)
+Guardrails = Annotated[
+    tuple[Guardrail, ...],
+    _a_list('[{"name": "refund"}]', model.MOST_GUARDRAILS),
+    AfterValidator(_distinct),
+]
 
 
 def _prose(text: str) -> str:
@@ -91,7 +90,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all but tabs a
 Tag = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(printable)]
 Tags = Annotated[
     tuple[Tag, ...],
-    BeforeValidator(_tags),
+    _a_list('["checkout"]', model.MOST_TAGS),
     AfterValidator(lambda tags: tuple(dict.fromkeys(tags))),
 ]
 

@@ -27,6 +27,14 @@ def test_the_manual_has_every_key_and_its_type():
     assert described == {(key.suffix, key.type) for key in KEYS}
 
 
+def test_the_manual_lists_each_key_under_its_format():
+    for number in range(1, formats.NEWEST_FORMAT + 1):
+        section = PAGE.partition(f"### Format {number}\n")[2].partition("\n#")[0]
+        names = re.findall(r"^\| `(.*?)`", section, re.MULTILINE)
+        described = {re.sub("[A-Z]+", "#", name) for name in names}
+        assert described == {key.suffix for key in KEYS if key.since == number}
+
+
 def test_the_manual_and_the_tables_have_every_field_that_a_script_uses():
     record = Record.new(Settings(name="x", arms=["a"]).to_model())
     declared = {*STATE_FIELDS, *formats.rules(record), *LOCAL_FIELDS}

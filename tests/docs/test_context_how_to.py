@@ -1,7 +1,6 @@
 import random
 
 import pytest
-from openfeature import api
 
 from banditd_client import Choose, InvalidRequest, Observe
 from tests.processes import wait_until
@@ -13,7 +12,7 @@ def share(site, experiment, context, arm):
 
 def test_personalise(site):
     page = site.page("docs/how-to/personalise.md#a-page-by-device-and-country")
-    create, look, look_in_the_shell, earnings, through_flags = page.blocks
+    create, look, look_in_the_shell, earnings = page.blocks
     page.run(create)
     assert site.totals("landing") == {"successes": 1}
     assert "sign-ups" not in page.run(earnings)
@@ -40,13 +39,6 @@ def test_personalise(site):
     assert "\n+" in page.run(earnings)
     device, country = page.names["state"]["features"]
     assert device["gain"] > 0.1 > country["gain"]
-
-    page.run(through_flags)
-    api.clear_providers()
-    page.names["provider"].session.close()
-    row = site.admin.read_log("landing").rows[-1]
-    assert (row["arm"], row["reward"]) == (page.names["page"], 1)
-    assert row["context"] == {"device": "phone", "country": "FR"}
 
 
 def test_route_prompts(site):

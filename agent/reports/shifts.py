@@ -6,6 +6,7 @@ from agent.model.course import Mark
 from agent.model.experiment import Experiment
 from agent.reports.control import sizes
 from agent.reports.rewards import reports_for
+from agent.reports.stopped import unanswered
 from agent.reports.timeline import Timeline, by_period
 from policies.analysis.shift import NEEDED, Periods, Shift, others_moved, shifts, two_rates
 from policies.arrays import Floats
@@ -26,7 +27,7 @@ def periods_of(timeline: Timeline, start: Mark | None = None) -> Periods:
     experiment = timeline.view.experiment
     rewards, squares = reports_for(experiment.settings).moments(timeline)
     earned, trials = timeline.periods(rewards)
-    if (waiting := timeline.view.reading.waiting) and waiting.longest_lag > UPLOAD_LAG_MS:
+    if _is_uploaded(timeline):
         # The silence since the last upload says nothing, even once the next is overdue.
         trials = trials * (earned.sum(axis=1)[::-1].cumsum()[::-1] > 0)[:, None]
     if start:
@@ -58,7 +59,15 @@ def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
         found = [each for each in found if each.arm in experiment.active]
     if experiment.settings.feedback == "explicit":
         return [each for each in found if not _is_backlog(timeline, periods, each)]
+    if found and _is_uploaded(timeline) and unanswered(timeline.traffic, explicit=False):
+        return []  # an overdue upload: its silence may share a period with the last one's successes
     return [each for each in found if not _is_unripe(timeline, periods, each)]
+
+
+def _is_uploaded(timeline: Timeline) -> bool:
+    """Whether successes are reported well after they happen."""
+    waiting = timeline.view.reading.waiting
+    return bool(waiting and waiting.longest_lag > UPLOAD_LAG_MS)
 
 
 def _is_unripe(timeline: Timeline, periods: Periods, shift: Shift) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
+from agent.reports.traffic import Traffic
 from policies.arrays import Floats, Ints
 from policies.evidence import delay
 from policies.evidence.fading import mean_weight
@@ -19,7 +20,7 @@ class Timeline:
     """Arrays have a row for each stored point and a last row for now. Times are seconds."""
 
     def __init__(self, view: View, statistics: Statistics) -> None:
-        self.view = view
+        self.view, self._recent = view, statistics.recent
         # Redis's clock may have been set back since the last point.
         times = np.maximum.accumulate(np.append(statistics.times, view.snapshot.now))
         self.times: Floats = times / 1000
@@ -29,6 +30,10 @@ class Timeline:
         self.shown: Floats = (self.counts[..., 0] - self.counts[..., 4]).astype(float)
         past = (statistics.kept.history.get(time, b"") for time in statistics.times.tolist())
         self.totals = [*past, view.reading.totals]  # the reward model's own
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        return Traffic(self.view, self._recent)
 
     @cached_property
     def spans(self) -> tuple[Floats, Floats]:

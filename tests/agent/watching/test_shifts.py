@@ -1,10 +1,13 @@
 """Noticing that a rate has changed, and forgetting only if the order has."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.agent.rig import NAME, report
 from tests.agent.watching.traffic import Visitors, by_name, codes, send
 
+DAY = 86_400
 USUAL, BROKEN, NIGHT = {"a": 0.5, "b": 0.3}, {"a": 0.1, "b": 0.3}, {"a": 0.2, "b": 0.12}
 
 
@@ -102,3 +105,22 @@ def test_silence_that_ripens_after_a_batch_is_no_shift(redis_rig, change, delay)
     redis_rig.update(**change)
     redis_rig.advance(4)
     assert not shifted(redis_rig.state())
+
+
+def test_an_overdue_upload_is_no_shift(redis_rig):
+    rig = redis_rig
+    rig.create(feedback="successes_only", window_seconds=3 * DAY, on_shift="forget")
+    for _ in range(3):
+        saved = []
+        for _ in range(4):
+            when = datetime.fromtimestamp(rig.now(), UTC).isoformat()
+            for arm, one_in in (("a", 2), ("b", 3)):
+                made = rig.choose_many(60, eligible=[arm])
+                saved += [report(each, occurred_at=when) for each in made[::one_in]]
+            rig.advance(DAY / 4)
+        send(rig, saved)
+    rig.choose_many(300, eligible=["a"])
+    rig.advance(1.5 * DAY)
+    rig.watch()
+    assert codes(rig.state()) == ["rewards_stopped"]
+    assert actions(rig) == []

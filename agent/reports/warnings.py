@@ -8,10 +8,10 @@ from agent.reports import shifts
 from agent.reports.control import differ_in_audience
 from agent.reports.guardrails import blindness
 from agent.reports.rewards import reports_for
+from agent.reports.stopped import unanswered
 from agent.reports.timeline import Timeline
 from agent.reports.traffic import Traffic
-from agent.reports.warnings.stopped import unanswered
-from agent.reports.warnings.uploads import batching_period
+from agent.reports.uploads import batching_period
 from agent.schemas.decisions import Problem
 
 # So many decisions, unanswered for this part of the window. Where only successes are reported,
@@ -86,7 +86,7 @@ def warnings(
             if settings.arms
             else "Every arm has expired or been removed, so each choose is refused. Add an arm."
         )
-    reports, traffic = reports_for(settings), Traffic(view, recent)
+    reports, traffic = reports_for(settings), timeline.traffic
     found.update(reports.warnings(view, timeline, traffic))
     found.update(_about_rewards(view, timeline, traffic))
     for sign, (level, code, message) in SIGNS.items():
@@ -99,11 +99,7 @@ def warnings(
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
         )
-    waiting = view.reading.waiting
-    is_overdue = (
-        "rewards_stopped" in found and waiting and waiting.longest_lag > shifts.UPLOAD_LAG_MS
-    )
-    if not (found.keys() & MISREPORTED or settings.finished or is_overdue):
+    if not (found.keys() & MISREPORTED or settings.finished):
         periods = shifts.periods_of(timeline)
         if plain := shifts.plain_shifts(timeline, periods):
             experiment = view.experiment

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent.model.recent import Point
 from agent.reports.traffic import Traffic
-from agent.reports.warnings.uploads import upload_wait
+from agent.reports.uploads import upload_wait
 
 LEAST_WAIT = 60_000
 # An earlier rate is taken from at least a quarter of the rewards, within these limits.

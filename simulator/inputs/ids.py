@@ -8,7 +8,7 @@ import re
 
 _FORMULA = tuple("=+-@\t\r'")
 _AS_TEXT = re.compile(r'="([^"]*)"')  # how an export keeps a spreadsheet off its zeros
-_DESTROYED = {
+_NO_IDS = {
     re.compile(r"[+-]?\d([.,]\d+)?e\+\d+", re.IGNORECASE): (
         "has lost digits to a spreadsheet; import the original with this column as text"
     ),
@@ -17,6 +17,7 @@ _DESTROYED = {
         "is a spreadsheet's error; import the original with this column as text"
     ),
     re.compile(r".*[\r\n].*", re.DOTALL): "runs over several lines; is a quote left open?",
+    re.compile(r"(`{3,}|~{3,}) ?\w*"): "is the fence of a Markdown code block; remove that line",
 }
 
 
@@ -33,7 +34,7 @@ def unguarded(cell: str) -> str:
 
 def read_id(cell: str) -> str:
     """The ValueError says what the cell is."""
-    for pattern, cause in _DESTROYED.items():
+    for pattern, cause in _NO_IDS.items():
         if pattern.fullmatch(cell):
             raise ValueError(cause)
     return unguarded(cell)

@@ -74,6 +74,14 @@ def test_each_row_is_assigned_repeated_kept_or_refused(campaign):
     assert mail.counts() == {"pending": 2}
 
 
+def test_a_markdown_fence_is_no_unit(campaign):
+    mail = campaign()
+    result = mail.run("assign", "```csv\nunit\nu\n```\n")
+    assert result.exit_code == 1
+    assert "line 4: in column 'unit', '```' is the fence of a Markdown" in result.stderr
+    assert mail.counts() == {"pending": 1}
+
+
 def test_features_are_the_context(campaign):
     vector = {"type": "vector", "size": 2}
     mail = campaign(context={"land": "category", "basket": "number", "v": vector, "age": "number"})

@@ -15,10 +15,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from agent.http.limits import MOST_BODY_BYTES
 from agent.model.settings import NAME_PATTERN
 
 VERSION = 1
-LONGEST_LINE = 16 * 1024 * 1024  # a line is sent as one body
+LONGEST_LINE = MOST_BODY_BYTES  # a line is sent as one body
 
 Entry = dict[str, Any]
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agent.experiments.lifecycle import FIXED, patched
 from agent.experiments.revising import with_arms
 from agent.http.body import MIB, parse_json
+from agent.http.limits import MOST_BODY_BYTES
 from agent.model.errors import ApiError, invalid_request
 from agent.model.settings import Arm, Settings
 from agent.schemas.settings import Patch
@@ -18,7 +19,6 @@ from banditd.yaml_file import Mistake
 
 LEFT_UNLESS_NAMED = ("finished", "pinned")
 LONGEST_VALUE = 100
-MOST_REQUEST_BYTES = 16 * MIB
 # A create needs an arm. This one has expired, so the agent removes it at once.
 NO_ARM = {"name": "none", "expires_at": "2000-01-01T00:00:00Z"}
 
@@ -42,8 +42,8 @@ def difference(
         found = _change(entry, wanted, state, removed, now) if state else _creation(wanted, now)
         body = json.dumps(found.request).encode()
         parse_json(body)  # for its limits on depth and width
-        if len(body) > MOST_REQUEST_BYTES:
-            raise ValueError(f"arms: over {MOST_REQUEST_BYTES // MIB} MiB; add fewer at a time")
+        if len(body) > MOST_BODY_BYTES:
+            raise ValueError(f"arms: over {MOST_BODY_BYTES // MIB} MiB; add fewer at a time")
     except ValidationError as error:
         problem = error.errors()[0]
         line, message = entry.line(*problem["loc"]), str(invalid_request([problem]))

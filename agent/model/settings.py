@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from agent.model.context import declaration
+from policies.ranking.limits import MOST_POSITIONS
 
 if TYPE_CHECKING:
     from policies.base import Policy
@@ -19,7 +20,6 @@ MAX_SECONDS = 3650 * 86_400
 SMALLEST_SEEDED_PRIOR = 0.1  # random.betavariate is biased below it
 RECORDS, FINISHING = "Verdict and records", "Finishing"
 MOST_GUARDRAILS = 5
-MOST_POSITIONS = 20
 MOST_TAGS = 20
 
 

@@ -16,10 +16,10 @@ from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypeAliasType, TypedDict
 
 from agent.model.errors import STATUS
-from agent.model.settings import MOST_POSITIONS
 from agent.schemas.context import Context
 from agent.schemas.fields import MAX_BATCH, ExperimentName, Moment, Strict
 from policies.arrays import MAX_ARMS
+from policies.ranking.limits import MOST_POSITIONS
 
 
 def _as_text(unit: object) -> object:

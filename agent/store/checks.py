@@ -12,9 +12,9 @@ from agent.model.events import Entry
 from agent.model.memory import Memory
 from agent.model.rewards.amount import ripening, totals
 from agent.model.rewards.amount.steps import LIMB, PACKED_SIZE, unpack
-from agent.model.settings import MOST_POSITIONS
 from agent.model.ticket import TICKET_SIZE, Outcome, issued_at, pick_of
 from policies.amounts import verdict
+from policies.ranking.limits import MOST_POSITIONS
 
 LIMIT = 10**14  # for counts and times: Lua prints smaller numbers whole, and dates hold them
 WHOLE = "(?:0|[1-9][0-9]{0,13})"

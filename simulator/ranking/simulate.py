@@ -7,7 +7,7 @@ import numpy as np
 
 from policies.arrays import Floats
 from policies.base import Policy
-from policies.ranking.lists import MAX_POSITIONS
+from policies.ranking.limits import MOST_POSITIONS
 from simulator.ranking.audience import Audience
 from simulator.ranking.players import new_player
 from simulator.ranking.run import Run, Timing
@@ -29,8 +29,8 @@ class Result:
 
 
 def check_positions(positions: int) -> None:
-    if not 2 <= positions <= MAX_POSITIONS:
-        raise ValueError(f"a list has from 2 to {MAX_POSITIONS} positions, not {positions:,}")
+    if not 2 <= positions <= MOST_POSITIONS:
+        raise ValueError(f"a list has from 2 to {MOST_POSITIONS} positions, not {positions:,}")
 
 
 def check(scenario: Scenario, exposure: Sequence[float], runs: int, seed: int) -> None:

@@ -13,6 +13,7 @@ means and the same stream of luck for its rewards.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -60,6 +61,28 @@ class Result:
     mean_pulls: Floats
     history: History | None
 
+    @classmethod
+    def blank(cls, warm_start: bool, runs: int, arms: int, history: History | None = None) -> Self:
+        return cls(
+            warm_start=warm_start,
+            regret=np.zeros(runs),
+            reward=np.zeros(runs),
+            closing_reward=np.zeros(runs),
+            best_total=np.zeros(runs),
+            final_arm=np.zeros(runs, dtype=np.int64),
+            wrong_arm=np.zeros(runs, dtype=np.bool_),
+            mean_pulls=np.zeros(arms),
+            history=history,
+        )
+
+    def enter_pulls(
+        self, numbers: Ints, pulls: Floats | Ints, closing_pulls: Floats | Ints, worth: Floats
+    ) -> None:
+        """What follows from these runs' pulls and their arms' true worth, all shaped [runs, K]."""
+        self.final_arm[numbers] = final_arm = closing_pulls.argmax(axis=1)
+        self.wrong_arm[numbers] = worth[np.arange(len(numbers)), final_arm] < worth.max(axis=1)
+        self.mean_pulls[: worth.shape[1]] += pulls.sum(axis=0) / len(self.regret)
+
 
 def simulate(
     scenario: Scenario,
@@ -76,17 +99,9 @@ def simulate(
     arms = max(scenario.means.arm_counts)
     kind = _kind(scenario)
     checkpoints = {made: index for index, made in enumerate(scenario.checkpoints)}
-    result = Result(
-        warm_start=policy.warm_start if warm_start is None else warm_start,
-        regret=np.zeros(runs),
-        reward=np.zeros(runs),
-        closing_reward=np.zeros(runs),
-        best_total=np.zeros(runs),
-        final_arm=np.zeros(runs, dtype=np.int64),
-        wrong_arm=np.zeros(runs, dtype=np.bool_),
-        mean_pulls=np.zeros(arms),
-        history=_blank_history(len(checkpoints), runs, arms, kind.LEDGER.SUMS) if history else None,
-    )
+    warm = policy.warm_start if warm_start is None else warm_start
+    course = _blank_history(len(checkpoints), runs, arms, kind.LEDGER.SUMS) if history else None
+    result = Result.blank(warm, runs, arms, course)
     # Runs always pause at the checkpoints, so that keeping a history changes no result.
     stops = sorted({*checkpoints, *scenario.turning_points, scenario.closing_stretch})
     seeds, finished = np.random.SeedSequence(seed), 0
@@ -100,15 +115,12 @@ def simulate(
                 _sample(result.history, checkpoints[stop], block, numbers, runs)
             on_progress(finished + stop * len(numbers))
         finished += scenario.horizon * len(numbers)
-        final_arm = (block.ledger.issued - before_closing).argmax(axis=0)
         result.regret[numbers] = block.regret
         result.reward[numbers] = block.reward
         result.closing_reward[numbers] = block.reward - earlier_reward
         result.best_total[numbers] = block.best_total
-        result.final_arm[numbers] = final_arm
-        final_mean = block.worth[final_arm, np.arange(len(numbers))]
-        result.wrong_arm[numbers] = final_mean < block.worth.max(axis=0)
-        result.mean_pulls[: len(block.means)] += block.ledger.issued.sum(axis=1) / runs
+        pulls = block.ledger.issued
+        result.enter_pulls(numbers, pulls.T, (pulls - before_closing).T, block.worth.T)
     return result
 
 

@@ -58,9 +58,7 @@ def simulate(
 ) -> Result:
     """Like the exact `simulate`, whose runs of the same seed have the same means."""
     warm = policy.warm_start if warm_start is None else warm_start
-    regret, reward, closing_reward, best_total = np.zeros((4, runs))
-    final_arm, wrong_arm = np.zeros(runs, dtype=np.int64), np.zeros(runs, dtype=np.bool_)
-    mean_pulls = np.zeros(max(scenario.means.arm_counts))
+    result = Result.blank(warm, runs, max(scenario.means.arm_counts))
     problems, luck = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
     closing = scenario.horizon - scenario.closing_stretch
     longest, finished = max(closing // CLOSING_STRIDES, 1), 0
@@ -72,17 +70,13 @@ def simulate(
         earlier_pulls, earlier_wins = group.pulls.copy(), group.wins.copy()
         group.advance(scenario.horizon, longest, on_progress)
         finished += scenario.horizon * len(numbers)
-        best, last = means.max(axis=1), (group.pulls - earlier_pulls).argmax(axis=1)
-        regret[numbers] = (group.pulls * (best[:, None] - means)).sum(axis=1)
-        reward[numbers] = group.wins.sum(axis=1)
-        closing_reward[numbers] = (group.wins - earlier_wins).sum(axis=1)
-        best_total[numbers] = scenario.horizon * best
-        final_arm[numbers] = last
-        wrong_arm[numbers] = means[np.arange(len(last)), last] < best
-        mean_pulls[: means.shape[1]] += group.pulls.sum(axis=0) / runs
-    return Result(
-        warm, regret, reward, closing_reward, best_total, final_arm, wrong_arm, mean_pulls, None
-    )
+        best = means.max(axis=1)
+        result.regret[numbers] = (group.pulls * (best[:, None] - means)).sum(axis=1)
+        result.reward[numbers] = group.wins.sum(axis=1)
+        result.closing_reward[numbers] = (group.wins - earlier_wins).sum(axis=1)
+        result.best_total[numbers] = scenario.horizon * best
+        result.enter_pulls(numbers, group.pulls, group.pulls - earlier_pulls, means)
+    return result
 
 
 class _Group:

@@ -15,7 +15,8 @@ class Ranking(NamedTuple):
     blind: Evidence  # with every decision one trial, whatever its position
 
     def intervals(self) -> list[list[float]]:
-        return [[low, high] for low, high in zip(*interval(self.cells, self.departed), strict=True)]
+        ends = interval(self.cells, self.departed, self.exposure)
+        return [[low, high] for low, high in zip(*ends, strict=True)]
 
     def links_with(self, leaving: list[int]) -> Floats:
         """`departed`, once these arms have gone too."""

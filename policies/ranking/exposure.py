@@ -69,12 +69,15 @@ def fit(cells: Cells, departed: Floats | None = None, clicks: float = PRIOR_CLIC
     return Exposure(values, covariance, cells.trials.sum(axis=0))
 
 
-def interval(cells: Cells, departed: Floats | None = None) -> tuple[Floats, Floats]:
+def interval(
+    cells: Cells, departed: Floats | None = None, fitted: Exposure | None = None
+) -> tuple[Floats, Floats]:
     """The ends of each position's 95% interval, which always holds the fitted value.
 
     The prior's pull towards 1 adds up down a list, so the interval rests on a far fainter one.
+    `fitted` is their `fit`, if the caller has it.
     """
-    faint, values = fit(cells, departed, FAINT_CLICKS), fit(cells, departed).values
+    faint, values = fit(cells, departed, FAINT_CLICKS), (fitted or fit(cells, departed)).values
     reach = np.exp(_Z95 * np.sqrt(faint.covariance.diagonal()))
     low, high = np.maximum(faint.values / reach, 1 / LIMIT), np.minimum(faint.values * reach, LIMIT)
     return np.minimum(low, values), np.maximum(high, values)

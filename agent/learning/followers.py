@@ -14,9 +14,8 @@ class Followers:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._followers: dict[str, Follower] = {}
-        self._rounds: dict[
-            str, tuple[float, int]
-        ] = {}  # the last one's time and size, oldest first
+        # The time and size of each follower's last round, oldest first.
+        self._rounds: dict[str, tuple[float, int]] = {}
         self._bytes = 0
 
     def of(self, name: str) -> Follower:

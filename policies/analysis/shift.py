@@ -19,12 +19,10 @@ from scipy.special import xlogy
 from policies.arrays import Floats
 
 LEAST_CHANGE = 1.2  # the higher rate over the lower
-LATEST = (
-    0.8  # of all trials. An earlier change is history, and little of the evidence is from before
-)
-NEEDED = (
-    8.0  # the log likelihood ratio for one arm with few rewards; more of either offer more chances
-)
+# Of all trials. An earlier change is history, and little of the evidence is from before.
+LATEST = 0.8
+# The log likelihood ratio for one arm with few rewards; more of either offer more chances.
+NEEDED = 8.0
 CLEAR = 2.5  # and that for a statement about the other arms
 
 

@@ -88,9 +88,8 @@ class Learner:
             np.delete(each, row, axis=0) for each in (sums.grams, sums.moments, sums.squares)
         )
         arms = state.outcomes[:, ARM]
-        state.outcomes[arms == arm, TRIALS:] = (
-            0.0  # its lessons keep their places, and weigh nothing
-        )
+        # Its lessons keep their places, and weigh nothing.
+        state.outcomes[arms == arm, TRIALS:] = 0.0
         arms[arms == arm] = 0
         arms[arms > arm] -= 1
         state.reviewed_arms -= arm < state.reviewed_arms

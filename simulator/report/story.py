@@ -25,9 +25,8 @@ class PolicyStory:
     successes: Floats  # [C, K] what the policy knows in that run
     failures: Floats
     awaited: Floats | None = None  # [C, K] the trials that it counts its pending decisions as
-    amounts: tuple[Floats, Floats] | None = (
-        None  # [C, K] the sum that it knows, and of squares, in caps
-    )
+    # [C, K] each: the sum that it knows, and that of the squares, in caps
+    amounts: tuple[Floats, Floats] | None = None
 
     @property
     def regret(self) -> Floats:

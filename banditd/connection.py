@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,6 +19,10 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name
 Url = Annotated[str, typer.Option("--url", envvar="BANDITD_URL", help="The agent's address.")]
 Key = Annotated[str | None, typer.Option("--key", envvar="BANDITD_KEY", help="An access key.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout."),
+]
 
 
 def _etag(text: str | None) -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from banditd.problem_flags import warn
+from banditd.problem_flags import able_policies, warn
 from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
 from policies.base import Policy
-from policies.registry import DEFAULT_POLICY, parse_policy
+from policies.registry import DEFAULT_POLICY
 from simulator.amounts.cap import check_cap
 from simulator.context import result
 from simulator.context.reading import Wanted
@@ -53,12 +53,7 @@ def refuse(why: str, flags: Mapping[str, object]) -> None:
 
 
 def policies(texts: Sequence[str] | None) -> list[Policy]:
-    """Each once, in the order of their numbers."""
-    # With a horizon, `optimal` is refused for the context and not for the lack of one.
-    parsed = {parse_policy(text, horizon=1) for text in texts or [DEFAULT_POLICY]}
-    for policy in parsed:
-        result.check_takes_context(policy)
-    return sorted(parsed, key=lambda policy: policy.number)
+    return able_policies(texts or [DEFAULT_POLICY], result.check_takes_context)
 
 
 def print_result(

@@ -64,7 +64,7 @@ def _creation(wanted: Settings, now: int) -> Difference:
     settings = {key: value for key, value in request.items() if key not in ("name", "arms")}
     found.changes += [f"+ {key}: {_shown(value)}" for key, value in settings.items()]
     for arm in wanted.arms:
-        if _has_expired(arm, now):
+        if arm.has_expired(now):
             found.kept.append(f"arm '{arm.name}' has expired, so it is not added")
         else:
             found.changes.append(_added(arm))
@@ -125,9 +125,9 @@ def _arms(
     present, arms = {arm.name: arm for arm in live.arms}, []
     for arm, given in zip(wanted.arms, entry.arms, strict=True):
         old, about = present.pop(arm.name, None), f"arm '{arm.name}'"
-        if _has_expired(arm, now) and old:
+        if arm.has_expired(now) and old:
             found.kept.append(f"{about} stays as it is, though its expires_at in the file is past")
-        elif _has_expired(arm, now):
+        elif arm.has_expired(now):
             found.kept.append(f"{about} has expired, so it is not added")
         elif not old and not given.get("active") and arm.name in removed():
             found.kept.append(f"{about} was removed; `active: true` adds it again")
@@ -214,10 +214,6 @@ def _shown(value: object) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}..."
-
-
-def _has_expired(arm: Arm, now: int) -> bool:
-    return arm.expires_ms is not None and arm.expires_ms <= now
 
 
 def _line_of(entry: Entry, message: str) -> int:

@@ -1,12 +1,12 @@
 """`--feature` declares a feature, and `--explain` gives one a value."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
 
+from banditd.number_flags import finite
 from banditd.terminal import BAD_INPUT, fail
 
 TYPES = "category, number or vector:SIZE"
@@ -63,16 +63,7 @@ def _declaration(name: str, kind: str, text: str) -> str | dict[str, Any]:
 def _value(name: str, kind: object, text: str) -> Any:
     if kind == "category":
         return text
+    wanted = f"--explain: {name} takes numbers, as in 42.5"
     if kind == "number":
-        return _number(name, text)
-    return [_number(name, each) for each in text.strip().strip("[]").split(",")]
-
-
-def _number(name: str, text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        fail(f"--explain: {name} takes numbers, as in 42.5, not {text!r}", BAD_INPUT)
-    return number
+        return finite(text, wanted)
+    return [finite(each, wanted) for each in text.strip().strip("[]").split(",")]

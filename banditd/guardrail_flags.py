@@ -1,12 +1,12 @@
 """`--guardrail` adds or changes a guardrail, and `--clear NAME=guardrail` removes one."""
 
-import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
 from agent.model.settings import FINISHING
+from banditd.number_flags import finite
 from banditd.terminal import BAD_INPUT, fail
 
 FORM = "NAME, or as in latency:cap=5000,tolerance=0.2"
@@ -53,15 +53,5 @@ def _parsed(text: str) -> tuple[str, dict[str, float]]:
         key, _, value = (part.strip() for part in option.partition("="))
         if key not in OPTIONS or key in options:
             fail(f"--guardrail {text}: give {FORM}; end a name that holds ':' with ':'", BAD_INPUT)
-        options[key] = _number(key, value)
+        options[key] = finite(value, f"--guardrail: {key} takes a number, as in 0.2")
     return name, options
-
-
-def _number(key: str, text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        fail(f"--guardrail: {key} takes a number, as in 0.2, not {text!r}", BAD_INPUT)
-    return number

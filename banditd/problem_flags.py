@@ -1,6 +1,6 @@
 """The flags that `replay` and `simulate` share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +9,7 @@ import typer
 from banditd.terminal import notify
 
 if TYPE_CHECKING:
+    from policies.base import Policy
     from simulator.inputs.table import RewardTable
 
 TrueMeans = Annotated[
@@ -72,3 +73,14 @@ def reward_table(
         raise ValueError("--reward-cap is for amounts, so it needs a file of them")
     check_cap(cap)
     return None if file is None else read_table(file, columns or (), warn, cap)
+
+
+def able_policies(texts: Iterable[str], check: Callable[["Policy"], None]) -> list["Policy"]:
+    """Each once, in the order of their numbers. `check` refuses one that cannot do the job."""
+    from policies.registry import parse_policy
+
+    # With a horizon, `optimal` is refused by the check and not for the lack of one.
+    parsed = {parse_policy(text, horizon=1) for text in texts}
+    for policy in parsed:
+        check(policy)
+    return sorted(parsed, key=lambda policy: policy.number)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from banditd.number_flags import numbers
+from banditd.problem_flags import able_policies
 from banditd.progress import progress
 from banditd.terminal import BAD_INPUT, console, fail, print_json, printable, table
 from policies.base import Policy
 from policies.ranking.lists import POLICIES, check_ranks
-from policies.registry import parse_policy
 from simulator.ranking import simulate as engine
 from simulator.ranking.audience import falling
 from simulator.ranking.players import BLIND
@@ -52,12 +52,7 @@ def true_exposure(positions: int | None, text: str | None) -> list[float]:
 
 
 def policies(texts: Sequence[str] | None) -> list[Policy]:
-    """Each once, in the order of their numbers."""
-    # With a horizon, `optimal` is refused for the ranking and not for the lack of one.
-    parsed = {parse_policy(text, horizon=1) for text in texts or POLICIES}
-    for policy in parsed:
-        check_ranks(policy)
-    return sorted(parsed, key=lambda policy: policy.number)
+    return able_policies(texts or POLICIES, check_ranks)
 
 
 def compare(

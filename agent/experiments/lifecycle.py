@@ -72,7 +72,7 @@ async def inspect(stored: ExperimentStore) -> tuple[View, Statistics]:
         old, now = view.experiment.record, view.snapshot.now
         if not view.experiment.is_overdue(now):
             return view, statistics
-        arms = {arm.name: arm for arm in old.settings.arms if not _has_expired(arm, now)}
+        arms = {arm.name: arm for arm in old.settings.arms if not arm.has_expired(now)}
         pinned, finished = (
             name if name in arms else None for name in (old.settings.pinned, old.settings.finished)
         )
@@ -125,10 +125,6 @@ def _course(old: Record, settings: Settings, patch: Strict) -> Course:
     return replace(old.course, dropped={k: by for k, by in dropped if arms[k].name not in paused})
 
 
-def _has_expired(arm: Arm, now: int) -> bool:
-    return arm.expires_ms is not None and arm.expires_ms <= now
-
-
 def _check(settings: Settings) -> None:
     try:
         settings.check()
@@ -142,7 +138,7 @@ def patched(settings: Settings, patch: Strict, now: int) -> Settings:
     arms = {arm.name: arm for arm in settings.arms}
     for arm in given.pop("arms", None) or []:
         arms[arm.name] = replace(arms.get(arm.name) or Arm(arm.name), **arm.given())
-        if arm.removed or _has_expired(arms[arm.name], now):
+        if arm.removed or arms[arm.name].has_expired(now):
             del arms[arm.name]
     values: dict[str, Any] = {
         field: DEFAULTS.get(field) if value is None else value for field, value in given.items()

@@ -48,6 +48,9 @@ class Arm:
     def expires_ms(self) -> int | None:
         return max(1, round(1000 * self.expires_at.timestamp())) if self.expires_at else None
 
+    def has_expired(self, now: int) -> bool:
+        return self.expires_ms is not None and self.expires_ms <= now
+
 
 @dataclass(frozen=True, slots=True)
 class Guardrail:

@@ -1,13 +1,12 @@
 """`banditd assign`."""
 
 import time
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from banditd.campaign.flags import Columns, Encoding, File
-from banditd.connection import DEFAULT_URL, Key, Name, Url, connect
+from banditd.connection import DEFAULT_URL, Key, Name, Output, Url, connect
 from banditd.terminal import BAD_INPUT, FAILED, fail, notify
 
 if TYPE_CHECKING:
@@ -17,10 +16,7 @@ if TYPE_CHECKING:
 def assign(
     name: Name,
     file: File,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout."),
-    ] = None,
+    output: Output = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     url: Url = DEFAULT_URL,

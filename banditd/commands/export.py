@@ -1,12 +1,11 @@
 """`banditd export`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from banditd.connection import DEFAULT_URL, Key, Url, connect
+from banditd.connection import DEFAULT_URL, Key, Output, Url, connect
 from banditd.terminal import FAILED, fail, notify
 from banditd.unreadable import listing
 
@@ -15,10 +14,7 @@ def export(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all of them.")
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout."),
-    ] = None,
+    output: Output = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
-from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Url, connect
+from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Output, Url, connect
 from banditd.terminal import BAD_INPUT, FAILED, fail, notify
 
 if TYPE_CHECKING:
@@ -29,10 +29,7 @@ class Format(StrEnum):
 
 def log(
     name: Name,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout."),
-    ] = None,
+    output: Output = None,
     form: Annotated[
         Format | None,
         typer.Option("--format", help="By default csv, or jsonl for a file named so."),

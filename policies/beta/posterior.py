@@ -1,7 +1,5 @@
 """What Beta posteriors say about the arms. Parameters are arrays shaped [..., K]."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import betainc, betaincinv, expit
 
@@ -24,20 +22,17 @@ def probability_best(alpha: Floats, beta: Floats) -> Floats:
         shares = shared_mesh.probability_best(alpha.reshape(rows), beta.reshape(rows))
         if shares is not None:
             return shares.reshape(alpha.shape)
-    return _each_experiment(_probability_best, alpha, beta)
-
-
-def expected_loss(alpha: Floats, beta: Floats) -> Floats:
-    """The rate that settling on each arm is expected to give up: E[highest rate] − its mean.
-
-    >>> expected_loss(np.ones(2), np.ones(2)).round(6).tolist()
-    [0.166667, 0.166667]
-    """
-    return _each_experiment(lambda arms: _compare(arms)[1], alpha, beta)
+    return _each_experiment(alpha, beta)
 
 
 def comparison(alpha: Floats, beta: Floats) -> tuple[Floats, Floats]:
-    """One experiment's `probability_best` and `expected_loss`, for the cost of either."""
+    """One experiment's `probability_best`, and each arm's expected loss, for the cost of either.
+
+    The loss is the rate that settling on an arm is expected to give up: E[highest rate] − its mean.
+
+    >>> comparison(np.ones(2), np.ones(2))[1].round(6).tolist()
+    [0.166667, 0.166667]
+    """
     best, loss = _compare(list(zip(alpha.tolist(), beta.tolist(), strict=True)))
     return np.array(best), np.array(loss)
 
@@ -75,9 +70,7 @@ def _bisect(alpha: Floats, beta: Floats, level: Floats) -> Floats:
     return high.view(np.float64)
 
 
-def _each_experiment(
-    measure: Callable[[_Arms], list[float]], alpha: Floats, beta: Floats
-) -> Floats:
+def _each_experiment(alpha: Floats, beta: Floats) -> Floats:
     if alpha.shape != beta.shape:
         alpha, beta = np.broadcast_arrays(alpha, beta)
     result = np.empty(alpha.shape)
@@ -85,7 +78,7 @@ def _each_experiment(
     for row, a, b in zip(
         result.reshape(rows), alpha.reshape(rows), beta.reshape(rows), strict=True
     ):
-        row[:] = measure(list(zip(a.tolist(), b.tolist(), strict=True)))
+        row[:] = _probability_best(list(zip(a.tolist(), b.tolist(), strict=True)))
     return result
 
 

@@ -10,8 +10,6 @@ from benchmarks.steering import Case, false_winners
 from tests.agent.reports.test_state import settle, weights
 from tests.agent.rig import NAME, body, outcome
 
-DAY = 86_400
-
 
 def choose(rig, units, **fields):
     made = []

@@ -5,9 +5,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
-from policies.beta.posterior import expected_loss, interval, probability_best
+from policies.beta.posterior import comparison, interval, probability_best
 
 EXTREMES = [1e-3, 0.05, 0.5, 1.0, 3.7, 1e3, 1e6, 1e9, 1e12]
+
+
+def expected_loss(alpha, beta):
+    return comparison(alpha, beta)[1]
 
 
 def close(actual, expected, within=1e-7):
@@ -127,12 +131,11 @@ def test_one_arm_is_best_and_loses_nothing():
     assert expected_loss(*arm).tolist() == [0]
 
 
-@pytest.mark.parametrize("measure", [probability_best, expected_loss])
-def test_leading_axes_are_separate_experiments(measure):
+def test_leading_axes_are_separate_experiments():
     alpha, beta = np.random.default_rng(0).uniform(1, 50, (2, 2, 3, 4))
-    together = measure(alpha, beta[0, 0])
+    together = probability_best(alpha, beta[0, 0])
     for at in np.ndindex(2, 3):
-        assert together[at].tolist() == measure(alpha[at], beta[0, 0]).tolist()
+        assert together[at].tolist() == probability_best(alpha[at], beta[0, 0]).tolist()
 
 
 def test_intervals_leave_equal_tails():

@@ -6,9 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from banditd.main import app
 from policies.context.learner import Learner
 
 DEVICES = np.random.default_rng(0).choice(["phone", "desk", "tv"], 80)
@@ -22,27 +20,8 @@ AMOUNTS = "device,small,large\n" + "".join(
 OURS = ("decision", "arm", "propensity", "reward", "status", "restricted", "context")
 
 
-@pytest.fixture
-def run(tmp_path):
-    def run(command, text, flags=""):
-        (tmp_path / "f").write_text(text, encoding="utf-8")
-        return CliRunner().invoke(app, [*command.split(), str(tmp_path / "f"), *flags.split()])
-
-    return run
-
-
-@pytest.fixture
-def document(run):
-    def document(command, text, flags=""):
-        result = run(command, text, f"{flags} --json")
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout)
-
-    return document
-
-
-def test_simulate_shows_what_context_is_worth(run, document):
-    found = document("simulate --table", LABELLED, "--label label --runs 2 --batch 4")
+def test_simulate_shows_what_context_is_worth(on_file, json_on_file):
+    found = json_on_file("simulate --table", LABELLED, "--label label --runs 2 --batch 4")
     auto, large = found["policies"]["auto"], np.mean(DEVICES != "phone")
     informed, blind = (auto[side]["mean_reward"] for side in ("with_context", "without_context"))
     assert blind < large + 0.05 < 0.8 < informed
@@ -50,16 +29,16 @@ def test_simulate_shows_what_context_is_worth(run, document):
     assert auto["with_context"]["mean_regret"] == pytest.approx(1 - informed)
     assert found["best_fixed_arm"]["arm"] == "large"
     assert found["best_fixed_arm"]["mean_reward"] == pytest.approx(large)
-    printed = run("simulate --table", LABELLED, "--label label --runs 1 --horizon 9").stdout
+    printed = on_file("simulate --table", LABELLED, "--label label --runs 1 --horizon 9").stdout
     assert "Numbers: age\nCategories: device\n" in printed
     assert "auto without context" in printed
 
 
-def test_the_learner_gets_the_chosen_reward_alone_once_it_is_due(document, monkeypatch):
+def test_the_learner_gets_the_chosen_reward_alone_once_it_is_due(json_on_file, monkeypatch):
     taught, learn = [], Learner.learn
     monkeypatch.setattr(Learner, "learn", lambda *args: taught.append(args[2]) or learn(*args))
     flags = "--context device --reward-cap 40 --runs 1 --batch 20 --delay 25 --half-life 40"
-    found = document("simulate --table", AMOUNTS, flags)
+    found = json_on_file("simulate --table", AMOUNTS, flags)
     assert [(each.positions[-1], each.levels[0]) for each in taught] == [(14, 1), (34, 1.5)]
     for each in taught:
         (devices,) = each.contexts
@@ -78,8 +57,10 @@ def test_the_learner_gets_the_chosen_reward_alone_once_it_is_due(document, monke
     ],
     ids=["labels", "amounts"],
 )
-def test_replay_teaches_a_live_agent(document, agent_url, text, flags, least):
-    found = document("replay --table", text, f"{flags} --seeds 1 --horizon 60 --url {agent_url}")
+def test_replay_teaches_a_live_agent(json_on_file, agent_url, text, flags, least):
+    found = json_on_file(
+        "replay --table", text, f"{flags} --seeds 1 --horizon 60 --url {agent_url}"
+    )
     auto = found["policies"]["auto"]
     assert auto["with_context"]["mean_reward"] > least > auto["without_context"]["mean_reward"]
 
@@ -107,8 +88,8 @@ def test_replay_teaches_a_live_agent(document, agent_url, text, flags, least):
         ("simulate", "--context age --arm-column Age", "is an arm's reward"),
     ],
 )
-def test_a_flag_that_does_not_combine_is_refused(run, command, flags, cause):
-    result = run(f"{command} --table", LABELLED, flags)
+def test_a_flag_that_does_not_combine_is_refused(on_file, command, flags, cause):
+    result = on_file(f"{command} --table", LABELLED, flags)
     assert (result.exit_code, cause in result.stderr) == (2, True), result.output
 
 
@@ -140,8 +121,8 @@ def codes(found):
     return {warning["code"] for warning in found["warnings"]}
 
 
-def test_evaluate_values_a_policy_that_uses_the_context(document):
-    found = document("evaluate", as_csv(decisions(1_500)), "--policy auto --weight small=1")
+def test_evaluate_values_a_policy_that_uses_the_context(json_on_file):
+    found = json_on_file("evaluate", as_csv(decisions(1_500)), "--policy auto --weight small=1")
     context = found["context"]
     assert context["features"] == {"device": "category", "age": "number"}
     assert context["best_for_context"]["dr"]["value"] == pytest.approx(0.8, abs=0.05)
@@ -152,30 +133,31 @@ def test_evaluate_values_a_policy_that_uses_the_context(document):
     assert "starved_in_contexts" not in codes(found)
 
 
-def test_every_form_of_a_context_gives_the_same_report(run, document):
+def test_every_form_of_a_context_gives_the_same_report(on_file, json_on_file):
     rows = list(decisions(60))
-    clean = document("evaluate", as_csv(rows))
-    assert document("evaluate", "\n".join(map(json.dumps, rows))) == clean
+    clean = json_on_file("evaluate", as_csv(rows))
+    assert json_on_file("evaluate", "\n".join(map(json.dumps, rows))) == clean
     named = "--context device --context age"
-    assert document("evaluate", as_csv(rows, (*OURS[:-1], "age", "device")), named) == clean
+    assert json_on_file("evaluate", as_csv(rows, (*OURS[:-1], "age", "device")), named) == clean
     assert (
-        document("evaluate", "\n".join(json.dumps(r | r["context"]) for r in rows), named) == clean
+        json_on_file("evaluate", "\n".join(json.dumps(r | r["context"]) for r in rows), named)
+        == clean
     )
-    printed = run("evaluate", as_csv(rows), "--type age=category").stdout
+    printed = on_file("evaluate", as_csv(rows), "--type age=category").stdout
     assert "Categories: device, age" in printed
     assert "best arm for each context" in printed
 
 
-def test_a_context_stays_with_its_row_across_buffers_and_rows_with_none(document, monkeypatch):
+def test_a_context_stays_with_its_row_across_buffers_and_rows_with_none(json_on_file, monkeypatch):
     monkeypatch.setattr("simulator.context.logged.BUFFER", 7)
     monkeypatch.setattr("simulator.evaluation.log.CHUNK", 255)
     rows = [row | {"context": {}} if n < 5 else row for n, row in enumerate(decisions(600))]
-    best = document("evaluate", as_csv(rows))["context"]["best_for_context"]
+    best = json_on_file("evaluate", as_csv(rows))["context"]["best_for_context"]
     assert best["dr"]["value"] == pytest.approx(0.8, abs=0.07)
 
 
-def test_an_arm_that_never_met_some_visitors_is_not_valued_by_the_rest(document):
-    found = document("evaluate", as_csv(decisions(600, favoured=1)))
+def test_an_arm_that_never_met_some_visitors_is_not_valued_by_the_rest(json_on_file):
+    found = json_on_file("evaluate", as_csv(decisions(600, favoured=1)))
     snips = found["arms"]["small"]["snips"]
     assert snips["value"] > 0.7
     for each in (snips, found["context"]["arms"]["small"]):
@@ -183,65 +165,67 @@ def test_an_arm_that_never_met_some_visitors_is_not_valued_by_the_rest(document)
     assert "starved_in_contexts" in codes(found)
 
 
-def test_a_context_that_nobody_asked_for_cannot_spoil_a_log(run, document):
-    plain = document("evaluate", "arm,propensity,reward\na,0.5,1\n")
+def test_a_context_that_nobody_asked_for_cannot_spoil_a_log(on_file, json_on_file):
+    plain = json_on_file("evaluate", "arm,propensity,reward\na,0.5,1\n")
     assert "context" not in plain
     header = "arm,propensity,reward,context\na,0.5,1,"
-    assert document("evaluate", header + "checkout\n") == plain
-    assert document("evaluate", header + "{}\n") == plain
-    assert "context_unread" in codes(document("evaluate", header + "{cut\n"))
+    assert json_on_file("evaluate", header + "checkout\n") == plain
+    assert json_on_file("evaluate", header + "{}\n") == plain
+    assert "context_unread" in codes(json_on_file("evaluate", header + "{cut\n"))
     for flags, cause in {
         "--context context": "line 2: in column 'context', '{cut' is not a whole JSON object",
         "--context Reward": "is not known before the choice",
         "--context size": "no column 'size'",
     }.items():
-        assert cause in run("evaluate", header + "{cut\n", flags).stderr
-    assert "--type names 'x'" in run("evaluate", header + "{}\n", "--type x=skip").stderr
+        assert cause in on_file("evaluate", header + "{cut\n", flags).stderr
+    assert "--type names 'x'" in on_file("evaluate", header + "{}\n", "--type x=skip").stderr
 
 
-def test_the_column_of_contexts_is_found_in_any_case(document):
+def test_the_column_of_contexts_is_found_in_any_case(json_on_file):
     text = as_csv(decisions(60))
-    assert document("evaluate", text.replace("context", "Context")) == document("evaluate", text)
+    assert json_on_file("evaluate", text.replace("context", "Context")) == json_on_file(
+        "evaluate", text
+    )
 
 
-def test_naming_a_feature_as_a_column_says_what_to_do(run):
+def test_naming_a_feature_as_a_column_says_what_to_do(on_file):
     rows = list(decisions(9))
     for text in (as_csv(rows), "\n".join(map(json.dumps, rows))):
-        result = run("evaluate", text, "--context device")
+        result = on_file("evaluate", text, "--context device")
         assert (result.exit_code, "need no --context" in result.stderr) == (2, True)
 
 
-def test_an_arm_that_was_never_logged_has_no_value_and_is_never_the_best(run, document):
+def test_an_arm_that_was_never_logged_has_no_value_and_is_never_the_best(on_file, json_on_file):
     rows = list(decisions(60))
     text = as_csv(rows)
-    clean = document("evaluate", text)["context"]
-    assert document("evaluate", text, "--weight new=1")["context"] == clean | {
+    clean = json_on_file("evaluate", text)["context"]
+    assert json_on_file("evaluate", text, "--weight new=1")["context"] == clean | {
         "arms": clean["arms"] | {"new": None}
     }
-    assert run("evaluate", text, "--weight new=1").stdout.split().count("unknown") == 5
+    assert on_file("evaluate", text, "--weight new=1").stdout.split().count("unknown") == 5
     unusable = rows[0] | {"arm": "new", "restricted": True}
-    found = document("evaluate", as_csv([*rows, unusable]))["context"]
+    found = json_on_file("evaluate", as_csv([*rows, unusable]))["context"]
     assert found["arms"]["new"] is None
     # Under an even logger, a policy that keeps to the logged arms misses no row.
     even = [row | {"propensity": 0.5, "reward": 0} for row in rows]
     paired = [row | {"arm": arm} for row in even[::30] * 200 for arm in ("small", "large")]
-    best = document("evaluate", as_csv([*paired, unusable]))["context"]["best_for_context"]
+    best = json_on_file("evaluate", as_csv([*paired, unusable]))["context"]["best_for_context"]
     assert best["mean_weight"] == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("command", ["simulate", "replay"])
-def test_a_table_given_with_no_flag_points_to_the_flags(run, command):
-    stderr = run(f"{command} --table", "age,height,label\n31,180,a\n45,170,b\n").stderr
+def test_a_table_given_with_no_flag_points_to_the_flags(on_file, command):
+    stderr = on_file(f"{command} --table", "age,height,label\n31,180,a\n45,170,b\n").stderr
     assert "--context" in stderr
     assert "--label" in stderr
 
 
 @pytest.mark.long
-def test_replay_sends_the_longest_contexts_for_many_seeds(document, agent_url):
+def test_replay_sends_the_longest_contexts_for_many_seeds(json_on_file, agent_url):
     header = ",".join(f"{n:漢<64}" for n in range(40))
     text = f"{header},label\n" + "".join(
         f"{(sign * size + ',') * 40}{label}\n"
         for sign, size, label in (("é", 256, "a"), ("\x01", 128, "b"), ("x", 126, "a"))
     )
-    found = document("replay --table", text, f"--label label --seeds 80 --url {agent_url}")
+    found = json_on_file("replay --table", text, f"--label label --seeds 80 --url {agent_url}")
     assert (found["problem"]["runs"], len(found["problem"]["context"])) == (80, 40)

@@ -1,13 +1,8 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from banditd.main import app
-
-
-def run(flags, *more):
-    return CliRunner().invoke(app, ["simulate", *flags.split(), *map(str, more)])
+from tests.banditd.test_simulate_command import run
 
 
 def printed(flags, *more):

@@ -16,9 +16,12 @@ local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SU
 local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
 local NOTHING = ZERO .. ZERO .. '\0\0'
 local ledger = { events = require('events'), changes = {}, drawn = {} } -- as the modules that count take them
-local decisions, checked = {}, {}
+local decisions, checked, keys = {}, {}, {}
 
-local function totals_key(cohort) return experiment.base .. 'totals:' .. digits(cohort) end
+local function totals_key(cohort)
+  keys[cohort] = keys[cohort] or experiment.base .. 'totals:' .. digits(cohort)
+  return keys[cohort]
+end
 
 local function loss_in(cohort)
   if checked[cohort] then return end
@@ -34,14 +37,15 @@ end
 function ledger.decision(held)
   local stamp = string.sub(held, 1, ticket.STAMP)
   if decisions[stamp] then return decisions[stamp] end
-  local outcome, cohort = cohorts.outcome(held), cohorts.at(ticket.time(held))
-  local key = totals_key(cohort)
-  local entry = redis.call('HGET', key, stamp)
+  local outcome, cohort, lane_key = cohorts.find(held)
+  local entry = redis.call('HGET', totals_key(cohort), stamp)
   if not entry and outcome == SUCCESS then ledger.loss = "a decision's total is missing" end
   if not entry and outcome == FAILURE then ledger.loss = ledger.loss or loss_in(cohort) end
   local stored = entry or (outcome == FAILURE and PLAIN_ZERO or NOTHING)
+  local seat, arm, flags = ticket.seat(held)
   decisions[stamp] = {
-    held = held, cohort = cohort, key = key, stored = stored, stored_outcome = outcome, outcome = outcome,
+    time = ticket.time(held), seat = seat, arm = arm, flags = flags,
+    held = held, cohort = cohort, lane_key = lane_key, stored = stored, stored_outcome = outcome, outcome = outcome,
     total = string.sub(stored, 1, 10), credit = string.sub(stored, 11, 20), events = string.byte(stored, 21),
     is_credited = string.byte(stored, 22) == 1, unnamed = string.sub(stored, 23),
   }
@@ -50,11 +54,14 @@ end
 
 local function outcome_of(total) return money.steps(total) > 0 and SUCCESS or FAILURE end
 
+-- As `ticket.settled` gives it, and with what has changed.
 local function change(list, decision, was, outcome, before, after)
-  local each = ticket.settled(decision.held .. string.char(outcome) .. after) -- which is its row in the log
-  each.was, each.before, each.after = was, before, after
-  list[#list + 1] = each
-  return each
+  list[#list + 1] = {
+    report = decision.held .. string.char(outcome) .. after, -- which is its row in the log
+    time = decision.time, arm = decision.arm, seat = decision.seat, flags = decision.flags, outcome = outcome,
+    was = was, before = before, after = after,
+  }
+  return list[#list]
 end
 
 -- The decisions whose draws this one's events are credited to: itself, and those its unit was moved
@@ -93,23 +100,15 @@ function ledger.cancel(decision)
 end
 
 function ledger.write()
-  local new_entries = {}
+  local writes = require('rewards/amount/writes')
   for stamp, each in pairs(decisions) do
-    if each.outcome ~= each.stored_outcome then
-      local lane, offset = cohorts.lane_key(each.cohort, ticket.lane(each.held)), 4 * ticket.number(each.held)
-      redis.call('BITFIELD', lane, 'SET', 'u4', digits(offset), digits(each.outcome))
-      local closed = each.stored_outcome == OPEN and ticket.settled(each.held)
-      if closed and closed.arm then redis.call('HINCRBY', cohorts.key(each.cohort), digits(closed.seat), '-1') end
-    end
+    if each.outcome ~= each.stored_outcome then writes.outcome(each) end
     local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
     if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then
-      numbers.tally(new_entries, each.cohort, redis.call('HSET', each.key, stamp, entry))
+      writes.entry(each.cohort, stamp, entry)
     end
   end
-  for cohort, count in pairs(new_entries) do
-    if count > 0 then redis.call('HINCRBY', cohorts.key(cohort), 'totals', digits(count)) end -- so a loss shows
-    experiment.expire(totals_key(cohort), cohorts.closing_time(cohort) + 1000)
-  end
+  writes.send(totals_key)
 end
 
 return ledger

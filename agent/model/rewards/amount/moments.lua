@@ -56,19 +56,19 @@ function moments.add(drawn)
   for _, each in ipairs(drawn) do
     local w = ticket.weight(each.report)
     if w > 0 and each.outcome ~= ticket.CANCELLED and in_stage(each) then
-      local field, bucket = digits(each.arm), first and math.floor(each.time / length)
-      if first and bucket >= first then field = digits(math.min(bucket, first + BUCKETS)) .. ':' .. field end
-      local new = each.was == ticket.OPEN and 1 or 0
-      local old, x = money.counted(each.before) / money.CAP, money.counted(each.after) / money.CAP
-      local terms = {
-        w * new, w * (x - old),
-        w ^ 2 * new, w ^ 2 * (x - old), w ^ 2 * (x ^ 2 - old ^ 2), w ^ 3 * (x ^ 3 - old ^ 3),
-      }
-      added[field] = added[field] or {}
-      for i, term in ipairs(terms) do numbers.tally(added[field], i, term) end
+      local field, bucket = each.arm, first and math.floor(each.time / length)
+      if first and bucket >= first then field = digits(math.min(bucket, first + BUCKETS)) .. ':' .. digits(field) end
+      local sums, w2 = added[field] or { 0, 0, 0, 0, 0, 0 }, w * w
+      added[field] = sums
+      if each.was == ticket.OPEN then sums[1], sums[3] = sums[1] + w, sums[3] + w2 end
+      if each.before ~= each.after then
+        local old, x = money.counted(each.before) / money.CAP, money.counted(each.after) / money.CAP
+        sums[2], sums[4] = sums[2] + w * (x - old), sums[4] + w2 * (x - old)
+        sums[5], sums[6] = sums[5] + w2 * (x * x - old * old), sums[6] + w ^ 3 * (x ^ 3 - old ^ 3)
+      end
     end
   end
-  for field, terms in pairs(added) do add(field, terms) end
+  for field, terms in pairs(added) do add(tostring(field), terms) end
   if next(added) then experiment.set('moments_position', experiment.state.verdict_position) end -- so a loss shows
 end
 

@@ -12,14 +12,15 @@ local TOTAL, COUNTED, SQUARES, CAPPED, REFUNDS, LATE_REFUNDS, MISSED, WIDTH = 0,
 local FORMER = { [ticket.SUCCESS] = 9, [ticket.FAILURE] = 10 }
 local totals = {}
 
+local function add_limbs(added, at, sign, high, low)
+  added[at], added[at + 1] = (added[at] or 0) + sign * high, (added[at + 1] or 0) + sign * low
+end
+
 local function count(added, first, total, sign)
-  local function add(column, high, low)
-    tally(added, first + column, sign * high)
-    tally(added, first + column + 1, sign * low)
-  end
-  add(TOTAL, money.limbs(total))
-  add(COUNTED, money.split(money.counted(total)))
-  add(SQUARES, money.split(select(2, money.parts(total))))
+  if total == money.ZERO then return end
+  add_limbs(added, first + TOTAL, sign, money.limbs(total))
+  add_limbs(added, first + COUNTED, sign, money.split(money.counted(total)))
+  add_limbs(added, first + SQUARES, sign, money.split(select(2, money.parts(total))))
   if money.steps(total) > money.CAP then tally(added, first + CAPPED, sign) end
 end
 

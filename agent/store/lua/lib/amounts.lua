@@ -66,8 +66,7 @@ end
 local function answer(report)
   local kind, amount, held = sub(report, 1, 1), sub(report, 2, 11), sub(report, 12, 41)
   local event, sale, unit = sub(report, 42, 53), sub(report, 54, 65), sub(report, 66, 77)
-  local by_unit, arm = string.byte(report, 78) == 1, numbers.u16(report, 79)
-  local occurred, made_by = numbers.u48(report, 81), numbers.u48(report, 87)
+  local by_unit, arm, occurred = string.byte(report, 78) == 1, numbers.u16(report, 79), numbers.u48(report, 81)
   local seen = event ~= NOBODY and known(ledger.fields(held, event, unit))
   if seen then
     local was_cancel, is_same = sub(seen, 1, 1) == CANCEL, sub(seen, 2, 11) == amount
@@ -83,7 +82,7 @@ local function answer(report)
       return held, NO_SALE
     end
     if arm ~= ANY_ARM and arm ~= (ticket.settled(held).arm or arm) then return held, OTHER_ARM end
-    if occurred > 0 and ticket.time(held) > made_by then return held, TOO_EARLY end
+    if occurred > 0 and ticket.time(held) > numbers.u48(report, 87) then return held, TOO_EARLY end
   elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
     held = earlier_with(amount, unit, held, arm) or held
   end
@@ -103,7 +102,7 @@ function amounts.answer(reports, its_ledger)
   for at = 0, #reports - REPORT, REPORT do
     local held, status, first = answer(sub(reports, at + 1, at + REPORT))
     if status == CLOSED then late = late + 1 end
-    local arm = ticket.settled(held).arm or require('roster').REMOVED
+    local arm = select(2, ticket.seat(held)) or require('roster').REMOVED
     results[#results + 1] = string.char(status) .. numbers.encode(arm, 2) .. (first or money.ZERO)
   end
   return table.concat(results), new_events, late, ambiguous

@@ -44,8 +44,7 @@ end
 
 -- Put `change(row)` in the place of a decision's row, if that is still kept.
 function log.rewrite(held, change)
-  local issued = tonumber(state.issued)
-  local position = issued - (issued - ticket.position(held)) % 2 ^ 32
+  local position = ticket.full_position(held)
   local list, ends = log.find(position)
   local old = list and redis.call('LINDEX', list, digits(position - ends))
   if old and string.sub(old, 1, ticket.STAMP) == string.sub(held, 1, ticket.STAMP) then

@@ -19,16 +19,22 @@ function ticket.position(bytes) return u32(bytes, 7) end
 function ticket.lane(bytes) return u32(bytes, 11) end
 function ticket.number(bytes) return u16(bytes, 15) end
 
--- What the modules that count are told of a report: a ticket, and then its outcome. `arm` is its row, or
--- false if it has been removed.
-function ticket.settled(report)
-  local kind = u16(report, 17)
+-- A ticket has its position modulo 2^32.
+function ticket.full_position(bytes) return state.issued - (state.issued - ticket.position(bytes)) % 2 ^ 32 end
+
+-- Its seat, its arm's row or false if that has been removed, and its flags.
+function ticket.seat(bytes)
+  local kind = u16(bytes, 17)
   local seat = kind % ticket.ARMS
-  local arm = seat
-  if state.roster then arm = require('roster').arm(seat, report) or false end
+  return seat, not state.roster and seat or require('roster').arm(seat, bytes) or false, (kind - seat) / ticket.ARMS
+end
+
+-- What the modules that count are told of a report: a ticket, and then its outcome.
+function ticket.settled(report)
+  local seat, arm, flags = ticket.seat(report)
   return {
     report = report, time = u48(report, 1), outcome = string.byte(report, ticket.SIZE + 1),
-    arm = arm, seat = seat, flags = (kind - seat) / ticket.ARMS,
+    arm = arm, seat = seat, flags = flags,
   }
 end
 

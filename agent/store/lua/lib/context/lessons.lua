@@ -14,8 +14,6 @@ local READING_MS, REMOVAL, ERASURE = 2000, 6, 7
 local lessons = { key = key, TRIED = 5 } -- in the place of an outcome: its silence counts as a trial
 local added, start = {}, '[' .. digits(now) .. ',%d,%d,%d,%d,%d,'
 
-local function position_of(held) return state.issued - (state.issued - ticket.position(held)) % 2 ^ 32 end
-
 function lessons.add(held, was, outcome, before, after, entry)
   if state.roster then -- an entry starts with a seat, and a lesson has the row
     local seat, rest = string.match(entry, '^(%d+)(.*)')
@@ -23,7 +21,7 @@ function lessons.add(held, was, outcome, before, after, entry)
     if not arm then return end
     entry = digits(arm) .. rest
   end
-  added[#added + 1] = string.format(start, position_of(held), was, outcome, before, after) .. entry .. ']'
+  added[#added + 1] = string.format(start, ticket.full_position(held), was, outcome, before, after) .. entry .. ']'
 end
 
 function lessons.write()
@@ -41,7 +39,7 @@ function lessons.remove(leaving)
   lessons.write()
 end
 
-function lessons.erase(held) added[#added + 1] = string.format(start, position_of(held), ERASURE, 0, 0, 0) .. '0]' end
+function lessons.erase(held) added[#added + 1] = string.format(start, ticket.full_position(held), ERASURE, 0, 0, 0) .. '0]' end
 
 function lessons.write_erasures()
   if not added[1] then return end

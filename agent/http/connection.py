@@ -1,10 +1,11 @@
 """uvicorn's connection, with bounds on what one client can hold and a short way to answer.
 
-It sets no timer of its own.
+It sets no timer of its own: a sweep looks at every connection once a second.
 """
 
 import asyncio
 import sys
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from httptools import HttpParserUpgrade, HttpRequestParser
@@ -14,13 +15,15 @@ from uvicorn.server import ServerState
 
 from agent.http import open_files
 
+if TYPE_CHECKING:
+    from agent.http.direct import Direct
+
 STALL_SECONDS = 30
 LONGEST_HEAD = 64 * 1024
 MOST_PIPELINED = 1024
 LAST_CALL_SECONDS = 0.25
 DRAIN_SECONDS = 10
 
-ANSWER = "banditd.answer"  # where a request's scope holds `Connection._answer`
 # uvicorn's one default header is the date.
 _PLAIN = (
     b"HTTP/1.1 200 OK\r\n%b: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
@@ -29,8 +32,21 @@ _PLAIN = (
 _swept: WeakSet[ServerState] = WeakSet()
 
 
+class _LeftToTheSweep:
+    """In the place of uvicorn's idle timer, which is dear to set and cancel for every request."""
+
+    def cancel(self) -> None:
+        pass
+
+
+_IDLE: Any = _LeftToTheSweep()
+
+
 class Connection(HttpToolsProtocol):
     _running: RequestResponseCycle | None = None
+    _direct: "Direct | None" = None
+    _is_held = False  # the running request is to go the short way, once its body is here
+    _idle_seconds = 0
     _stall: object = None
     _stalled_seconds = 0
     _head_of: object = None
@@ -39,6 +55,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._direct = getattr(self.app, "direct", None)
         open_files.report_if_none_left()
         if self.server_state not in _swept:
             _swept.add(self.server_state)
@@ -53,11 +70,34 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: ASGI3Application) -> None:
         self._running = cycle
-        cycle.scope[ANSWER] = self._answer  # type: ignore[literal-required]
-        HttpToolsProtocol._start_asgi_task(self, cycle, app)
+        direct, scope = self._direct, cycle.scope
+        if not direct or cycle.waiting_for_100_continue or not direct.takes(scope):  # type: ignore[arg-type]
+            HttpToolsProtocol._start_asgi_task(self, cycle, app)
+        elif cycle.more_body:
+            self._is_held = True
+        else:
+            self._serve_directly()
 
-    def _answer(self, body: bytes) -> bool:
-        """Send a plain 200 in one write, where ASGI takes two. False if this one is not plain."""
+    def on_message_complete(self) -> None:
+        if self._is_held:
+            self._is_held = self.cycle.more_body = False
+            self.cycle.message_event.set()
+            self._serve_directly()
+        else:
+            HttpToolsProtocol.on_message_complete(self)
+
+    def _serve_directly(self) -> None:
+        cycle, direct = self._running, self._direct
+        if not (cycle and direct and direct.serve(self, cycle.scope["path"], cycle.body)):
+            self.answer_by(self.app)
+
+    def answer_by(self, app: Any) -> None:
+        """Leave the running request to an ASGI application."""
+        assert self._running
+        HttpToolsProtocol._start_asgi_task(self, self._running, app)
+
+    def answer_plainly(self, body: bytes) -> bool:
+        """Send a 200 in one write. False if the connection needs more than that."""
         cycle = self._running
         if cycle is None or not cycle.keep_alive or cycle.disconnected or self.flow.write_paused:
             return False
@@ -65,7 +105,10 @@ class Connection(HttpToolsProtocol):
             return False
         self.transport.write(_PLAIN % (*cycle.default_headers[0], len(body), body))
         cycle.response_started = cycle.response_complete = True
-        cycle.on_response()
+        if self.pipeline or self.flow.read_paused:
+            cycle.on_response()
+        else:
+            self.timeout_keep_alive_task, self._idle_seconds = _IDLE, 0
         return True
 
     def data_received(self, data: bytes) -> None:
@@ -113,6 +156,10 @@ class Connection(HttpToolsProtocol):
         self._stall = stall
         if self._stalled_seconds >= STALL_SECONDS:
             self._drop()
+        elif self.timeout_keep_alive_task is _IDLE:
+            self._idle_seconds += 1
+            if self._idle_seconds > self.timeout_keep_alive:
+                self.timeout_keep_alive_handler()
 
     def _awaited(self) -> object:
         """What the client owes, as a value that changes when it pays. None if nothing."""

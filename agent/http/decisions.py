@@ -37,37 +37,53 @@ class AnyBatch(Strict):
     requests: Annotated[list[Any], Field(max_length=MAX_BATCH)]
 
 
-class _Route(Generic[Request]):
+class Route(Generic[Request]):
+    """For one request."""
+
     def __init__(
-        self,
-        model: type[Request],
-        batch_model: type[ChooseBatch | RankBatch | ObserveBatch],
-        serve: Callable[[list[Request]], Awaitable[Sequence[object]]],
+        self, model: type[Request], serve: Callable[[list[Request]], Awaitable[Sequence[object]]]
     ) -> None:
-        self._model = model
-        self._parse = model.__pydantic_validator__.validate_json
-        self._parse_batch = batch_model.__pydantic_validator__.validate_json
-        self._serve = serve
+        self.serve = serve
+        self._model, self._validate = model, model.__pydantic_validator__.validate_json
 
-    async def one(self, body: bytes) -> object:
+    async def __call__(self, body: bytes) -> object:
         try:
-            request = self._parse(body)
+            requests = self.parse(body)
         except ValidationError as error:
-            parse_json(body)  # has the better message, if the JSON is what is wrong
-            raise invalid_request(error.errors(include_input=False)) from None
-        (answer,) = await self._serve([request])
-        return answer
+            return await self._answer_invalid(body, error)
+        return self.answer(await self.serve(requests))
 
-    async def batch(self, body: bytes) -> object:
-        try:
-            requests = self._parse_batch(body).requests
-        except ValidationError:
-            batch = validated(AnyBatch, parse_json(body))
-            if isinstance(batch, ApiError):
-                return batch
-            items = [validated(self._model, item) for item in batch.requests]
-            return results(await serve_the_valid(items, self._serve))
-        return results(await self._serve(requests))
+    def parse(self, body: bytes | bytearray) -> list[Request]:
+        return [self._validate(body)]
+
+    def answer(self, answers: Sequence[object]) -> object:
+        return answers[0]
+
+    async def _answer_invalid(self, body: bytes, error: ValidationError) -> object:
+        parse_json(body)  # has the better message, if the JSON is what is wrong
+        return invalid_request(error.errors(include_input=False))
+
+
+class BatchRoute(Route[Request]):
+    def __init__(
+        self, single: Route[Request], batch: type[ChooseBatch | RankBatch | ObserveBatch]
+    ) -> None:
+        super().__init__(single._model, single.serve)
+        self._validate = batch.__pydantic_validator__.validate_json
+
+    def parse(self, body: bytes | bytearray) -> list[Request]:
+        requests: list[Request] = self._validate(body).requests
+        return requests
+
+    def answer(self, answers: Sequence[object]) -> object:
+        return results(answers)
+
+    async def _answer_invalid(self, body: bytes, error: ValidationError) -> object:
+        batch = validated(AnyBatch, parse_json(body))
+        if isinstance(batch, ApiError):
+            return batch
+        items = [validated(self._model, item) for item in batch.requests]
+        return results(await serve_the_valid(items, self.serve))
 
 
 async def serve_the_valid(
@@ -96,17 +112,16 @@ def validated(model: type[Request], document: object) -> Request | ApiError:
         return invalid_request(error.errors(include_input=False))
 
 
-def hot_routes(dispatcher: Dispatcher) -> dict[str, Handler]:
-    choose = _Route(Choose, ChooseBatch, dispatcher.choose)
-    rank = _Route(Rank, RankBatch, dispatcher.rank)
-    observe = _Route(Observe, ObserveBatch, dispatcher.observe)
+def hot_routes(dispatcher: Dispatcher) -> dict[str, Route[Any]]:
+    choose, rank = Route(Choose, dispatcher.choose), Route(Rank, dispatcher.rank)
+    observe = Route(Observe, dispatcher.observe)
     return {
-        "/choose": choose.one,
-        "/observe": observe.one,
-        "/choose/batch": choose.batch,
-        "/observe/batch": observe.batch,
-        "/rank": rank.one,
-        "/rank/batch": rank.batch,
+        "/choose": choose,
+        "/observe": observe,
+        "/rank": rank,
+        "/choose/batch": BatchRoute(choose, ChooseBatch),
+        "/observe/batch": BatchRoute(observe, ObserveBatch),
+        "/rank/batch": BatchRoute(rank, RankBatch),
     }
 
 

@@ -13,9 +13,10 @@ from agent.decisions.dispatcher import Dispatcher
 from agent.http import ofrep
 from agent.http.access import PREFLIGHT, Access, Headers
 from agent.http.body import MIB, MOST_ARRIVING, parse_json, read_body
-from agent.http.connection import ANSWER
-from agent.http.decisions import hot_routes
+from agent.http.decisions import Handler, hot_routes
+from agent.http.direct import Direct
 from agent.http.keyless import keyless_routes
+from agent.http.limits import MOST_BODY_BYTES
 from agent.http.meter import Meter
 from agent.http.refusals import internal_error
 from agent.model.capacity import Capacity
@@ -40,6 +41,7 @@ class Front:
         self._rest = rest
         self._meter = meter
         self._room = Capacity(MOST_ARRIVING)
+        self.direct = Direct(self._hot, access, meter, partial(self._answer, extra=[]))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,7 +49,7 @@ class Front:
         start = perf_counter()
         method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
         extra: Headers = []
-        handler = None
+        handler: Handler | None = None
         try:
             if origin := headers.get(b"origin"):
                 extra = self._access.cors(origin, method, path, headers)
@@ -59,7 +61,7 @@ class Front:
             handler = routes.get(path) if method == "POST" else None
             if handler is None and path.startswith(ofrep.PREFIX):
                 handler = partial(ofrep.evaluate, self.dispatcher, method, path)
-            limit = MIB if handler else 16 * MIB
+            limit = MIB if handler else MOST_BODY_BYTES
             body = await read_body(receive, headers.get(b"content-length"), limit, self._room)
             if handler is None:
                 return await self._pass_on(scope, body, receive, send, extra)
@@ -70,12 +72,9 @@ class Front:
             return None
         except Exception:
             if handler:  # FastAPI has answered for its own routes
-                await self._answer(send, path, internal_error(), extra, start)
+                await self._answer(send, path, internal_error(), start, extra)
             raise
-        plain = type(answer) is dict and not extra and path in self._hot
-        if plain and ANSWER in scope and scope[ANSWER](to_json(answer)):
-            return self._meter.timed_request(path, 200, perf_counter() - start)
-        return await self._answer(send, path, answer, extra, start)
+        return await self._answer(send, path, answer, start, extra)
 
     async def _pass_on(
         self, scope: Scope, body: bytes, receive: Receive, send: Send, extra: Headers
@@ -104,7 +103,7 @@ class Front:
             gc.collect(1)
 
     def _answer(
-        self, send: Send, path: str, answer: object, extra: Headers, start: float
+        self, send: Send, path: str, answer: object, start: float, extra: Headers
     ) -> Awaitable[None]:
         status = 200
         if isinstance(answer, ApiError):

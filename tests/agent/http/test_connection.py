@@ -15,7 +15,7 @@ import uvloop
 from uvicorn.server import ServerState
 
 from agent.http.body import MIB, read_body
-from agent.http.connection import ANSWER, STALL_SECONDS, Connection, sweep
+from agent.http.connection import STALL_SECONDS, Connection, sweep
 from agent.model.capacity import Capacity
 from tests.processes import AgentProcess, wait_until
 
@@ -142,15 +142,18 @@ def test_sigterm_finishes_what_was_accepted(redis_url):
     ],
 )
 def test_only_a_plain_answer_takes_one_write(version_and_headers, meanwhile, taken):
-    state, results = ServerState(), []
+    state, running, results = ServerState(), [], []
     state.default_headers = [(b"date", b"today")]
     transport = Mock(**{"get_extra_info.return_value": None, "is_closing.return_value": False})
 
     async def app(scope, receive, send):
-        results.append((scope[ANSWER](b"{}"), [c.args[0] for c in transport.write.call_args_list]))
+        (connection,) = running
+        is_taken = connection.answer_plainly(b"{}")
+        results.append((is_taken, [call.args[0] for call in transport.write.call_args_list]))
 
     async def run():
         connection = Connection(uvicorn.Config(app, log_config=None, ws="none"), state, {})
+        running.append(connection)
         connection.connection_made(transport)
         connection.data_received(b"GET / HTTP/%b\r\n\r\n" % version_and_headers)
         meanwhile(connection)
@@ -161,6 +164,35 @@ def test_only_a_plain_answer_takes_one_write(version_and_headers, meanwhile, tak
     uvloop.run(run())
     head = b"HTTP/1.1 200 OK\r\ndate: today\r\ncontent-type: application/json\r\n"
     assert results[0] == (taken, [head + b"content-length: 2\r\n\r\n{}"] if taken else [])
+
+
+def test_a_connection_that_was_answered_plainly_is_closed_once_it_has_been_idle_long_enough():
+    state = ServerState()
+    state.default_headers = [(b"date", b"today")]
+    transport = Mock(**{"get_extra_info.return_value": None, "is_closing.return_value": False})
+    transport.get_write_buffer_size.return_value = 0
+
+    async def app(scope, receive, send):
+        (connection,) = state.connections
+        assert connection.answer_plainly(b"{}")
+
+    async def closes_after(seconds):
+        for _ in range(seconds):
+            sweep(state)
+        return transport.close.called
+
+    async def run():
+        config = uvicorn.Config(app, log_config=None, ws="none", timeout_keep_alive=40)
+        connection = Connection(config, state, {})
+        connection.connection_made(transport)
+        for _ in range(2):  # each request starts the wait again
+            connection.data_received(GET)
+            await until(lambda: not state.tasks)
+            assert not await closes_after(39)
+        assert await closes_after(2)
+        assert not transport.abort.called
+
+    uvloop.run(run())
 
 
 @pytest.fixture(scope="module")
@@ -208,6 +240,17 @@ def test_the_last_request_is_answered_and_the_connection_closed(shop, last):
         status, headers, body = next_answer(answers)
         assert (status, headers["connection"], body["experiment"]) == (200, "close", "b")
         assert answers.read() == b""
+
+
+@pytest.mark.parametrize("cut", [-1, -20, -23, 10])
+def test_a_request_may_come_in_pieces_and_be_followed_by_any_other(shop, cut):
+    invalid = choosing(b"a").replace(b"experiment", b"expariment")
+    with talking_to(shop) as (send, answers):
+        for request, status in ((choosing(b"a"), 200), (invalid, 422), (choosing(b"c"), 404)):
+            send(request[:cut])
+            httpx.get(f"{shop.url}/healthz")  # by its answer, the agent has read the first part
+            send(request[cut:] + invalid + choosing(b"b"))
+            assert [next_answer(answers)[0] for _ in range(3)] == [status, 422, 200]
 
 
 def test_a_client_that_waits_to_send_its_body_keeps_its_connection(shop):

@@ -1,0 +1,73 @@
+"""The short way through a worker, for a small and sound request to a hot route.
+
+It needs no task of its own, and its answer leaves in one write where ASGI takes two. Whatever is
+refused, or comes from a browser, takes the long way through `Front`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+from starlette.types import Receive, Scope, Send
+
+from agent.http.access import Access
+from agent.http.connection import Connection
+from agent.http.decisions import Route
+from agent.http.meter import Meter
+from agent.model.errors import ApiError
+
+MOST_DIGITS = 4  # in the body's length, so that what waits for the rest of it stays small
+
+Respond = Callable[[Send, str, object, float], Awaitable[None]]  # a path, its answer, its start
+
+
+class Direct:
+    def __init__(
+        self, routes: dict[str, Route[Any]], access: Access, meter: Meter, respond: Respond
+    ) -> None:
+        self._routes, self._access, self._meter, self._respond = routes, access, meter, respond
+
+    def takes(self, scope: Scope) -> bool:
+        """As far as its head can tell."""
+        if scope["path"] not in self._routes or scope["method"] != "POST":
+            return False
+        headers = dict(scope["headers"])
+        if b"origin" in headers or not 0 < len(headers.get(b"content-length", b"")) <= MOST_DIGITS:
+            return False
+        try:
+            return self._access.check("POST", scope["path"], scope["http_version"], headers)
+        except ApiError:
+            return False
+
+    def serve(self, connection: Connection, path: str, body: bytearray) -> bool:
+        """False if the body is not wholly valid. Nothing has been done with it then."""
+        start, route = perf_counter(), self._routes[path]
+        try:
+            requests = route.parse(body)
+        except ValidationError:
+            return False
+        answers = asyncio.ensure_future(route.serve(requests))
+        answers.add_done_callback(partial(self._finish, connection, path, start))
+        return True
+
+    def _finish(
+        self,
+        connection: Connection,
+        path: str,
+        start: float,
+        answers: asyncio.Future[Sequence[Any]],
+    ) -> None:
+        if answers.cancelled():  # the worker is stopping
+            return None
+        answer = self._routes[path].answer(answers.result())
+        if type(answer) is dict and connection.answer_plainly(to_json(answer)):
+            return self._meter.timed_request(path, 200, perf_counter() - start)
+
+        def app(_: Scope, __: Receive, send: Send) -> Awaitable[None]:
+            return self._respond(send, path, answer, start)
+
+        return connection.answer_by(app)

@@ -1,28 +1,43 @@
-"""Deadlines for work that nearly always ends at once. A timer for each would cost more than it."""
+"""Deadlines for work that nearly always ends at once. `asyncio.timeout` would cost more than it."""
 
 import asyncio
+import time
+from typing import Any
 
 SOON_SECONDS = 0.05  # far less than any of them allows
 
 
 class Deadlines:
-    """Only what is still running at the next look gets its timer."""
+    """Cancels a task at its deadline. Only one that still runs at the next look gets a timer."""
 
     def __init__(self) -> None:
-        self._unset: dict[asyncio.Timeout, float] = {}
+        self._unset: dict[asyncio.Task[Any], float] = {}
+        self._timers: dict[asyncio.Task[Any], asyncio.TimerHandle] = {}
+        self._cancelled: set[asyncio.Task[Any]] = set()
         self._is_looking = False
 
-    def start(self, timeout: asyncio.Timeout, seconds: float) -> None:
-        loop = asyncio.get_running_loop()
-        self._unset[timeout] = loop.time() + seconds
+    def start(self, task: asyncio.Task[Any], deadline: float) -> None:
+        """On the monotonic clock."""
+        self._unset[task] = deadline
         if not self._is_looking:
             self._is_looking = True
-            loop.call_later(SOON_SECONDS, self._look)
+            task.get_loop().call_later(SOON_SECONDS, self._look)
 
-    def end(self, timeout: asyncio.Timeout) -> None:
-        self._unset.pop(timeout, None)
+    def has_passed(self, task: asyncio.Task[Any]) -> bool:
+        """Whether the task was cancelled for its deadline alone. If so, it may go on."""
+        return task in self._cancelled and task.uncancel() == 0
+
+    def end(self, task: asyncio.Task[Any]) -> None:
+        if self._unset.pop(task, None) is None:
+            self._timers.pop(task).cancel()
+            self._cancelled.discard(task)
 
     def _look(self) -> None:
-        for timeout, deadline in self._unset.items():
-            timeout.reschedule(deadline)
+        for task, deadline in self._unset.items():
+            wait = deadline - time.monotonic()
+            self._timers[task] = task.get_loop().call_later(wait, self._cancel, task)
         self._unset, self._is_looking = {}, False
+
+    def _cancel(self, task: asyncio.Task[Any]) -> None:
+        self._cancelled.add(task)
+        task.cancel()

@@ -98,15 +98,14 @@ class GroupCommit(Generic[Request, Answer]):
 
     async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
         was_healthy, self._outage = self._outage is None, None
-        seconds = self._link.patience - waited
+        seconds, task = self._link.patience - waited, self._worker
+        assert task
+        self._deadlines.start(task, time.monotonic() + seconds)
         try:
-            async with asyncio.Timeout(None) as timeout:
-                self._deadlines.start(timeout, seconds)
-                try:
-                    return await self._commit(group, seconds)
-                finally:
-                    self._deadlines.end(timeout)
-        except TimeoutError:
+            return await self._commit(group, seconds)
+        except (asyncio.CancelledError, TimeoutError) as stop:
+            if not (isinstance(stop, TimeoutError) or self._deadlines.has_passed(task)):
+                raise
             outage = self._link.timed_out()
             if was_healthy and waited > self._link.patience / 2:
                 # The queue had more of its time than Redis did.
@@ -120,3 +119,5 @@ class GroupCommit(Generic[Request, Answer]):
         except Exception:
             log.exception("A group of requests failed")
             return [ApiError("internal_error", "the agent failed; see its log")] * len(group)
+        finally:
+            self._deadlines.end(task)

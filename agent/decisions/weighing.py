@@ -6,6 +6,7 @@ as over three hundred. So views wait, and when a choose needs one, all that are 
 
 import numpy as np
 
+from agent.model.counts import COUNTS, table
 from agent.model.rewards.binary import BinaryRewards
 from agent.model.view import UNLIMITED, View
 from policies.evidence import pending
@@ -19,8 +20,8 @@ class Weigher:
 
     def expect(self, view: View) -> None:
         """A choose may need it later."""
-        if (kind := view.experiment.kind) and not view.is_weighed:
-            views = self._waiting.setdefault(kind, {})
+        if (arms := view.experiment.plain_arms) and not view.is_weighed:
+            views = self._waiting.setdefault(arms, {})
             views[view.experiment.name] = view
             if len(views) == MOST:
                 self.weigh(view)
@@ -28,14 +29,16 @@ class Weigher:
     def weigh(self, view: View) -> None:
         """If it has too few like it, it is left to weigh itself."""
         experiment = view.experiment
-        alike = self._waiting.get(experiment.kind, {})
+        alike = self._waiting.get(experiment.plain_arms, {})
         if alike.get(experiment.name) is not view:
             return
-        views = list(self._waiting.pop(experiment.kind).values())
+        views = list(self._waiting.pop(experiment.plain_arms).values())
         if len(views) < FEWEST:
             return
         assert isinstance(experiment.rewards, BinaryRewards)
-        counts = np.array([each.counts for each in views]).swapaxes(0, 1)
+        arms, width = len(experiment.arms), len(COUNTS)
+        packed = b"".join([each.snapshot.counts.ljust(8 * arms * width, b"\0") for each in views])
+        counts = table(packed, len(views), arms * width).reshape(-1, arms, width).swapaxes(0, 1)
         evidence, backlog = experiment.rewards.side_by_side(view.snapshot, counts)
         chances = experiment.steering.policy.probabilities(evidence)
         steered = [

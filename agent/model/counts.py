@@ -1,5 +1,8 @@
 """Each arm's counts, as Redis packs them."""
 
+import operator
+import struct
+
 import numpy as np
 
 from agent.model.errors import damaged
@@ -24,12 +27,21 @@ def departed_counts(packed: bytes) -> Ints:
     return table(packed, 1, len(COUNTS)).ravel()
 
 
-def checked_counts(name: str, packed: bytes, arms: int, issued: int, departed: bytes) -> Ints:
-    """A row for each arm, in the order of COUNTS. Lost counts must not pass for true ones."""
-    if len(packed) <= 8 * arms * len(COUNTS):
-        counts = table(packed, arms, len(COUNTS))
-        rows = counts.tolist()  # for a few arms, plain lists take a third of numpy's time
-        possible = all(min(row) >= 0 and 2 * row[0] >= sum(row) for row in rows)
-        if possible and sum([row[0] for row in rows]) + int.from_bytes(departed[:8]) == issued:
-            return counts
+def checked_totals(name: str, packed: bytes, arms: int, issued: int, departed: bytes) -> list[int]:
+    """Each of COUNTS over these arms. Lost counts must not pass for true ones."""
+    width = len(COUNTS)
+    if len(packed) <= 8 * arms * width:
+        # For a few arms, this takes a fraction of numpy's time.
+        flat = struct.unpack(f">{arms * width}q", packed.ljust(8 * arms * width, b"\0"))
+        columns = flat[0::5], flat[1::5], flat[2::5], flat[3::5], flat[4::5]
+        totals, ended = list(map(sum, columns)), map(sum, zip(*columns[1:], strict=True))
+        possible = min(flat, default=0) >= 0 and all(map(operator.ge, columns[0], ended))
+        if possible and totals[0] + int.from_bytes(departed[:8]) == issued:
+            return totals
     raise damaged(name, "its counts are missing or do not add up")
+
+
+def checked_counts(name: str, packed: bytes, arms: int, issued: int, departed: bytes) -> Ints:
+    """A row for each arm, in the order of COUNTS."""
+    checked_totals(name, packed, arms, issued, departed)
+    return table(packed, arms, len(COUNTS))

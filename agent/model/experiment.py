@@ -8,7 +8,7 @@ from agent.model.context.features import Features
 from agent.model.errors import ApiError
 from agent.model.guardrails import Measure
 from agent.model.record import Record
-from agent.model.rewards import REWARD_MODELS
+from agent.model.rewards import REWARD_MODELS, binary
 from agent.model.roster import Seating
 from agent.model.ticket import seat_of
 from policies.rules.random import Random
@@ -38,7 +38,8 @@ class Experiment:
         self.features = Features(settings.context) if settings.context else None
         self.rewards = REWARD_MODELS[settings.reward_model](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
-        self.kind = self._kind()
+        self.plain_arms = self._plain_arms()
+        self.glance = binary.glance if self.plain_arms else None
 
     def _steering(self) -> Steering:
         settings, retrial = self.settings, self.record.course.retrial
@@ -54,13 +55,13 @@ class Experiment:
             retrial[0] if retrial and not isinstance(policy, Random) else None,
         )
 
-    def _kind(self) -> int | None:
+    def _plain_arms(self) -> int | None:
         """The number of its arms, if it can be weighed along with others that have as many."""
         settings, steering, arms = self.settings, self.steering, self.arms
         is_plain = (
             settings.reward_model == "binary"
-            and steering.policy.name
-            == "auto"  # most others take as long side by side, or are quick
+            # Most other policies take as long side by side, or are quick.
+            and steering.policy.name == "auto"
             and settings.seed is None
             and 1 < len(self.served) == len(arms) <= FEW_ARMS
             and not (settings.reads_clock or settings.context or settings.acts)

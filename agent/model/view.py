@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from agent.model.counts import checked_counts, departed_counts
+from agent.model.counts import COUNTS, checked_totals, departed_counts, table
 from agent.model.experiment import Experiment
 from agent.model.rewards.base import Reading
-from agent.model.rewards.binary import glance
 from agent.model.snapshot import Guard, Snapshot
 from policies.arrays import Floats, Ints
 from policies.evidence import pending
@@ -28,23 +27,23 @@ class View:
     def __init__(self, experiment: Experiment, snapshot: Snapshot) -> None:
         self.experiment = experiment
         self.snapshot = snapshot
-        self.counts = checked_counts(
-            experiment.name,
-            snapshot.counts,
-            len(experiment.arms),
-            snapshot.issued,
-            snapshot.departed,
-        )
+        arms, departed = len(experiment.arms), snapshot.departed
+        totals = checked_totals(experiment.name, snapshot.counts, arms, snapshot.issued, departed)
         self.lasts = UNLIMITED  # decisions, until they change the propensities asked for so far
         self._propensities: dict[tuple[int, ...], Propensities] = {}
         self._rankers: dict[tuple[int, ...], Ranker] = {}
-        if experiment.kind:  # it may never have to be read
-            trials, self.by_failures, self.spare_buckets = *glance(self.counts), b""
+        if experiment.glance:  # it may never have to be read
+            trials, self.by_failures, self.spare_buckets = *experiment.glance(totals), b""
         else:
             trials = sum(self.evidence.trials.tolist())
             self.by_failures = self.reading.by_failures
             self.spare_buckets = self.reading.spare_buckets
         self.guard = self._guard(trials)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """A row for each arm, in the order of COUNTS."""
+        return table(self.snapshot.counts, len(self.experiment.arms), len(COUNTS))
 
     @cached_property
     def reading(self) -> Reading:

@@ -48,7 +48,9 @@ def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     script.write_text(script.read_text().replace(guard, guard + added))
     # The agent would itself refuse such counts as damaged, before the check could read them.
     counts = copy / "model/counts.py"
-    unchecked = "checked_counts = lambda _, packed, arms, *__: table(packed, arms, 5)"
+    unchecked = (
+        "checked_totals = lambda _, packed, arms, *__: table(packed, arms, 5).sum(0).tolist()"
+    )
     counts.write_text(f"{counts.read_text()}\n{unchecked}\nis_possible = lambda _: True\n")
 
     env = {"PYTHONPATH": str(tmp_path)}

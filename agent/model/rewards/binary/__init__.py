@@ -73,14 +73,14 @@ class BinaryRewards:
 
     def read(self, snapshot: Snapshot, counts: Ints) -> Reading:
         sums = self._ripened(snapshot, counts)
-        by_failures = not sums.waiting and glance(counts)[1]
+        by_failures = not sums.waiting and _mostly_successes(list(map(sum, counts.T.tolist())))
         backlog = self._backlog(counts, sums)
         evidence = self._evidence(counts, sums.successes, sums.failures, sums.fading, backlog)
         shown = sum(sums.shown.tolist())
         return Reading(evidence, shown, sums.fading, sums.waiting, sums.spare, by_failures, backlog)
 
     def side_by_side(self, snapshot: Snapshot, counts: Ints) -> tuple[Evidence, Backlog | None]:
-        """Of experiments of one `Experiment.kind`. `counts` is [arms, experiments, 5]."""
+        """Of experiments with equal `plain_arms`. `counts` is [arms, experiments, 5]."""
         sums = self._ripened(snapshot, counts)
         backlog = self._backlog(counts, sums)
         return self._evidence(counts, sums.successes, sums.failures, None, backlog), backlog
@@ -131,9 +131,8 @@ class BinaryRewards:
         return Evidence(successes, failures, counts.T[0].astype(float), *self._priors, awaited)
 
 
-def glance(counts: Ints) -> tuple[int, bool]:
+def glance(totals: list[int]) -> tuple[int, bool]:
     """The trials and a reading's `by_failures`, where the evidence is the counts alone."""
-    totals = list(map(sum, counts.T.tolist()))
     return totals[1] + totals[2], _mostly_successes(totals)
 
 

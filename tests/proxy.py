@@ -6,6 +6,8 @@ import socket
 import socketserver
 import threading
 
+LONE_DONE = b"\r\n\x01"  # how lone.lua's reply starts when it has written
+
 
 class Proxy(socketserver.ThreadingTCPServer):
     """`with Proxy(port) as proxy` forwards `proxy.port` to `port`, both on 127.0.0.1.

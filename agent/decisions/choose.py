@@ -21,7 +21,8 @@ from agent.model.experiment import Experiment
 from agent.model.ticket import STAMP, Pick
 from agent.model.view import View
 from agent.schemas.decisions import Choose
-from agent.store.experiment import ExperimentStore, Issue
+from agent.store.experiment import ExperimentStore
+from agent.store.groups import Issue
 
 LEASE_POLL_SECONDS = 0.002
 DEAR_TO_REDRAW = 10_000  # arms weighed for a group: far more work than a call to the store

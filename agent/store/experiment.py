@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -16,7 +16,9 @@ from agent.model.snapshot import Guard, Snapshot
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.store import formats, search
+from agent.store.groups import Issue, Settlement
 from agent.store.keys import shard_of
+from agent.store.lone import UNFIT, UNUSUAL, Lone, in_full
 from agent.store.overview import Overview, read_record
 from agent.store.queues import Queue, Queues
 from agent.store.redis.link import BadData, Link
@@ -26,33 +28,6 @@ from agent.store.scripts import Scripts
 log = logging.getLogger("banditd")
 
 MOST_REMEMBERED = 20_000  # experiments, in one worker
-
-
-class Issue(NamedTuple):
-    """A group of decisions to commit. choose.lua explains each field."""
-
-    nonce: bytes
-    fresh: int
-    turn: bytes
-    stream: bytes
-    cohort: int
-    bodies: bytes
-    claims: bytes
-    unit_ids: bytes
-    spare_buckets: bytes
-    limited: int = 0
-
-
-class Settlement(NamedTuple):
-    """A group of reports to commit. observe.lua explains each field."""
-
-    reports: bytes
-    claims: bytes
-    details: bytes
-    by_failures: int
-    unmatched: int
-    ambiguous: int
-    doubtful: int = 0
 
 
 class News(NamedTuple):
@@ -86,9 +61,8 @@ class LogPage(NamedTuple):
     oldest: int  # the first that the cap has left
     end: int  # one past the newest
     start: int  # that of `rows[0]`
-    rows: list[
-        bytes
-    ]  # a ticket, an `Outcome`, OPEN even past the window, any total, context, label
+    # Each is a ticket, an `Outcome` (OPEN even past the window), and any total, context and label.
+    rows: list[bytes]
     names: Sequence[bytes] = ()  # once arms have been removed: for each row of one, its name
 
 
@@ -109,36 +83,39 @@ class ExperimentStore:
         self._key, self._scripts, self._remembered = key, scripts, remembered
         self._queues, self._shard = queues, shard_of(name)
         self._clock_offset = 0.0
+        self._lone: Lone | None = None  # if the view's settings allow that script
 
     def now(self) -> int:
         """Our best guess at the store's clock, in milliseconds."""
         return int(time.monotonic() * 1000 + self._clock_offset)
 
-    async def choose(self, view: View, issue: Issue, *of_context: Argument) -> Reply:
-        return await self._write(view, "choose", *issue, *of_context)
+    def choose(self, view: View, issue: Issue, *of_context: Argument) -> Awaitable[Reply]:
+        packed = self._lone and view is self.view and self._lone.choose(view.guard, issue)
+        return self._write(view, "choose", (*issue, *of_context), packed or None)
 
-    async def learn(self, view: View, *arguments: Argument) -> Reply:
-        return await self._run_with(view, "learn", *arguments)
+    def learn(self, view: View, *arguments: Argument) -> Awaitable[Reply]:
+        return self._run_with(view, "learn", *arguments)
 
-    async def observe(self, view: View, settlement: Settlement) -> Reply:
-        return await self._write(view, "observe", *settlement)
+    def observe(self, view: View, settlement: Settlement) -> Awaitable[Reply]:
+        packed = self._lone and view is self.view and self._lone.observe(view.guard, settlement)
+        return self._write(view, "observe", settlement, packed or None)
 
-    async def observe_amounts(
+    def observe_amounts(
         self, view: View, reports: bytes, claims: bytes, unmatched: int, doubtful: int
-    ) -> Reply:
-        return await self._write(view, "observe_amounts", reports, claims, unmatched, doubtful)
+    ) -> Awaitable[Reply]:
+        return self._write(view, "observe_amounts", (reports, claims, unmatched, doubtful))
 
-    async def observe_harms(
+    def observe_harms(
         self, view: View, reports: bytes, claims: bytes, measure: Measure
-    ) -> Reply:
+    ) -> Awaitable[Reply]:
         about = measure.id, measure.steps.cap, repr(measure.tolerance)
-        return await self._write(view, "observe_harms", reports, claims, *about)
+        return self._write(view, "observe_harms", (reports, claims, *about))
 
-    async def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Reply:
-        return await self._run_with(view, "recall", digests, int(choosing), dominant)
+    def recall(self, view: View, digests: bytes, choosing: bool, dominant: int) -> Awaitable[Reply]:
+        return self._run_with(view, "recall", digests, int(choosing), dominant)
 
-    async def hand_over(self, view: View, pairs: bytes, unit_ids: bytes) -> Reply:
-        return await self._run_with(view, "hand_over", pairs, unit_ids)
+    def hand_over(self, view: View, pairs: bytes, unit_ids: bytes) -> Awaitable[Reply]:
+        return self._run_with(view, "hand_over", pairs, unit_ids)
 
     async def read(self) -> View:
         return (await self._run_with(self.view, "read")).view
@@ -250,15 +227,30 @@ class ExperimentStore:
         for queue in queues:
             self._queues.touched[queue].add(self._shard)
 
-    async def _write(self, view: View, script: str, *arguments: Argument) -> Reply:
-        """Run a script that may put the experiment on the watcher's agenda."""
-        reply = await self._run_with(view, script, *arguments)
+    async def _write(
+        self, view: View, script: str, arguments: Sequence[Argument], lone: bytes | None = None
+    ) -> Reply:
+        """Run a script that may put the experiment on the watcher's agenda.
+
+        `lone` is the same call for lone.lua, which is tried first.
+        """
+        short = (await self.run("lone", lone))[0] if lone else UNUSUAL
+        if short == UNFIT:
+            self._lone = None
+        if short in (UNUSUAL, UNFIT):
+            reply = await self.run(script, *view.guard, *arguments)
+        else:
+            reply = in_full(short, view.snapshot.revision, is_choose=script == "choose")
         self._queues.touched["urgent" if view.experiment.acts else "due"].add(self._shard)
-        return reply
+        return self._taken_in(view, reply)
 
     async def _run_with(self, view: View | None, script: str, *arguments: Argument) -> Reply:
-        """Run a script that is guarded by a view, and learn from what it sends back."""
-        reply = await self.run(script, *(view.guard if view else Guard()), *arguments)
+        """Run a script that is guarded by a view."""
+        guard = view.guard if view else Guard()
+        return self._taken_in(view, await self.run(script, *guard, *arguments))
+
+    def _taken_in(self, view: View | None, reply: list[Any]) -> Reply:
+        """Learn from what a guarded script has sent back."""
         if len(reply) > 1:
             self._clock_offset = reply[1] - time.monotonic() * 1000
         if len(reply) > 3:
@@ -283,6 +275,9 @@ class ExperimentStore:
             if len(self._remembered) >= MOST_REMEMBERED:
                 del self._remembered[next(iter(self._remembered))]
             self._remembered[self.name] = self
+        if self.view is None or self.view.snapshot.revision != revision:
+            # fakeredis's Lua has no `struct`.
+            self._lone = None if self.link.in_memory else Lone.of(experiment.record)
         self.view = view
         return view
 

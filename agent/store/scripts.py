@@ -18,11 +18,11 @@ from agent.store.redis.link import Script, Source
 
 # Their answers promise that something is stored. A restore's last step checks those before it.
 WRITES = frozenset(
-    {"choose", "observe", "observe_amounts", "observe_harms", "recall", "hand_over"}
+    {"choose", "observe", "lone", "observe_amounts", "observe_harms", "recall", "hand_over"}
     | {"save", "announce", "delete", "erase", "publish", "probe"}
 )
 
-JOINED = frozenset({"choose", "observe", "observe_amounts", "recall"})
+JOINED = frozenset({"choose", "observe", "lone", "observe_amounts", "recall"})
 SHARED = "-- Shared by the experiments of one call."
 
 _USUALLY_LOADED = 16  # modules, for which the table starts with room
@@ -48,7 +48,7 @@ _JOINABLE = """local ALL_KEYS, ALL, KEYS, ARGV = KEYS, ARGV, KEYS, ARGV
 if ALL[1] ~= '*' then return main() end
 local function next_call()
   for i, name in ipairs(unshared) do loaded[name], unshared[i] = nil, nil end
-  if loaded.experiment then loaded.experiment.open() end
+  %s
   return main()
 end
 local replies, at = {}, 2
@@ -61,6 +61,7 @@ for i, key in ipairs(ALL_KEYS) do
   replies[i] = reply
 end
 return replies"""
+_TURN_TO_NEXT = "if loaded.experiment then loaded.experiment.open() end"
 # WAIT covers only what its own connection wrote. A resend that finds its work done writes nothing,
 # so this adds a write that the replicas can only confirm after all that came before it.
 _CONFIRMABLE = """local reply = (function() %s
@@ -98,7 +99,8 @@ class Scripts(dict[str, Script]):
     def __missing__(self, name: str) -> Script:
         text = _file("agent.store", f"lua/{name}.lua")
         if name in JOINED:
-            text = _JOINABLE % self.assemble(f"local function main()\n{text}\nend")
+            turn = "" if name == "lone" else _TURN_TO_NEXT  # it seldom needs the whole state
+            text = _JOINABLE % (self.assemble(f"local function main()\n{text}\nend"), turn)
         else:
             text = self.assemble(text)
         confirmable = _source(_CONFIRMABLE % text) if name in WRITES else None

@@ -10,6 +10,7 @@ from agent.store.redis.link import PAUSES
 from agent.store.scripts import SCRIPTS
 from tests.chaos.clients import PROMISED_SECONDS
 from tests.clusters import ask, info
+from tests.proxy import LONE_DONE
 
 
 def kill_worker(stage):
@@ -99,6 +100,7 @@ def drop_replies(stage):
     for script in ("choose", "observe", "observe_amounts", "observe_harms"):
         for times in (1, 3 * len(PAUSES)):
             dropped += _drop(stage, stage.store_proxy, _sha(stage, script), b"\r\nok\r\n", times)
+    dropped += _drop(stage, stage.store_proxy, _sha(stage, "lone"), LONE_DONE, 1)
     return f"{dropped} replies to applied writes were dropped"
 
 

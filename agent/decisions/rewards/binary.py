@@ -21,7 +21,8 @@ from agent.model.roster import REMOVED
 from agent.model.ticket import Outcome
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
-from agent.store.experiment import ExperimentStore, Reply, Settlement
+from agent.store.experiment import ExperimentStore, Reply
+from agent.store.groups import Settlement
 
 OPEN = int(Outcome.OPEN)  # an enum's member is slow to look up
 HARMED = 6  # which lib/harms/keys.lua gives a cancel that comes after a harm

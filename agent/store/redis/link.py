@@ -99,10 +99,10 @@ class Link:
                     reply = await pipe.send(
                         b"EVAL", source.text, *keys, *arguments, confirm=confirm
                     )
-            if isinstance(reply, list):
+            if isinstance(reply, (list, bytes)):
                 if self._outages.open:
                     self._outages.answered(source.sha)
-                return reply
+                return reply if isinstance(reply, list) else [reply]
             if isinstance(reply, exceptions.ResponseError) and _BAD_DATA.search(str(reply)):
                 raise BadData(reply)
             if pause is None or not isinstance(reply, PASSING):

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from agent.store.scripts import SHARED
+from agent.store.scripts import SHARED, _module
 from tests.agent.rig import body, outcome, report
 
 KINDS = {
@@ -47,22 +47,23 @@ def test_experiments_of_every_kind_come_out_as_they_do_alone(redis_rig):
     assert [rig.totals(name)["decisions"] for name in names["1"]] == [5] * len(KINDS)
 
 
-def test_they_share_a_call_and_one_that_fails_fails_alone(redis_rig):
+@pytest.mark.parametrize(("settings", "calls"), [({"holdout": 0.1}, 1), ({}, 2)], ids=str)
+def test_they_share_a_call_and_one_that_fails_fails_alone(redis_rig, settings, calls):
+    """Plain ones go to lone.lua, which leaves the deleted one to a second call."""
     rig, names = redis_rig, [f"e{number}" for number in range(8)]
     for name in names:
-        rig.create(name)
+        rig.create(name, **settings)
+    rig.advance(1)
     made = send(rig, "choose", [{"experiment": name} for name in names])
     rig.observe(rig.choose("e0"))
+    rig.observe_many(rig.choose_many(2, "e0"))  # so that each script is loaded
     rig.redis.set(rig.keys("*:e3:log")[0], "of another type")
     rig.worker().delete("/experiments/e5")
     before = scripts_run(rig)
     statuses = list(map(outcome, send(rig, "observe", list(map(report, made)))))
-    assert scripts_run(rig) == before + 1
+    assert scripts_run(rig) == before + calls
     failed = {3: "experiment_damaged", 5: "unknown_decision"}
     assert statuses == [failed.get(number, "recorded") for number in range(8)]
-
-
-MODULES = {path.name: path.read_text() for path in files("agent").rglob("*.lua")}
 
 
 @pytest.mark.parametrize(
@@ -75,4 +76,4 @@ def test_a_shared_module_keeps_nothing_of_one_experiment(path):
         code = line.partition("--")[0]
         assert not re.search(r"ARGV|KEYS|\.base|\.state_key|state[.[]", code), line
         for name in re.findall(r"require\('(.*?)'\)", code):
-            assert SHARED in MODULES.get(f"{name}.lua", ""), line
+            assert SHARED in _module(name), line

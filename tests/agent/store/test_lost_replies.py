@@ -6,7 +6,7 @@ import pytest
 
 from agent.store.scripts import SCRIPTS
 from tests.agent.rig import NAME, body, refusal, report
-from tests.proxy import Proxy
+from tests.proxy import LONE_DONE, Proxy
 
 ALWAYS = 1000
 
@@ -20,8 +20,8 @@ def proxy(redis_url):
 @pytest.fixture
 def unlucky(proxy, redis_rig):
     """A worker behind the proxy. Scripts are loaded, so that each call names its hash."""
-    for script in (SCRIPTS["save"], SCRIPTS["choose"], SCRIPTS["observe"], SCRIPTS["delete"]):
-        redis_rig.redis.script_load(script.plain.text)
+    for name in ("save", "choose", "observe", "lone", "delete"):
+        redis_rig.redis.script_load(SCRIPTS[name].plain.text)
     return redis_rig.worker(redis_url=f"redis://127.0.0.1:{proxy.port}/0")
 
 
@@ -39,12 +39,22 @@ def test_create_does_not_collide_with_itself(unlucky, proxy):
 def test_each_choose_counts_once(unlucky, proxy, settings):
     unlucky.create(**settings)
     decisions = []
-    for count in (1, 1, 7, 100):
+    for count in (1, 2, 7, 100):
         lose(proxy, SCRIPTS["choose"])
         decisions += unlucky.choose_many(count)
     assert proxy.dropped == 8
-    assert unlucky.observe_many(decisions) == ["recorded"] * 109
-    assert unlucky.totals() == {"decisions": 109, "successes": 109}
+    assert unlucky.observe_many(decisions) == ["recorded"] * 110
+    assert unlucky.totals() == {"decisions": 110, "successes": 110}
+
+
+def test_a_lone_choose_and_a_lone_observe_count_once(unlucky, proxy):
+    unlucky.create()
+    decisions = [unlucky.choose()]
+    proxy.drop(SCRIPTS["lone"].plain.sha, LONE_DONE, ALWAYS)
+    decisions += [unlucky.choose(), unlucky.choose()]
+    assert [unlucky.observe(each)["status"] for each in decisions] == ["duplicate"] * 3
+    assert proxy.dropped == 5
+    assert unlucky.totals() == {"decisions": 3, "successes": 3}
 
 
 def test_a_seeded_stream_neither_skips_nor_repeats(redis_rig, unlucky, proxy):
@@ -87,7 +97,7 @@ def test_delete_still_succeeds(redis_rig, unlucky, proxy):
 
 
 def test_when_no_reply_ever_comes_the_request_was_applied_once(unlucky, proxy):
-    unlucky.create()
+    unlucky.create(holdout=0.1)  # which lone.lua does not serve
     decision = unlucky.choose()
     lose(proxy, SCRIPTS["choose"], ALWAYS)
     assert refusal(unlucky.post("/choose", {"experiment": NAME})) == (503, "store_unavailable")

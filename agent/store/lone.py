@@ -1,0 +1,62 @@
+"""Which calls lone.lua can take, and its argument for each.
+
+The argument is a byte for the kind of call, the guard, the settings that the script needs, and then
+the decision. lib/lone/ unpacks the same layout.
+"""
+
+import struct
+from typing import Any
+
+from agent.model.record import Record
+from agent.model.snapshot import Guard
+from agent.model.ticket import ARM_MASK, BODY, STAMP, TICKET_SIZE, Outcome
+from agent.store import formats
+from agent.store.groups import Issue, Settlement
+
+# A plain experiment has no other rule, so a new feature takes the general scripts until it is here.
+PLAIN_RULES = {"incarnation", "window", "span", "sticky", "active_arms", "log_size", "history_size"}
+_CHOOSE = struct.Struct("<B16s5d3dBd12s20s")
+_OBSERVE = struct.Struct("<B16s5d4dB31s")
+_REPLY = struct.Struct("<Bddd")  # 0 if the view was stale; the time; the settled and the issued
+_WAS_OPEN = bytes([Outcome.OPEN])
+_NO_SUMS: list[list[bytes]] = [[], []]
+UNUSUAL, UNFIT = b"unusual", b"unfit"
+
+
+class Lone:
+    """For one revision of a plain experiment."""
+
+    def __init__(self, record: Record) -> None:
+        self._rules = record.span_ms, record.settings.log_size, record.history_points
+        self._window = 1000 * record.settings.window_seconds
+
+    @staticmethod
+    def of(record: Record) -> "Lone | None":
+        rules = {name for name, value in formats.rules(record).items() if value != ""}
+        return Lone(record) if rules <= PLAIN_RULES and record.settings.seed is None else None
+
+    def choose(self, guard: Guard, issue: Issue) -> bytes | None:
+        body = issue.bodies
+        if len(body) != BODY.size or issue.claims or issue.turn:
+            return None
+        if body[4:6] == b"\0\0" or body[6] > ARM_MASK >> 8:  # it starts its lane, or it has flags
+            return None
+        return _CHOOSE.pack(1, *guard, *self._rules, issue.fresh, issue.cohort, issue.nonce, body)
+
+    def observe(self, guard: Guard, settlement: Settlement) -> bytes | None:
+        report, claims, details, by_failures, *signs = settlement
+        if len(report) != TICKET_SIZE + 1 or claims or details or any(signs):
+            return None
+        return _OBSERVE.pack(2, *guard, *self._rules, self._window, by_failures, report)
+
+
+def in_full(reply: bytes, revision: bytes, *, is_choose: bool) -> list[Any]:
+    """What choose.lua or observe.lua would have answered."""
+    is_done, now, settled, issued = map(int, _REPLY.unpack_from(reply))
+    result = STAMP.pack(now.to_bytes(6), (issued - 1) % 2**32) if is_choose else _WAS_OPEN
+    full = [b"ok", now, result] if is_done else [b"stale", now, b""]
+    if len(reply) > _REPLY.size:
+        counts_at = _REPLY.size + 1 + reply[_REPLY.size]
+        turn = reply[_REPLY.size + 1 : counts_at]
+        full.append([revision, b"", reply[counts_at:], settled, turn, b"", issued, _NO_SUMS])
+    return full

@@ -1,0 +1,46 @@
+-- The part of lone.lua that stands in for choose.lua.
+-- Shared by the experiments of one call.
+
+local common = require('lone/common')
+local now = require('clock').now
+
+local call, format, sub = redis.call, string.format, string.sub
+local POINT_STEP, COUNTS_WIDTH, BODY, OWN = 64, 5, 20, 58 -- OWN is where the call's guard ends
+
+return function(key, packed)
+  local span, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
+    struct.unpack('<dddBdc12>I4I2I2', packed, OWN)
+  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, sealed = unpack(call(
+    'HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'lease', 'sealed'))
+  if sealed then return 'unfit' end
+  position, settled = tonumber(position), tonumber(settled)
+  local is_usual = position and settled and not lease and cohort == math.floor(now / span)
+  if not (is_usual and common.may_serve(sub(packed, 2, 17), stored_format, revision, next_close)) then return 'unusual' end
+
+  local base, cohort_text, lane_text, seat_text = sub(key, 1, -6), format('%d', cohort), format('%d', lane), format('%d', seat)
+  local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, 'lane:' .. lane_text
+  local bits = base .. 'lane:' .. cohort_text .. ':' .. lane_text
+  local receipt, open = unpack(call('HMGET', cohort_key, receipt_field, seat_text))
+  -- A resend finds its number taken too.
+  if not receipt or call('STRLEN', bits) * 2 > number or sub(receipt, 1, #nonce) == nonce then return 'unusual' end
+  if fresh == 0 and not common.is_current(packed, settled, settled_at, position) then
+    return common.reply(0, settled, position, base, call('HGET', key, 'turn'))
+  end
+
+  local stamp, issued = struct.pack('>I6I4', now, position % 2 ^ 32), position + 1
+  open = format('%d', (open or 0) + 1)
+  call('SETRANGE', bits, format('%d', number / 2), '\16')
+  call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
+  if now >= tonumber(next_point or 0) then common.mark_history(key, base, most_points) end
+  call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')
+  call('HSET', key, 'turn', nonce, 'issued', format('%d', issued))
+  if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then
+    call('LTRIM', base .. 'log', format('%d', -log_size), '-1')
+  end
+  if issued % POINT_STEP == 0 then
+    common.reopen()
+    require('recent').issued(issued / POINT_STEP - 1, issued / POINT_STEP, 1)
+  end
+  common.mark_agenda(base)
+  return common.reply(1, settled, issued, not common.is_current(packed, settled, settled_at, issued) and base, nonce)
+end

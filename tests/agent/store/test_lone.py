@@ -1,0 +1,150 @@
+"""lone.lua is held to the general scripts: from the same store, both must leave the same store."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from agent.store.experiment import ExperimentStore
+from agent.store.lone import UNFIT, UNUSUAL, Lone, in_full
+from agent.store.scripts import SHARED, Scripts
+from tests.agent.rig import NAME, OneServer, Rig, outcome, report
+from tests.processes import RedisProcess
+
+# The time stands still, so that two runs can be compared. No key expires, as it is far ahead.
+CLOCK, START = "now", 4_000_000_000_000
+STOPPED_CLOCK = f"""{SHARED}
+return {{ now = redis.call('GET', '{CLOCK}') + 0, for_expiry = function(moment) return moment end }}
+"""
+# What each key holds and whether it expires.
+READ_ALL = """
+local found, reads = {}, { string = { 'GET' }, hash = { 'HGETALL' }, list = { 'LRANGE', 0, -1 } }
+reads.zset = { 'ZRANGE', 0, -1, 'WITHSCORES' }
+for _, key in ipairs(redis.call('KEYS', '*')) do
+  local read = reads[redis.call('TYPE', key).ok]
+  local value = redis.call(read[1], key, unpack(read, 2))
+  found[#found + 1] = { key, read[1], value, redis.call('PTTL', key) > 0 }
+end
+return found"""
+COPY_ALL = """
+redis.call('SELECT', ARGV[2]) redis.call('FLUSHDB') redis.call('SELECT', ARGV[1])
+for _, key in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', key, key, 'DB', ARGV[2]) end"""
+
+
+@pytest.fixture(scope="module")
+def own_redis():
+    with RedisProcess() as store:
+        yield store.url
+
+
+@pytest.fixture
+def rig(own_redis):
+    with Rig(OneServer(own_redis)) as rig:
+        rig.redis.flushall()
+        rig.redis.set(CLOCK, START)
+        rig.scripts = rig.store._scripts = Scripts()
+        rig.scripts.use_clock(STOPPED_CLOCK)
+        rig.advance = lambda seconds: rig.redis.incrby(CLOCK, round(1000 * seconds))
+        yield rig
+
+
+def contents(redis):
+    return {
+        key: (dict(zip(value[::2], value[1::2], strict=True)) if how == b"HGETALL" else value, goes)
+        for key, how, value, goes in redis.eval(READ_ALL, 0)
+    }
+
+
+@pytest.fixture
+def replies(rig, monkeypatch):
+    """Every call that lone.lua takes is run both ways. This counts what it said."""
+    said, write = Counter(), ExperimentStore._write
+
+    async def both_ways(stored, view, script, arguments, lone=None):
+        if lone:
+            rig.redis.eval(COPY_ALL, 0, 0, 1)
+            expected = contents(rig.redis)
+            (short,) = await stored.run("lone", lone)
+            left = contents(rig.redis)
+            rig.redis.eval(COPY_ALL, 0, 1, 0)
+            if short not in (UNUSUAL, UNFIT):
+                full = in_full(short, view.snapshot.revision, is_choose=script == "choose")
+                general = await stored.run(script, *view.guard, *arguments)
+                assert full == general
+                short, expected = full[0], contents(rig.redis)
+                rig.redis.eval(COPY_ALL, 0, 1, 0)
+            assert left == expected
+            said[script, short.decode()] += 1
+        return await write(stored, view, script, arguments, lone)
+
+    monkeypatch.setattr(ExperimentStore, "_write", both_ways)
+    return said
+
+
+@pytest.mark.parametrize(
+    ("rate", "settings"),
+    [
+        (0.3, {"log_size": 20, "history_size": 4, "window_seconds": 3000}),
+        (0.85, {"log_size": 0, "policy": "thompson"}),
+    ],
+    ids=["short log and history", "mostly successes"],
+)
+def test_it_leaves_and_answers_what_the_general_scripts_would(rig, replies, rate, settings):
+    chance, waiting = random.Random(1), []
+    rig.create(arms="abc", **settings)
+    workers = [rig, rig.worker()]
+    for step in range(270):
+        worker = chance.choice(workers)
+        rig.advance(chance.choices([0, 0.3, 2, 70, 4000], [5, 10, 5, 1, step > 250])[0])
+        if step in (100, 200):  # enough are open for the end of a silence to be noted
+            waiting += worker.choose_many(12)
+            rig.advance(100)
+        if step == 205:  # the verdict's stage ends while some are open
+            rig.update(arms=[{"name": "c", "active": False}])
+        if len(waiting) < chance.choice([1, 1, 14]):
+            waiting.append(worker.choose())
+        else:
+            decision = chance.choice(waiting)
+            if chance.random() < 0.95:
+                waiting.remove(decision)
+            reward = None if chance.random() < 0.05 else int(chance.random() < rate)
+            answer = worker.post("/observe", report(decision, reward))
+            assert answer.status_code < 500  # which a failed comparison would be
+        if step % 50 == 0:
+            rig.redis.delete(*rig.keys("*:due") or ["none"])
+
+    assert min(replies["choose", "ok"], replies["observe", "ok"]) > 64
+    assert replies["choose", "stale"] > 10
+    assert replies["observe", "unusual"] > 5
+
+
+def test_it_is_given_up_once_units_have_been_used(rig, replies):
+    rig.create()
+    decisions = [rig.choose(unit=f"visitor {number}") for number in range(3)]
+    assert [outcome(rig.observe(each)) for each in decisions] == ["recorded"] * 3
+    assert replies == {("observe", "unfit"): 1}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"seed": 1},
+        {"holdout": 0.1},
+        {"feedback": "successes_only"},
+        {"half_life_seconds": 600},
+        {"delete_after_idle_seconds": 100_000},
+        {"reward_type": "amount", "reward_cap": 5},
+        {"context": {"country": "category"}},
+        {"positions": 2},
+        {"control": "a"},
+        {"log_units": True},
+    ],
+    ids=lambda settings: next(iter(settings)),
+)
+def test_it_is_only_for_plain_experiments(rig, settings):
+    def is_for(name, **chosen):
+        rig.create(name, **chosen)
+        return bool(Lone.of(rig.run(rig.store.experiment(name).read()).experiment.record))
+
+    assert is_for(NAME)
+    assert not is_for("other", **settings)

@@ -9,7 +9,7 @@ from policies.context.newcomers import RECENT, newcomers_among
 from policies.context.pairs import cells_for
 from policies.context.sample import keys_of
 from policies.context.state import WINDOW, State
-from policies.context.sums import LEVEL, POSITION, TRIALS, Sums
+from policies.context.sums import LEVEL, POSITION, REWARDS, TRIALS, Sums
 from policies.context.table import starts
 from policies.context.tuning import tune
 
@@ -20,6 +20,7 @@ FIRST, GROWTH, STEP, LATE_GROWTH, LATE_STEP = 4, 0.15, 2048, 0.03, 32768
 SOONEST, FADED = 16, 0.5
 LARGE, SLOWEST = 5e7, 8.0  # arms × columns³, past which reviews are up to so many times rarer
 YOUNG = 256  # values, up to which a feature's columns follow every change
+MOST_EARLY = 0.1  # successes that are ahead of their trials, for each trial
 
 
 def next_review(state: State, present: Bools, levels: Floats) -> int | None:
@@ -74,7 +75,25 @@ def review(state: State) -> None:
     state.newcomers = newcomers_among(
         state.newcomers, state.columns, design, outcomes[recent, TRIALS], ever
     )
-    weight = state.sums.fading(state.level)
-    state.tuning = tune(state.tuning, state.columns, state.newcomers, state.sums, weight)
+    sums = _in_step(state, table, outcomes) if whole else state.sums
+    state.tuning = tune(
+        state.tuning, state.columns, state.newcomers, sums, sums.fading(state.level)
+    )
     state.reviewed, state.reviewed_level = state.count, state.level
     state.reviewed_arms, state.seen[1] = len(state.sums.squares), state.seen[0]
+
+
+def _in_step(state: State, table: Floats, outcomes: Floats) -> Sums:
+    """The sums of all these lessons, less the successes that are ahead of their trials, if many.
+
+    Such a success seems to be free of noise, so every feature would seem to matter. A few are
+    left in, since they make up for the trials whose successes are still to come.
+    """
+    tried = outcomes[outcomes[:, TRIALS] > 0.0, POSITION]
+    is_early = (outcomes[:, REWARDS] != 0.0) & ~np.isin(outcomes[:, POSITION], tried)
+    if is_early.sum() <= MOST_EARLY * len(tried):
+        return state.sums
+    sums, outcomes = Sums.empty(state.columns.count), outcomes.copy()
+    outcomes[is_early, REWARDS:] = 0.0
+    sums.add(state.columns.encode(table), outcomes)
+    return sums

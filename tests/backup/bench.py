@@ -37,7 +37,6 @@ PERSONAL = {  # named "personal"
     "feedback": "successes_only",
     "half_life_seconds": 7 * DAY,
     "seed": 5,
-    "min_share": 0.4,  # so that what it learns does not hang on its first draws
 }
 RANKED = {  # named "ranked"
     "positions": 2,

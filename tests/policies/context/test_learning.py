@@ -270,3 +270,25 @@ def test_overall_is_what_an_arm_would_earn_from_everyone(generator):
     won = generator.random(4000) < flipped(side)[np.arange(4000), arms]
     model = taught([CATEGORY], lessons([texts(side)], arms, won)).fit([CATEGORY], 2)
     np.testing.assert_allclose(model.overall().mean, [[0.4, 0.4]], atol=0.05)
+
+
+def test_successes_that_come_before_their_trials_do_not_pass_for_effects(generator):
+    """As when a batch is answered at once, and its silence comes to count only afterwards."""
+    features, covered = [CATEGORY, NUMBER, Feature("vector", 2)], []
+    for _ in range(5):
+        side, batches = generator.random(240) < 0.5, []
+        contexts = [texts(side), generator.normal(size=240), generator.normal(size=(240, 2))]
+        rates = flipped(side, 0.1, 0.8)
+        shown = np.where(np.arange(240) < 120, generator.integers(2, size=240), side)
+        won = generator.random(240) < rates[np.arange(240), shown]
+        for batch in np.split(np.arange(240), 2):
+            for rows, reward in (batch[won[batch]], 1.0), (batch, 0.0):
+                theirs = [texts(side[rows]), contexts[1][rows], contexts[2][rows]]
+                apart = lessons(theirs, shown[rows], reward, trials=1.0 - reward)
+                batches.append(replace(apart, positions=rows))
+        model = taught(features, *batches).fit(features, 2)
+        low, high = model.predict(contexts).interval()
+        covered.append(((low <= rates) & (rates <= high)).mean())
+        bare = model.predict([texts([False, True]), np.full(2, np.nan), np.full((2, 2), np.nan)])
+        assert (RULES["auto"](bare, np.ones((2, 2), dtype=bool)).diagonal() > 0.99).all()
+    assert np.mean(covered) > 0.9

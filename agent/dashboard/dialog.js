@@ -66,5 +66,5 @@ export function showForRanking(form, isRanking) {
 /** Tells the form of an edit that was made with a button. */
 export const edited = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
 
-export const percent = (share) => Number((share * 100).toPrecision(12));
+export const toPercent = (share) => Number((share * 100).toPrecision(12));
 export const fromPercent = (field) => Number((field.valueAsNumber / 100).toPrecision(12));

@@ -11,7 +11,7 @@ import { measureOf } from "./measure.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
-const FOLD = { first: CHARTED, noun: "arm" };
+const FOLDED = { first: CHARTED, noun: "arm" };
 
 // For each type of feature: its field, and how to read what was typed there.
 const FIELDS = {
@@ -108,7 +108,7 @@ function draw() {
   };
   write($("#expected"), `Estimated ${noun}`);
   $("#explained").hidden = false;
-  showFolded($("#explained-rows"), $("#more-explained"), answer.arms, FOLD,
+  showFolded($("#explained-rows"), $("#more-explained"), answer.arms, FOLDED,
     (shown) => reconcile($("#explained-rows"), shown, ({ name }) => name, createRow, update));
 }
 

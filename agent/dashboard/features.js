@@ -8,7 +8,7 @@ import { measureOf } from "./measure.js";
 import { activeArms } from "./state.js";
 import { failuresMissing } from "./warnings.js";
 
-const FOLD = { first: 8, noun: "feature" };
+const FOLDED = { first: 8, noun: "feature" };
 
 /** By gain: between arms that are close, a feature can change the best one often and earn little. */
 export const byWorth = (state) => featuresOf(state).sort((a, b) => b.gain - a.gain);
@@ -20,7 +20,7 @@ export function showFeatures(state) {
     write(row.cells[1], known ? chance(importance) : NONE);
     write(row.cells[2], known ? worth(gain) : NONE);
   };
-  showFolded($("#feature-rows"), $("#more-features"), byWorth(state), FOLD,
+  showFolded($("#feature-rows"), $("#more-features"), byWorth(state), FOLDED,
     (shown) => reconcile($("#feature-rows"), shown, ({ name }) => name, createRow, update));
 }
 

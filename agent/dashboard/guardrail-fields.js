@@ -1,6 +1,6 @@
 // The rows in which a form sets guardrails.
 
-import { edited, fromPercent, percent } from "./dialog.js";
+import { edited, fromPercent, toPercent } from "./dialog.js";
 import { $ } from "./dom.js";
 import { quoted } from "./format.js";
 
@@ -35,7 +35,7 @@ export function guardrailRows(form) {
 function addRow(list, add, guardrail) {
   const row = list.appendChild($("#guardrail-row").content.firstElementChild.cloneNode(true));
   const [name, cap, tolerance] = row.querySelectorAll("input");
-  if (guardrail) [name.defaultValue, cap.value, tolerance.value] = [guardrail.name, guardrail.cap, percent(guardrail.tolerance)];
+  if (guardrail) [name.defaultValue, cap.value, tolerance.value] = [guardrail.name, guardrail.cap, toPercent(guardrail.tolerance)];
   add.hidden = list.children.length >= MOST;
   $("button", row).onclick = () => {
     row.remove();

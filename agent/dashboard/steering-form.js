@@ -3,7 +3,7 @@
 import { Attempt } from "./attempt.js";
 import { changeDialog } from "./change-dialog.js";
 import { courseSettings, EVEN_POLICIES, isDeciding, showCourseFields, startCourseFields } from "./course-fields.js";
-import { fromPercent, percent, showField, showForRanking } from "./dialog.js";
+import { fromPercent, showField, showForRanking, toPercent } from "./dialog.js";
 import { differ } from "./differences.js";
 import { $, toast, write } from "./dom.js";
 import { suggestion } from "./exploration.js";
@@ -99,7 +99,7 @@ function catchUp(state) {
 }
 
 function fillShares(values) {
-  for (const name of SHARES) fields[name].value = percent(values[name]);
+  for (const name of SHARES) fields[name].value = toPercent(values[name]);
 }
 
 const inTheWay = () => (isDeciding(form) ? NOT_FOR_DECIDING.filter(({ isSet }) => isSet(opened)) : []);

@@ -86,9 +86,8 @@ def warnings(
             if settings.arms
             else "Every arm has expired or been removed, so each choose is refused. Add an arm."
         )
-    reports, traffic = reports_for(settings), timeline.traffic
-    found.update(reports.warnings(view, timeline, traffic))
-    found.update(_about_rewards(view, timeline, traffic))
+    reports = reports_for(settings)
+    found.update(_about_reporting(view, timeline))
     for sign, (level, code, message) in SIGNS.items():
         if recent.signs[sign] >= level:
             found[code] = message.format(window=settings.window_seconds)
@@ -129,6 +128,15 @@ def warnings(
             f"{what} depends on the clock, so the seed cannot make the arms repeat."
         )
     return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
+
+
+def is_misreported(view: View, timeline: Timeline) -> bool:
+    return not MISREPORTED.isdisjoint(_about_reporting(view, timeline))
+
+
+def _about_reporting(view: View, timeline: Timeline) -> dict[str, str]:
+    found = dict(reports_for(view.experiment.settings).warnings(view, timeline, timeline.traffic))
+    return found | dict(_about_rewards(view, timeline, timeline.traffic))
 
 
 def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator[tuple[str, str]]:

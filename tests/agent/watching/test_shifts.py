@@ -124,3 +124,13 @@ def test_an_overdue_upload_is_no_shift(redis_rig):
     rig.watch()
     assert codes(rig.state()) == ["rewards_stopped"]
     assert actions(rig) == []
+
+
+def test_no_rival_is_tried_on_rewards_that_are_known_to_be_misreported(redis_rig):
+    visitors = settled(redis_rig, on_shift="forget", policy="random")
+    for _ in range(3):
+        visitors.come(1000, {"a": 1.0, "b": 1.0})
+        redis_rig.advance(60)
+    redis_rig.watch()
+    assert codes(redis_rig.state()) == ["all_successes"]
+    assert actions(redis_rig) == []

@@ -27,14 +27,8 @@ from benchmarks.serving.turns import Load, miscounts
 from tests.upgrade.release import ReleaseUnavailable, fetch
 
 MOST_GROWTH_MB = 2.0
-UNRELEASED = (
-    "baseline",
-    "ceiling",
-    "amounts",
-    "context",
-    "top",
-    "decide",
-)  # how such loads' names start
+# How the names start of the loads that the last release cannot take.
+UNRELEASED = ("baseline", "ceiling", "amounts", "context", "top", "decide")
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -103,9 +97,8 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         load.beside = partial(onlookers, load.server, "auto1")
         return load
 
-    loads: dict[
-        str, Callable[[], Load]
-    ] = {  # in the order of their turns, with those that are compared close together
+    # In the order of their turns, with those that are compared close together.
+    loads: dict[str, Callable[[], Load]] = {
         "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline": baseline,
         "thompson": lambda: Load(made(banditd, "", "thompson", policy="thompson"), "thompson"),

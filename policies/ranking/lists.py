@@ -15,7 +15,6 @@ from policies.ranking import swaps, weights
 from policies.ranking.exposure import Exposure
 
 POLICIES = ("auto", "thompson", "random")
-MAX_POSITIONS = 20
 
 _FLOOR = 1e-200  # keeps every propensity above 0
 _LEAST_LEFT = 0.25  # of a row's weight, at which drawing again beats adding the row up again

@@ -1,6 +1,7 @@
 """Choose: draw from the worker's view, number the decisions, and let the store accept them."""
 
 import asyncio
+import itertools
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -34,6 +35,7 @@ class Chooser:
         self._lane = Lane(cohort=-1)
         self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
+        self._calls = itertools.count()  # with that, a nonce that no other call has
 
     async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Answer]:
         stored, deadline = self._stored, time.monotonic() + seconds
@@ -98,7 +100,7 @@ class Chooser:
                     continue
             bodies = self._number(experiment, draft.sampler.picks)
             issue = Issue(
-                self._worker + os.urandom(6),
+                self._worker + next(self._calls).to_bytes(6),
                 int(fresh),
                 draft.sampler.turn,
                 draft.sampler.stream,

@@ -56,11 +56,7 @@ class Draft:
 
     def finish(self) -> None:
         served, requests = self._experiment.served, self._requests
-        is_plain = not (
-            self._holdings
-            or any(each.eligible or each.context or each.wants_list for each in requests)
-        )
-        if served and is_plain:
+        if served and not self._holdings and _ask_for_any_arm(requests):
             self.sampler.draw(served, len(requests))
             self.answers += range(len(requests))
         else:
@@ -110,3 +106,10 @@ class Draft:
             self.claims.append(holding.claim(index))
             self.units[index] = holding.digest
         return index
+
+
+def _ask_for_any_arm(requests: list[Choose]) -> bool:
+    for each in requests:  # noqa: SIM110, since a generator costs more than a lone request's check
+        if each.eligible or each.context or each.wants_list:
+            return False
+    return True

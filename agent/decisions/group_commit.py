@@ -53,14 +53,15 @@ class GroupCommit(Generic[Request, Answer]):
         self._worker: asyncio.Task[None] | None = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
-        future: asyncio.Future[Sequence[Answer | ApiError]] = asyncio.Future()
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[Sequence[Answer | ApiError]] = loop.create_future()
         if self._room.take(len(requests), self._held):
             self._held += len(requests)
             self._waiting.append((requests, future, time.monotonic()))
         else:
             future.set_result([ApiError("overloaded", FULL)] * len(requests))
         if self._worker is None:
-            self._worker = asyncio.create_task(self._drain())
+            self._worker = loop.create_task(self._drain())
         return future
 
     async def _drain(self) -> None:
@@ -71,8 +72,9 @@ class GroupCommit(Generic[Request, Answer]):
                 if waited > self._link.patience * QUEUEING_SHARE:
                     self._shed_oldest()
                     continue
-                group: list[Request] = []
-                callers = []
+                group, future, _ = waiting.popleft()
+                callers = [(future, 0, len(group))]
+                group = group.copy() if waiting else group
                 while waiting and len(group) + len(waiting[0][0]) <= MAX_BATCH:
                     requests, future, _ = waiting.popleft()
                     callers.append((future, len(group), len(group) + len(requests)))

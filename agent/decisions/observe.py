@@ -1,6 +1,7 @@
 """Observe: find each request's decision, and let the store count it at most once."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from agent.decisions.finished import ignoring
 from agent.decisions.harms import HarmMatcher, no_such_guardrail
@@ -14,6 +15,8 @@ from agent.model.errors import ApiError
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore
 
+_GUARDRAIL_OF = attrgetter("guardrail")
+
 
 async def observe(
     stored: ExperimentStore,
@@ -23,7 +26,7 @@ async def observe(
     _seconds: float,
 ) -> Sequence[Observation | ApiError]:
     try:
-        if any(each.guardrail for each in requests):
+        if any(map(_GUARDRAIL_OF, requests)):
             return await _with_harms(stored, followers, requests)
         answers = await _settle(stored, followers, requests)
         if stored.view:
@@ -77,7 +80,7 @@ async def _settle(
         else:
             return [no_such_guardrail(experiment, each) for each in requests]
         matches = list(map(matcher.match, requests))
-        claims = b"".join([holding.claim() for holding in holdings.values()])
+        claims = b"".join(map(Holding.claim, holdings.values()))
         # Even with nothing to settle: only the store knows if the refusals used old settings.
         status, result, view = await matcher.commit(stored, view, claims)
         if status == b"ok":

@@ -32,6 +32,8 @@ def rounds(settings: Settings, requests: list[Choose]) -> int:
     """How many times the arms may have to be weighed."""
     if settings.seed is not None:
         return len(requests)
+    if len(requests) == 1:
+        return 2 if requests[0].eligible else 1
     lists = len(requests) // LISTS_IN_A_ROUND if settings.positions else 0
     return 1 + lists + sum([1 for request in requests if request.eligible])
 

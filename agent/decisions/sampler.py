@@ -82,8 +82,7 @@ class Sampler:
     def draw_by(self, propensities: list[float], arms: tuple[int, ...]) -> None:
         """One draw among `arms`, by propensities for all the arms that the view did not give."""
         experiment, generator = self._view.experiment, self._generator
-        cumulative = list(accumulate(propensities))
-        arm = bisect(cumulative, generator.random() * cumulative[-1])
+        arm = _drawn(generator, propensities)
         flags = RESTRICTED if experiment.restricts(arms) else 0
         if holdout := experiment.steering.holdout_among(arms):
             share = 1 / len(arms) if experiment.control is None else arm == experiment.control
@@ -106,15 +105,16 @@ class Sampler:
             for _ in range(count):
                 self._sample(propensities, 1)
             return
+        elif count == 1:
+            positions = [_drawn(generator, propensities.values)]
         else:
             positions = generator.choices(
                 range(len(propensities.arms)), propensities.values, k=count
             )
-        smallest = min(propensities.values)
-        known = {
-            position: self._pick(propensities, position, smallest) for position in set(positions)
-        }
-        picks = [known[position] for position in positions]
+        smallest, known = min(propensities.values), {}
+        for position in set(positions):
+            known[position] = self._pick(propensities, position, smallest)
+        picks = list(map(known.__getitem__, positions))
         if propensities.holdout:
             picks = [
                 pick._replace(flags=pick.flags | HOLDOUT)
@@ -149,3 +149,9 @@ class Sampler:
             * shown[control]
             / (values[position] * shown[arms[position]])
         )
+
+
+def _drawn(generator: random.Random, chances: list[float]) -> int:
+    """One index, just as `generator.choices` would draw it."""
+    cumulative = list(accumulate(chances))
+    return bisect(cumulative, generator.random() * cumulative[-1], 0, len(chances) - 1)

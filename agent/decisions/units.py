@@ -37,7 +37,8 @@ class Dominance:
     def see(self, chooses: int, units: list[str]) -> int:
         """At the end of each sample, the chooses of such a unit in it. Otherwise 0."""
         self._chooses += chooses
-        self._units.extend(map(hash, units))  # ids can be long, and a worker has many experiments
+        if units:  # ids can be long, and a worker has many experiments
+            self._units.extend(map(hash, units))
         if self._chooses < SAMPLE:
             return 0
         most = max(Counter(self._units).values(), default=0)

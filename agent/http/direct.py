@@ -50,7 +50,9 @@ class Direct:
             requests = route.parse(body)
         except ValidationError:
             return False
-        answers = asyncio.ensure_future(route.serve(requests))
+        answers = route.serve(requests)
+        if not isinstance(answers, asyncio.Future):  # a batch over several experiments
+            answers = asyncio.ensure_future(answers)
         answers.add_done_callback(partial(self._finish, connection, path, start))
         return True
 

@@ -17,7 +17,7 @@ from agent.store.groups import Issue, Settlement
 PLAIN_RULES = {"incarnation", "window", "span", "sticky", "active_arms", "log_size", "history_size"}
 _CHOOSE = struct.Struct("<B16s5d3dBd12s20s")
 _OBSERVE = struct.Struct("<B16s5d4dB31s")
-_REPLY = struct.Struct("<Bddd")  # 0 if the view was stale; the time; the settled and the issued
+_REPLY = struct.Struct("<Bqqq")  # 0 if the view was stale; the time; the settled and the issued
 _WAS_OPEN = bytes([Outcome.OPEN])
 _NO_SUMS: list[list[bytes]] = [[], []]
 UNUSUAL, UNFIT = b"unusual", b"unfit"
@@ -44,15 +44,22 @@ class Lone:
         return _CHOOSE.pack(1, *guard, *self._rules, issue.fresh, issue.cohort, issue.nonce, body)
 
     def observe(self, guard: Guard, settlement: Settlement) -> bytes | None:
-        report, claims, details, by_failures, *signs = settlement
-        if len(report) != TICKET_SIZE + 1 or claims or details or any(signs):
+        report, claims, details, by_failures, unmatched, ambiguous, doubtful = settlement
+        if (
+            len(report) != TICKET_SIZE + 1
+            or claims
+            or details
+            or unmatched
+            or ambiguous
+            or doubtful
+        ):
             return None
         return _OBSERVE.pack(2, *guard, *self._rules, self._window, by_failures, report)
 
 
 def in_full(reply: bytes, revision: bytes, *, is_choose: bool) -> list[Any]:
     """What choose.lua or observe.lua would have answered."""
-    is_done, now, settled, issued = map(int, _REPLY.unpack_from(reply))
+    is_done, now, settled, issued = _REPLY.unpack_from(reply)
     result = STAMP.pack(now.to_bytes(6), (issued - 1) % 2**32) if is_choose else _WAS_OPEN
     full = [b"ok", now, result] if is_done else [b"stale", now, b""]
     if len(reply) > _REPLY.size:

@@ -19,6 +19,7 @@ from agent.store.redis.topology import Moving, Topology
 PATIENCE_SECONDS = 1.7  # leaves time to answer 503 within 2 s
 PATIENCE_IN_MEMORY = 60.0  # this store may be slow, but it cannot be away
 PAUSES = (0.0, 0.0, 0.02, 0.1, 0.2)  # between attempts
+_THEN_GIVE_UP = (*PAUSES, None)
 # Any other refusal is final. A script that failed halfway would pass for a duplicate if resent.
 PASSING = (
     OSError,
@@ -83,7 +84,7 @@ class Link:
         topology = self._topology
         source = (self._confirms and script.confirmable) or script.plain
         confirm = source is not script.plain
-        for pause in (*PAUSES, None):
+        for pause in _THEN_GIVE_UP:
             reply: Any = None if topology.located else await topology.locate()
             if reply is None:
                 # Scripts use keys that they do not declare. While a slot moves, Redis refuses a

@@ -28,7 +28,7 @@ end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
 function common.reply(is_done, settled, issued, base, turn)
-  local head = struct.pack('<Bddd', is_done, now, settled, issued)
+  local head = struct.pack('<Bi8i8i8', is_done, now, settled, issued)
   if not base then return head end
   if call('STRLEN', base .. 'record') == 0 then return require('presence').NO_RECORD end
   return head .. string.char(#turn) .. turn .. (call('GET', base .. 'counts') or '')

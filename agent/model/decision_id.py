@@ -42,7 +42,7 @@ def experiment_of(decision_id: str) -> str | None:
     return _checked_name(name) if len(token) >= _SHORTEST_TOKEN else None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16_384)
 def _checked_name(name: str) -> str | None:
     return name if _NAME.fullmatch(name) else None
 

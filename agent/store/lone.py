@@ -15,7 +15,7 @@ from agent.store.groups import Issue, Settlement
 
 # A plain experiment has no other rule, so a new feature takes the general scripts until it is here.
 PLAIN_RULES = {"incarnation", "window", "span", "sticky", "active_arms", "log_size", "history_size"}
-_CHOOSE = struct.Struct("<B16s5d3dBd12s20s")
+_CHOOSE = struct.Struct("<B16s5d4dBd12s20s")
 _OBSERVE = struct.Struct("<B16s5d4dB31s")
 _REPLY = struct.Struct("<Bqqq")  # 0 if the view was stale; the time; the settled and the issued
 _WAS_OPEN = bytes([Outcome.OPEN])
@@ -27,8 +27,9 @@ class Lone:
     """For one revision of a plain experiment."""
 
     def __init__(self, record: Record) -> None:
-        self._rules = record.span_ms, record.settings.log_size, record.history_points
-        self._window = 1000 * record.settings.window_seconds
+        settings = record.settings
+        window = 1000 * settings.window_seconds
+        self._rules = record.span_ms, window, settings.log_size, record.history_points
 
     @staticmethod
     def of(record: Record) -> "Lone | None":
@@ -39,7 +40,7 @@ class Lone:
         body = issue.bodies
         if len(body) != BODY.size or issue.claims or issue.turn:
             return None
-        if body[4:6] == b"\0\0" or body[6] > ARM_MASK >> 8:  # it starts its lane, or it has flags
+        if body[6] > ARM_MASK >> 8:  # its seat has flags
             return None
         return _CHOOSE.pack(1, *guard, *self._rules, issue.fresh, issue.cohort, issue.nonce, body)
 
@@ -54,7 +55,7 @@ class Lone:
             or doubtful
         ):
             return None
-        return _OBSERVE.pack(2, *guard, *self._rules, self._window, by_failures, report)
+        return _OBSERVE.pack(2, *guard, *self._rules, by_failures, report)
 
 
 def in_full(reply: bytes, revision: bytes, *, is_choose: bool) -> list[Any]:

@@ -16,14 +16,16 @@ CLOCK, START = "now", 4_000_000_000_000
 STOPPED_CLOCK = f"""{SHARED}
 return {{ now = redis.call('GET', '{CLOCK}') + 0, for_expiry = function(moment) return moment end }}
 """
-# What each key holds and whether it expires.
+# What each key holds and when it expires.
 READ_ALL = """
 local found, reads = {}, { string = { 'GET' }, hash = { 'HGETALL' }, list = { 'LRANGE', 0, -1 } }
 reads.zset = { 'ZRANGE', 0, -1, 'WITHSCORES' }
 for _, key in ipairs(redis.call('KEYS', '*')) do
   local read = reads[redis.call('TYPE', key).ok]
   local value = redis.call(read[1], key, unpack(read, 2))
-  found[#found + 1] = { key, read[1], value, redis.call('PTTL', key) > 0 }
+  local ends = redis.call('PEXPIRETIME', key)
+  if string.find(key, ':due$') then ends = ends > 0 end -- which alone goes by the real clock
+  found[#found + 1] = { key, read[1], value, ends }
 end
 return found"""
 COPY_ALL = """

@@ -39,21 +39,20 @@ def test_create_does_not_collide_with_itself(unlucky, proxy):
 def test_each_choose_counts_once(unlucky, proxy, settings):
     unlucky.create(**settings)
     decisions = []
-    for count in (1, 2, 7, 100):
+    for count in (2, 3, 7, 100):
         lose(proxy, SCRIPTS["choose"])
         decisions += unlucky.choose_many(count)
     assert proxy.dropped == 8
-    assert unlucky.observe_many(decisions) == ["recorded"] * 110
-    assert unlucky.totals() == {"decisions": 110, "successes": 110}
+    assert unlucky.observe_many(decisions) == ["recorded"] * 112
+    assert unlucky.totals() == {"decisions": 112, "successes": 112}
 
 
 def test_a_lone_choose_and_a_lone_observe_count_once(unlucky, proxy):
     unlucky.create()
-    decisions = [unlucky.choose()]
     proxy.drop(SCRIPTS["lone"].plain.sha, LONE_DONE, ALWAYS)
-    decisions += [unlucky.choose(), unlucky.choose()]
+    decisions = [unlucky.choose() for _ in range(3)]
     assert [unlucky.observe(each)["status"] for each in decisions] == ["duplicate"] * 3
-    assert proxy.dropped == 5
+    assert proxy.dropped == 6
     assert unlucky.totals() == {"decisions": 3, "successes": 3}
 
 

@@ -2,14 +2,14 @@
 -- Shared by the experiments of one call.
 
 local common = require('lone/common')
-local now = require('clock').now
+local clock = require('clock')
 
-local call, format, sub = redis.call, string.format, string.sub
+local now, call, format, sub = clock.now, redis.call, string.format, string.sub
 local POINT_STEP, COUNTS_WIDTH, BODY, OWN = 64, 5, 20, 58 -- OWN is where the call's guard ends
 
 return function(key, packed)
-  local span, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
-    struct.unpack('<dddBdc12>I4I2I2', packed, OWN)
+  local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
+    struct.unpack('<ddddBdc12>I4I2I2', packed, OWN)
   local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, sealed = unpack(call(
     'HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'lease', 'sealed'))
   if sealed then return 'unfit' end
@@ -21,8 +21,7 @@ return function(key, packed)
   local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, 'lane:' .. lane_text
   local bits = base .. 'lane:' .. cohort_text .. ':' .. lane_text
   local receipt, open = unpack(call('HMGET', cohort_key, receipt_field, seat_text))
-  -- A resend finds its number taken too.
-  if not receipt or call('STRLEN', bits) * 2 > number or sub(receipt, 1, #nonce) == nonce then return 'unusual' end
+  if receipt and (sub(receipt, 1, #nonce) == nonce or call('STRLEN', bits) * 2 > number) then return 'unusual' end
   if fresh == 0 and not common.is_current(packed, settled, settled_at, position) then
     return common.reply(0, settled, position, base, call('HGET', key, 'turn'))
   end
@@ -30,6 +29,12 @@ return function(key, packed)
   local stamp, issued = struct.pack('>I6I4', now, position % 2 ^ 32), position + 1
   open = format('%d', (open or 0) + 1)
   call('SETRANGE', bits, format('%d', number / 2), '\16')
+  if not receipt then
+    local closes = (cohort + 1) * span + window
+    call('PEXPIREAT', bits, format('%d', clock.for_expiry(closes + 1000)))
+    call('ZADD', base .. 'cohorts', cohort_text, cohort_text)
+    call('HSETNX', key, 'next_close', format('%d', closes))
+  end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
   if now >= tonumber(next_point or 0) then common.mark_history(key, base, most_points) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')

@@ -16,7 +16,7 @@ function common.reopen() require('experiment').open() end
 -- Whether `presence.open` and `view.may_serve` would both let a script go on.
 function common.may_serve(known_revision, stored_format, revision, next_close)
   return revision == known_revision and (tonumber(stored_format) or math.huge) <= NEWEST
-    and (tonumber(next_close) or 0) > now
+    and (not next_close or (tonumber(next_close) or 0) > now)
 end
 
 -- As `view.is_current`. Its limits follow the revision in the call.

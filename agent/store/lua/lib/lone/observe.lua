@@ -15,7 +15,7 @@ local function has_failures(key, base)
 end
 
 return function(key, packed)
-  local span, log_size, most_points, window, by_failures, time, position, lane, number, kind, weight, _, outcome =
+  local span, window, log_size, most_points, by_failures, time, position, lane, number, kind, weight, _, outcome =
     struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, OWN)
   local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, stage_began, next_free, lift, sealed =
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',

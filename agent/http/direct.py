@@ -5,6 +5,7 @@ refused, or comes from a browser, takes the long way through `Front`.
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from time import perf_counter
@@ -18,7 +19,10 @@ from agent.http.access import Access
 from agent.http.connection import Connection
 from agent.http.decisions import Route
 from agent.http.meter import Meter
+from agent.http.refusals import internal_error
 from agent.model.errors import ApiError
+
+log = logging.getLogger("banditd")
 
 MOST_DIGITS = 4  # in the body's length, so that what waits for the rest of it stays small
 
@@ -47,10 +51,12 @@ class Direct:
         """False if the body is not wholly valid. Nothing has been done with it then."""
         start, route = perf_counter(), self._routes[path]
         try:
-            requests = route.parse(body)
+            answers = route.serve(route.parse(body))
         except ValidationError:
             return False
-        answers = route.serve(requests)
+        except Exception:  # which the parser, our caller, would blame on the client
+            self._answer_by_asgi(connection, path, start, _logged_failure())
+            return True
         if not isinstance(answers, asyncio.Future):  # a batch over several experiments
             answers = asyncio.ensure_future(answers)
         answers.add_done_callback(partial(self._finish, connection, path, start))
@@ -65,11 +71,24 @@ class Direct:
     ) -> None:
         if answers.cancelled():  # the worker is stopping
             return None
-        answer = self._routes[path].answer(answers.result())
-        if type(answer) is dict and connection.answer_plainly(to_json(answer)):
+        try:
+            answer = self._routes[path].answer(answers.result())
+            body = to_json(answer) if type(answer) is dict else None
+        except Exception:  # nothing else would answer, or close the connection
+            answer, body = _logged_failure(), None
+        if body and connection.answer_plainly(body):
             return self._meter.timed_request(path, 200, perf_counter() - start)
+        return self._answer_by_asgi(connection, path, start, answer)
 
+    def _answer_by_asgi(
+        self, connection: Connection, path: str, start: float, answer: object
+    ) -> None:
         def app(_: Scope, __: Receive, send: Send) -> Awaitable[None]:
             return self._respond(send, path, answer, start)
 
-        return connection.answer_by(app)
+        connection.answer_by(app)
+
+
+def _logged_failure() -> ApiError:
+    log.exception("A request failed")
+    return internal_error()

@@ -16,6 +16,7 @@ from uvicorn.server import ServerState
 
 from agent.http.body import MIB, read_body
 from agent.http.connection import STALL_SECONDS, Connection, sweep
+from agent.http.front import Front
 from agent.model.capacity import Capacity
 from tests.processes import AgentProcess, wait_until
 
@@ -280,3 +281,29 @@ def test_an_offer_to_upgrade_is_declined_and_the_request_served(shop, body_comes
         send(requests[cut:])
         served = [next_answer(answers) for _ in range(3)]
     assert [(status, body["experiment"]) for status, _, body in served] == [(200, n) for n in "aba"]
+
+
+@pytest.mark.parametrize("step", ["parse", "serve", "answer"])
+def test_a_bug_on_the_short_way_is_logged_and_answered_with_a_500(step, caplog):
+    state = ServerState()
+    state.default_headers = [(b"date", b"today")]
+    transport = Mock(**{"get_extra_info.return_value": None, "is_closing.return_value": False})
+
+    async def choose(requests):
+        return [{}]
+
+    front = Front(Mock(), Mock(choose=choose), Mock(), Mock())
+    setattr(front._hot["/choose"], step, Mock(side_effect=KeyError("a bug")))
+
+    async def run():
+        config = uvicorn.Config(front, log_config=None, ws="none", proxy_headers=False)
+        connection = Connection(config, state, {})
+        connection.connection_made(transport)
+        connection.data_received(choosing(b"a"))
+        await until(lambda: transport.write.called and not state.tasks)
+
+    uvloop.run(run())
+    written = b"".join(call.args[0] for call in transport.write.call_args_list)
+    assert written.startswith(b"HTTP/1.1 500 ")
+    assert b"internal_error" in written
+    assert "KeyError: 'a bug'" in caplog.text

@@ -127,6 +127,15 @@ def test_it_is_given_up_once_units_have_been_used(rig, replies):
     assert replies == {("observe", "unfit"): 1}
 
 
+def test_a_choose_does_not_pass_over_units_that_are_due_to_go(rig, replies):
+    rig.create(window_seconds=100, sticky_seconds=301)
+    rig.choose(unit="visitor")
+    for seconds in (300.5, 0.7):  # one cohort, so that nothing else is out of the ordinary
+        rig.advance(seconds)
+        rig.choose()
+    assert rig.keys("*:units*") == []
+
+
 @pytest.mark.parametrize(
     "settings",
     [

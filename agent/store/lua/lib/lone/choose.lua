@@ -10,11 +10,13 @@ local POINT_STEP, COUNTS_WIDTH, BODY, OWN = 64, 5, 20, 58 -- OWN is where the ca
 return function(key, packed)
   local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
     struct.unpack('<ddddBdc12>I4I2I2', packed, OWN)
-  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, sealed = unpack(call(
-    'HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'lease', 'sealed'))
+  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed =
+    unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
+      'lease', 'next_free', 'sealed'))
   if sealed then return 'unfit' end
   position, settled = tonumber(position), tonumber(settled)
   local is_usual = position and settled and not lease and cohort == math.floor(now / span)
+    and (not next_free or tonumber(next_free) > now)
   if not (is_usual and common.may_serve(sub(packed, 2, 17), stored_format, revision, next_close)) then return 'unusual' end
 
   local base, cohort_text, lane_text, seat_text = sub(key, 1, -6), format('%d', cohort), format('%d', lane), format('%d', seat)

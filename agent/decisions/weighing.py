@@ -20,8 +20,8 @@ class Weigher:
 
     def expect(self, view: View) -> None:
         """A choose may need it later."""
-        if (arms := view.experiment.plain_arms) and not view.is_weighed:
-            views = self._waiting.setdefault(arms, {})
+        if (weighing_class := view.experiment.weighing_class) and not view.is_weighed:
+            views = self._waiting.setdefault(weighing_class, {})
             views[view.experiment.name] = view
             if len(views) == MOST:
                 self.weigh(view)
@@ -29,10 +29,10 @@ class Weigher:
     def weigh(self, view: View) -> None:
         """If it has too few like it, it is left to weigh itself."""
         experiment = view.experiment
-        alike = self._waiting.get(experiment.plain_arms, {})
+        alike = self._waiting.get(experiment.weighing_class, {})
         if alike.get(experiment.name) is not view:
             return
-        views = list(self._waiting.pop(experiment.plain_arms).values())
+        views = list(self._waiting.pop(experiment.weighing_class).values())
         if len(views) < FEWEST:
             return
         assert isinstance(experiment.rewards, BinaryRewards)

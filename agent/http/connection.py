@@ -96,7 +96,7 @@ class Connection(HttpToolsProtocol):
         assert self._running
         HttpToolsProtocol._start_asgi_task(self, self._running, app)
 
-    def answer_plainly(self, body: bytes) -> bool:
+    def answer_in_one_write(self, body: bytes) -> bool:
         """Send a 200 in one write. False if the connection needs more than that."""
         cycle = self._running
         if cycle is None or not cycle.keep_alive or cycle.disconnected or self.flow.write_paused:
@@ -105,8 +105,9 @@ class Connection(HttpToolsProtocol):
             return False
         self.transport.write(_PLAIN % (*cycle.default_headers[0], len(body), body))
         cycle.response_started = cycle.response_complete = True
+        cycle.on_response = lambda: None  # or it and this connection would keep each other alive
         if self.pipeline or self.flow.read_paused:
-            cycle.on_response()
+            self.on_response_complete()
         else:
             self.timeout_keep_alive_task, self._idle_seconds = _IDLE, 0
         return True

@@ -76,7 +76,7 @@ class Direct:
             body = to_json(answer) if type(answer) is dict else None
         except Exception:  # nothing else would answer, or close the connection
             answer, body = _logged_failure(), None
-        if body and connection.answer_plainly(body):
+        if body and connection.answer_in_one_write(body):
             return self._meter.timed_request(path, 200, perf_counter() - start)
         return self._answer_by_asgi(connection, path, start, answer)
 

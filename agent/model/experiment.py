@@ -38,8 +38,8 @@ class Experiment:
         self.features = Features(settings.context) if settings.context else None
         self.rewards = REWARD_MODELS[settings.reward_model](record)
         self.signer = self.rewards.signer(self.name, bytes.fromhex(record.secret))
-        self.plain_arms = self._plain_arms()
-        self.glance = binary.glance if self.plain_arms else None
+        self.weighing_class = self._weighing_class()
+        self.glance = binary.glance if self.weighing_class else None
 
     def _steering(self) -> Steering:
         settings, retrial = self.settings, self.record.course.retrial
@@ -55,7 +55,7 @@ class Experiment:
             retrial[0] if retrial and not isinstance(policy, Random) else None,
         )
 
-    def _plain_arms(self) -> int | None:
+    def _weighing_class(self) -> int | None:
         """The number of its arms, if it can be weighed along with others that have as many."""
         settings, steering, arms = self.settings, self.steering, self.arms
         is_plain = (

@@ -40,7 +40,8 @@ class Lone:
         body = issue.bodies
         if len(body) != BODY.size or issue.claims or issue.turn:
             return None
-        if body[6] > ARM_MASK >> 8:  # its seat has flags
+        _, _, seat_and_flags, _, _ = BODY.unpack(body)
+        if seat_and_flags > ARM_MASK:
             return None
         return _CHOOSE.pack(1, *guard, *self._rules, issue.fresh, issue.cohort, issue.nonce, body)
 

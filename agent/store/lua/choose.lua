@@ -1,4 +1,5 @@
 -- Issue a group of decisions that a worker has drawn and numbered. The result is their stamp.
+-- lib/lone/ repeats the usual case of this script and of its modules, and a test holds the two together.
 
 local cohorts = require('cohorts')
 local counts = require('counts')

@@ -1,6 +1,7 @@
 -- Settle a group of binary decisions, each at most once. The result has a byte for each: the outcome with
 -- which the decision was found. Only those found OPEN were changed. For a resent event the byte is
 -- that of `events.screen`, and the arms of all such events follow.
+-- lib/lone/ repeats the usual case of this script and of its modules, and a test holds the two together.
 
 local arrivals = require('arrivals')
 local cohorts = require('cohorts')

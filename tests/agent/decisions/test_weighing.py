@@ -44,4 +44,4 @@ def test_each_gets_the_propensities_that_it_would_get_alone(redis_rig):
 )
 def test_one_that_knows_more_than_its_counts_is_weighed_alone(redis_rig, settings):
     redis_rig.create(**settings)
-    assert redis_rig.store.experiment(NAME).view.experiment.plain_arms is None
+    assert redis_rig.store.experiment(NAME).view.experiment.weighing_class is None

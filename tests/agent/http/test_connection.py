@@ -149,7 +149,7 @@ def test_only_a_plain_answer_takes_one_write(version_and_headers, meanwhile, tak
 
     async def app(scope, receive, send):
         (connection,) = running
-        is_taken = connection.answer_plainly(b"{}")
+        is_taken = connection.answer_in_one_write(b"{}")
         results.append((is_taken, [call.args[0] for call in transport.write.call_args_list]))
 
     async def run():
@@ -175,7 +175,7 @@ def test_a_connection_that_was_answered_plainly_is_closed_once_it_has_been_idle_
 
     async def app(scope, receive, send):
         (connection,) = state.connections
-        assert connection.answer_plainly(b"{}")
+        assert connection.answer_in_one_write(b"{}")
 
     async def closes_after(seconds):
         for _ in range(seconds):

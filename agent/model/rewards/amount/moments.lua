@@ -55,7 +55,7 @@ function moments.add(drawn)
   if first then redis.call('HSET', key, 'first', digits(first)) end
   for _, each in ipairs(drawn) do
     local w = ticket.weight(each.report)
-    if w > 0 and each.outcome ~= ticket.CANCELLED and in_stage(each) then
+    if each.arm and w > 0 and each.outcome ~= ticket.CANCELLED and in_stage(each) then
       local field, bucket = each.arm, first and math.floor(each.time / length)
       if first and bucket >= first then field = digits(math.min(bucket, first + BUCKETS)) .. ':' .. digits(field) end
       local sums, w2 = added[field] or { 0, 0, 0, 0, 0, 0 }, w * w

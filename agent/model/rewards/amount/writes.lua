@@ -10,10 +10,11 @@ local digits, ARMS = numbers.digits, ticket.ARMS
 local bits, entries, closed = {}, {}, {} -- by lane, by cohort, and by cohort and seat
 local writes = {}
 
+-- Up to four values.
 local function append(lists, key, ...)
-  local list = lists[key] or {}
-  local n = #list
-  lists[key], list[n + 1], list[n + 2], list[n + 3], list[n + 4] = list, ...
+  lists[key] = lists[key] or {}
+  local list, n = lists[key], #lists[key]
+  list[n + 1], list[n + 2], list[n + 3], list[n + 4] = ...
 end
 
 function writes.outcome(decision)

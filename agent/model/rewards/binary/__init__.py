@@ -80,7 +80,7 @@ class BinaryRewards:
         return Reading(evidence, shown, sums.fading, sums.waiting, sums.spare, by_failures, backlog)
 
     def side_by_side(self, snapshot: Snapshot, counts: Ints) -> tuple[Evidence, Backlog | None]:
-        """Of experiments with equal `plain_arms`. `counts` is [arms, experiments, 5]."""
+        """Of experiments with equal `weighing_class`. `counts` is [arms, experiments, 5]."""
         sums = self._ripened(snapshot, counts)
         backlog = self._backlog(counts, sums)
         return self._evidence(counts, sums.successes, sums.failures, None, backlog), backlog

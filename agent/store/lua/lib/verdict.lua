@@ -25,7 +25,7 @@ function verdict.add(drawn, by_failures)
   local weights, failures, counted = {}, {}, restarts.counts('verdict')
   for _, each in ipairs(drawn) do
     local won = each.outcome == ticket.SUCCESS
-    if (won or by_failures) and counted(each) then
+    if (won or by_failures) and each.arm and counted(each) then
       local weight = ticket.weight(each.report)
       if won then numbers.tally(weights, each.arm, weight) end
       if by_failures then numbers.tally(failures, 2 * each.arm + (won and 0 or 1), weight) end

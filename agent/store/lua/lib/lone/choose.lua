@@ -1,15 +1,15 @@
 -- The part of lone.lua that stands in for choose.lua.
 -- Shared by the experiments of one call.
 
-local common = require('lone/common')
+local steps = require('lone/steps')
 local clock = require('clock')
 
 local now, call, format, sub = clock.now, redis.call, string.format, string.sub
-local POINT_STEP, COUNTS_WIDTH, BODY, OWN = 64, 5, 20, 58 -- OWN is where the call's guard ends
+local POINT_STEP, COUNTS_WIDTH, BODY = 64, 5, 20
 
 return function(key, packed)
   local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
-    struct.unpack('<ddddBdc12>I4I2I2', packed, OWN)
+    struct.unpack('<ddddBdc12>I4I2I2', packed, steps.OWN)
   local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed =
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
       'lease', 'next_free', 'sealed'))
@@ -17,15 +17,15 @@ return function(key, packed)
   position, settled = tonumber(position), tonumber(settled)
   local is_usual = position and settled and not lease and cohort == math.floor(now / span)
     and (not next_free or tonumber(next_free) > now)
-  if not (is_usual and common.may_serve(sub(packed, 2, 17), stored_format, revision, next_close)) then return 'unusual' end
+  if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
 
   local base, cohort_text, lane_text, seat_text = sub(key, 1, -6), format('%d', cohort), format('%d', lane), format('%d', seat)
   local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, 'lane:' .. lane_text
   local bits = base .. 'lane:' .. cohort_text .. ':' .. lane_text
   local receipt, open = unpack(call('HMGET', cohort_key, receipt_field, seat_text))
   if receipt and (sub(receipt, 1, #nonce) == nonce or call('STRLEN', bits) * 2 > number) then return 'unusual' end
-  if fresh == 0 and not common.is_current(packed, settled, settled_at, position) then
-    return common.reply(0, settled, position, base, call('HGET', key, 'turn'))
+  if fresh == 0 and not steps.is_current(packed, settled, settled_at, position) then
+    return steps.reply(0, settled, position, base, call('HGET', key, 'turn'))
   end
 
   local stamp, issued = struct.pack('>I6I4', now, position % 2 ^ 32), position + 1
@@ -38,16 +38,16 @@ return function(key, packed)
     call('HSETNX', key, 'next_close', format('%d', closes))
   end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
-  if now >= tonumber(next_point or 0) then common.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then steps.mark_history(key, base, most_points) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')
   call('HSET', key, 'turn', nonce, 'issued', format('%d', issued))
   if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then
     call('LTRIM', base .. 'log', format('%d', -log_size), '-1')
   end
   if issued % POINT_STEP == 0 then
-    common.reopen()
+    steps.reopen()
     require('recent').issued(issued / POINT_STEP - 1, issued / POINT_STEP, 1)
   end
-  common.mark_agenda(base)
-  return common.reply(1, settled, issued, not common.is_current(packed, settled, settled_at, issued) and base, nonce)
+  steps.mark_agenda(base)
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, settled_at, issued) and base, nonce)
 end

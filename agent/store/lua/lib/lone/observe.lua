@@ -1,11 +1,11 @@
 -- The part of lone.lua that stands in for observe.lua.
 -- Shared by the experiments of one call.
 
-local common = require('lone/common')
+local steps = require('lone/steps')
 local now = require('clock').now
 
 local call, format, sub = redis.call, string.format, string.sub
-local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT, OWN = 32, 60000, 10, 5, 31, 58
+local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT = 32, 60000, 10, 5, 31
 local OPEN, SUCCESS, OUTCOMES, COLUMN_OF = 1, 3, { '1', '2', '3', '4' }, { nil, 2, 1, 4 } -- by outcome
 
 -- As in verdict.lua.
@@ -16,7 +16,7 @@ end
 
 return function(key, packed)
   local span, window, log_size, most_points, by_failures, time, position, lane, number, kind, weight, _, outcome =
-    struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, OWN)
+    struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, steps.OWN)
   local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, stage_began, next_free, lift, sealed =
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
       'turn', 'verdict_since', 'next_free', 'lift_holdout', 'sealed'))
@@ -26,7 +26,7 @@ return function(key, packed)
   local is_usual = issued and settled and stage_began and time > stage_began and issued <= 2 ^ 32
     and (cohort + 1) * span + window > now
     and (issued - settled < LEAST_UPLOAD or now - (settled_at or stage_began) < SILENCE_MS)
-  if not (is_usual and common.may_serve(sub(packed, 2, 17), stored_format, revision, next_close)) then return 'unusual' end
+  if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
 
   local base, cohort_text, offset, seat = sub(key, 1, -6), format('%d', cohort), format('%d', 4 * number), kind % 8192
   local bits = base .. 'lane:' .. cohort_text .. format(':%d', lane)
@@ -35,10 +35,10 @@ return function(key, packed)
   local seat_text, report = format('%d', seat), sub(packed, -REPORT)
   call('BITFIELD', bits, 'SET', 'u4', offset, OUTCOMES[outcome])
   call('HINCRBY', base .. 'cohort:' .. cohort_text, seat_text, '-1')
-  if now >= tonumber(next_point or 0) then common.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then steps.mark_history(key, base, most_points) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH + COLUMN_OF[outcome]), '1')
   if by_failures == 1 and not has_failures(key, base) then
-    common.reopen()
+    steps.reopen()
     require('verdict').add({ require('ticket').settled(report) }, true)
   elseif by_failures == 1 or outcome == SUCCESS then
     local is_won, exact = outcome == SUCCESS, format('%.17g', weight)
@@ -50,11 +50,11 @@ return function(key, packed)
     call('LSET', base .. 'log', format('%d', -back), report)
   end
   settled = settled + 1
-  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', common.now_text)
+  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', steps.now_text)
   if settled % POINT_STEP == 0 then
-    common.reopen()
+    steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })
   end
-  common.mark_agenda(base)
-  return common.reply(1, settled, issued, not common.is_current(packed, settled, now, issued) and base, turn)
+  steps.mark_agenda(base)
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn)
 end

@@ -8,26 +8,28 @@ local now = require('clock').now
 local call, format = redis.call, string.format
 local LIFE_MS, CALM_MS = 2592000000, 1000
 local now_text, due_text = format('%d', now), format('%d', now + CALM_MS)
-local common = { now_text = now_text }
+-- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
+local REVISION, LIMITS = 2, 18
+local steps = { OWN = 58, now_text = now_text }
 
 -- Rare work is left to the other scripts' modules. They need the whole state, as it is now.
-function common.reopen() require('experiment').open() end
+function steps.reopen() require('experiment').open() end
 
--- Whether `presence.open` and `view.may_serve` would both let a script go on.
-function common.may_serve(known_revision, stored_format, revision, next_close)
-  return revision == known_revision and (tonumber(stored_format) or math.huge) <= NEWEST
+-- Whether the worker knows the settings, this agent knows the format, and no cohort is due to close.
+function steps.may_serve(packed, stored_format, revision, next_close)
+  return revision == string.sub(packed, REVISION, LIMITS - 1) and (tonumber(stored_format) or math.huge) <= NEWEST
     and (not next_close or (tonumber(next_close) or 0) > now)
 end
 
--- As `view.is_current`. Its limits follow the revision in the call.
-function common.is_current(packed, settled, settled_at, issued)
-  local known, most_settled, reuse_until, read_at, most_issued = struct.unpack('<ddddd', packed, 18)
+-- As `view.is_current`.
+function steps.is_current(packed, settled, settled_at, issued)
+  local known, most_settled, reuse_until, read_at, most_issued = struct.unpack('<ddddd', packed, LIMITS)
   if settled == known then return issued <= most_issued and tonumber(settled_at or 0) <= read_at end
   return settled > known and settled <= most_settled and now <= reuse_until and issued <= most_issued
 end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
-function common.reply(is_done, settled, issued, base, turn)
+function steps.reply(is_done, settled, issued, base, turn)
   local head = struct.pack('<Bi8i8i8', is_done, now, settled, issued)
   if not base then return head end
   if call('STRLEN', base .. 'record') == 0 then return require('presence').NO_RECORD end
@@ -35,10 +37,10 @@ function common.reply(is_done, settled, issued, base, turn)
 end
 
 -- As `history.mark`, which is left to thin the points.
-function common.mark_history(state_key, base, most_points)
+function steps.mark_history(state_key, base, most_points)
   local key = base .. 'history'
   if call('HLEN', key) >= most_points then
-    common.reopen()
+    steps.reopen()
     return require('history').mark()
   end
   call('HSETNX', key, now_text, call('GET', base .. 'counts') or '')
@@ -47,7 +49,7 @@ function common.mark_history(state_key, base, most_points)
 end
 
 -- As `agenda.mark`.
-function common.mark_agenda(base)
+function steps.mark_agenda(base)
   local ends = string.find(base, '}', 1, true) + 1
   local key = string.sub(base, 1, ends) .. 'due'
   if call('ZADD', key, 'NX', due_text, string.sub(base, ends + 1, -2)) == 1 and call('PTTL', key) < LIFE_MS then
@@ -55,4 +57,4 @@ function common.mark_agenda(base)
   end
 end
 
-return common
+return steps

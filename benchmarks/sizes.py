@@ -62,10 +62,11 @@ class Bench:
         return bytes(state).removesuffix(b"state") + part.encode()
 
     def used(self) -> int:
-        """Without the connections' buffers, which come and go with the traffic."""
+        """Without the connections' buffers, or the scripts, which are loaded once, at first use."""
         self.store.client_kill_filter(_type="normal", skipme=True)
         memory: Any = self.store.info("memory")
-        return int(memory["used_memory"] - memory["mem_clients_normal"])
+        overhead = memory["mem_clients_normal"] + memory["used_memory_scripts"]
+        return int(memory["used_memory"] - overhead)
 
     def worker_megabytes(self) -> float:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)])) * 1024 / 1e6
@@ -86,6 +87,7 @@ def running() -> Iterator[Bench]:
                 with redis.Redis(unix_socket_path=socket) as store:
                     store.config_set("appendonly", "no")  # its buffers would count as data
                     store.config_set("slowlog-log-slower-than", "-1")  # and so would this log
+                    store.config_set("latency-tracking", "no")  # and each command's histogram
                     bench = Bench(url, store, agent.pid)
                     bench.create("warm-up")  # loads the scripts
                     bench.choose([{"experiment": "warm-up", "unit": "someone"}])

@@ -35,7 +35,7 @@ class Chooser:
         self._lane = Lane(cohort=-1)
         self._dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
-        self._calls = itertools.count()  # with that, a nonce that no other call has
+        self._calls = itertools.count()  # with that, a nonce; lone.lua goes by its order
 
     async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Answer]:
         stored, deadline = self._stored, time.monotonic() + seconds

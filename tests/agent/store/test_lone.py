@@ -120,11 +120,43 @@ def test_it_leaves_and_answers_what_the_general_scripts_would(rig, replies, rate
     assert replies["observe", "unusual"] > 5
 
 
-def test_it_is_given_up_once_units_have_been_used(rig, replies):
+def test_it_serves_an_experiment_with_units_but_not_a_unit_that_was_moved(rig, replies):
     rig.create()
-    decisions = [rig.choose(unit=f"visitor {number}") for number in range(3)]
-    assert [outcome(rig.observe(each)) for each in decisions] == ["recorded"] * 3
+    rig.advance(1)
+    stayed, first = rig.choose(unit="stays"), rig.choose(unit="moves", eligible=["a"])
+    moved = rig.choose(unit="moves", eligible=["b"])
+    assert [outcome(rig.observe(each)) for each in (stayed, moved, first)] == ["recorded"] * 3
+    assert replies == {("observe", "ok"): 1, ("observe", "unusual"): 2}
+
+
+def test_it_is_given_up_while_a_former_holdout_has_a_lift(rig, replies):
+    rig.create(holdout=0.1)
+    rig.update(holdout=0)
+    rig.advance(1)
+    assert [outcome(rig.observe(each)) for each in rig.choose_many(3)] == ["recorded"] * 3
     assert replies == {("observe", "unfit"): 1}
+
+
+def test_a_decision_may_be_older_than_a_log_that_has_grown(rig, replies):
+    rig.create(log_size=2)
+    rig.advance(1)
+    oldest, *_ = rig.choose_many(5)
+    rig.update(log_size=100)
+    assert outcome(rig.observe(oldest)) == "recorded"
+    assert replies == {("observe", "ok"): 1}
+
+
+def test_a_choose_that_arrives_after_a_later_one_changes_nothing(rig, monkeypatch):
+    calls, choose = [], Lone.choose
+    monkeypatch.setattr(Lone, "choose", lambda *call: calls.append(choose(*call)) or calls[-1])
+    rig.create()
+    rig.observe(rig.choose())
+    rig.choose()
+    before = contents(rig.redis)
+    assert [rig.run(rig.store.experiment(NAME).run("lone", each)) for each in calls] == [
+        [UNUSUAL]
+    ] * 2
+    assert contents(rig.redis) == before
 
 
 def test_a_choose_does_not_pass_over_units_that_are_due_to_go(rig, replies):

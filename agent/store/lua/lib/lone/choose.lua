@@ -7,6 +7,14 @@ local clock = require('clock')
 local now, call, format, sub = clock.now, redis.call, string.format, string.sub
 local POINT_STEP, COUNTS_WIDTH, BODY = 64, 5, 20
 
+-- A nonce is a worker and the number of its call. If the lane's last call was an earlier one of the
+-- same worker, this one is no resend, and its decision's number is free.
+local function follows(nonce, receipt)
+  local worker, number = struct.unpack('>I6I6', nonce)
+  local last_worker, last_number = struct.unpack('>I6I6', receipt)
+  return worker == last_worker and number > last_number
+end
+
 return function(key, packed)
   local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
     struct.unpack('<ddddBdc12>I4I2I2', packed, steps.OWN)
@@ -23,7 +31,7 @@ return function(key, packed)
   local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, 'lane:' .. lane_text
   local bits = base .. 'lane:' .. cohort_text .. ':' .. lane_text
   local receipt, open = unpack(call('HMGET', cohort_key, receipt_field, seat_text))
-  if receipt and (sub(receipt, 1, #nonce) == nonce or call('STRLEN', bits) * 2 > number) then return 'unusual' end
+  if receipt and not follows(nonce, receipt) then return 'unusual' end
   if fresh == 0 and not steps.is_current(packed, settled, settled_at, position) then
     return steps.reply(0, settled, position, base, call('HGET', key, 'turn'))
   end
@@ -38,9 +46,9 @@ return function(key, packed)
     call('HSETNX', key, 'next_close', format('%d', closes))
   end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
-  if now >= tonumber(next_point or 0) then steps.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(key, base, most_points) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')
-  call('HSET', key, 'turn', nonce, 'issued', format('%d', issued))
+  call('HSET', key, 'turn', nonce, 'issued', format('%d', issued), 'next_point', next_point)
   if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then
     call('LTRIM', base .. 'log', format('%d', -log_size), '-1')
   end

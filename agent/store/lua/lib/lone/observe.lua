@@ -5,7 +5,7 @@ local steps = require('lone/steps')
 local now = require('clock').now
 
 local call, format, sub = redis.call, string.format, string.sub
-local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT = 32, 60000, 10, 5, 31
+local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT, STAMP = 32, 60000, 10, 5, 31, 10
 local OPEN, SUCCESS, OUTCOMES, COLUMN_OF = 1, 3, { '1', '2', '3', '4' }, { nil, 2, 1, 4 } -- by outcome
 
 -- As in verdict.lua.
@@ -20,22 +20,24 @@ return function(key, packed)
   local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, stage_began, next_free, lift, sealed =
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
       'turn', 'verdict_since', 'next_free', 'lift_holdout', 'sealed'))
-  if next_free or lift or sealed then return 'unfit' end
+  if lift or sealed then return 'unfit' end
   issued, settled, stage_began = tonumber(issued), tonumber(settled), tonumber(stage_began)
   local cohort = math.floor(time / span)
   local is_usual = issued and settled and stage_began and time > stage_began and issued <= 2 ^ 32
-    and (cohort + 1) * span + window > now
+    and (cohort + 1) * span + window > now and (not next_free or tonumber(next_free) > now)
     and (issued - settled < LEAST_UPLOAD or now - (settled_at or stage_began) < SILENCE_MS)
   if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
 
   local base, cohort_text, offset, seat = sub(key, 1, -6), format('%d', cohort), format('%d', 4 * number), kind % 8192
   local bits = base .. 'lane:' .. cohort_text .. format(':%d', lane)
-  if call('BITFIELD', bits, 'GET', 'u4', offset)[1] ~= OPEN then return 'unusual' end
-
   local seat_text, report = format('%d', seat), sub(packed, -REPORT)
+  if call('BITFIELD', bits, 'GET', 'u4', offset)[1] ~= OPEN then return 'unusual' end
+  -- A decision with an owner's entry may be tied to its unit's other decisions.
+  if next_free and call('HGET', base .. 'owners:' .. cohort_text, sub(report, 1, STAMP)) then return 'unusual' end
+
   call('BITFIELD', bits, 'SET', 'u4', offset, OUTCOMES[outcome])
   call('HINCRBY', base .. 'cohort:' .. cohort_text, seat_text, '-1')
-  if now >= tonumber(next_point or 0) then steps.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(key, base, most_points) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH + COLUMN_OF[outcome]), '1')
   if by_failures == 1 and not has_failures(key, base) then
     steps.reopen()
@@ -46,11 +48,11 @@ return function(key, packed)
     if by_failures == 1 then call('HINCRBYFLOAT', base .. 'failures', format('%d', 2 * seat + (is_won and 0 or 1)), exact) end
   end
   local back = issued - position
-  if log_size > 0 and back >= 1 and back <= call('LLEN', base .. 'log') then
-    call('LSET', base .. 'log', format('%d', -back), report)
+  if back >= 1 and back <= log_size and redis.pcall('LSET', base .. 'log', format('%d', -back), report).err then
+    call('LLEN', base .. 'log') -- the log was shorter once, unless this fails too
   end
   settled = settled + 1
-  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', steps.now_text)
+  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', steps.now_text, 'next_point', next_point)
   if settled % POINT_STEP == 0 then
     steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })

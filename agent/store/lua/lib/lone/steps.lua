@@ -36,16 +36,17 @@ function steps.reply(is_done, settled, issued, base, turn)
   return head .. string.char(#turn) .. turn .. (call('GET', base .. 'counts') or '')
 end
 
--- As `history.mark`, which is left to thin the points.
+-- As `history.mark`, which is left to thin the points. The caller stores the result as `next_point`.
 function steps.mark_history(state_key, base, most_points)
   local key = base .. 'history'
   if call('HLEN', key) >= most_points then
     steps.reopen()
-    return require('history').mark()
+    require('history').mark()
+    return require('experiment').state.next_point
   end
   call('HSETNX', key, now_text, call('GET', base .. 'counts') or '')
   local spacing = tonumber(call('HGET', state_key, 'history_spacing') or 1000)
-  call('HSET', state_key, 'next_point', format('%d', now - now % spacing + spacing))
+  return format('%d', now - now % spacing + spacing)
 end
 
 -- As `agenda.mark`.

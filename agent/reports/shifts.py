@@ -5,6 +5,7 @@ import numpy as np
 from agent.model.course import Mark
 from agent.model.experiment import Experiment
 from agent.reports.control import sizes
+from agent.reports.reporting import is_misreported
 from agent.reports.rewards import reports_for
 from agent.reports.stopped import unanswered
 from agent.reports.timeline import Timeline, by_period
@@ -57,9 +58,11 @@ def plain_shifts(timeline: Timeline, periods: Periods) -> list[Shift]:
         found = [each for each in found if each.after < each.before]
     else:
         found = [each for each in found if each.arm in experiment.active]
+    if not found or is_misreported(timeline):
+        return []
     if experiment.settings.feedback == "explicit":
         return [each for each in found if not _is_backlog(timeline, periods, each)]
-    if found and _is_uploaded(timeline) and unanswered(timeline.traffic, explicit=False):
+    if _is_uploaded(timeline) and unanswered(timeline.traffic, explicit=False):
         return []  # an overdue upload: its silence may share a period with the last one's successes
     return [each for each in found if not _is_unripe(timeline, periods, each)]
 

@@ -1,24 +1,17 @@
 """Signs that an integration is broken, or that a figure misleads."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from agent.model.statistics import Statistics
 from agent.model.view import View
 from agent.reports import shifts
 from agent.reports.control import differ_in_audience
 from agent.reports.guardrails import blindness
+from agent.reports.reporting import reporting_faults
 from agent.reports.rewards import reports_for
-from agent.reports.stopped import unanswered
 from agent.reports.timeline import Timeline
-from agent.reports.traffic import Traffic
-from agent.reports.uploads import batching_period
 from agent.schemas.decisions import Problem
 
-# So many decisions, unanswered for this part of the window. Where only successes are reported,
-# silence is normal: a rate of 1% leaves 500 decisions silent less than once in a hundred times.
-SUSPICIOUS_SILENCE = {"explicit": (20, 0.1), "successes_only": (500, 1.0)}
-LEAST_WAIT_SECONDS = 60
-MISREPORTED = {"no_failures", "all_successes", "batched_rewards"}  # so no rate can be trusted
 # The level at which each of `Recent.signs` gives a warning, with its code and its message.
 SIGNS = {
     "late": (
@@ -87,7 +80,7 @@ def warnings(
             else "Every arm has expired or been removed, so each choose is refused. Add an arm."
         )
     reports = reports_for(settings)
-    found.update(_about_reporting(view, timeline))
+    found.update(reporting_faults(timeline))
     for sign, (level, code, message) in SIGNS.items():
         if recent.signs[sign] >= level:
             found[code] = message.format(window=settings.window_seconds)
@@ -98,7 +91,7 @@ def warnings(
             "period by period: the base rate moved while the traffic did. Go by the verdict; "
             "half_life_seconds helps the policy to follow."
         )
-    if not (found.keys() & MISREPORTED or settings.finished):
+    if not settings.finished:
         periods = shifts.periods_of(timeline)
         if plain := shifts.plain_shifts(timeline, periods):
             experiment = view.experiment
@@ -128,45 +121,3 @@ def warnings(
             f"{what} depends on the clock, so the seed cannot make the arms repeat."
         )
     return [Problem(code=code, message=text) for code, text in (found | dict(standing)).items()]
-
-
-def is_misreported(view: View, timeline: Timeline) -> bool:
-    return not MISREPORTED.isdisjoint(_about_reporting(view, timeline))
-
-
-def _about_reporting(view: View, timeline: Timeline) -> dict[str, str]:
-    found = dict(reports_for(view.experiment.settings).warnings(view, timeline, timeline.traffic))
-    return found | dict(_about_rewards(view, timeline, timeline.traffic))
-
-
-def _about_rewards(view: View, timeline: Timeline, traffic: Traffic) -> Iterator[tuple[str, str]]:
-    settings = view.experiment.settings
-    explicit, window = settings.feedback == "explicit", settings.window_seconds
-    _, successes, failures, _, _ = view.totals.tolist()
-    rewards = successes + failures if explicit else successes
-    enough, part = SUSPICIOUS_SILENCE[settings.feedback]
-    wait = min(window, max(LEAST_WAIT_SECONDS, part * window))
-    if not rewards and (silent := timeline.shown_before(wait)) >= enough:
-        message = (
-            f"No {'reward' if explicit else 'success'} has been recorded, though {silent:,} "
-            f"decisions are over {wait:,.0f} s old, so the arms cannot be told apart. "
-            "Unless rewards are that slow or rare, check that the application calls /observe."
-        )
-        yield "no_rewards", message
-
-    if stop := unanswered(traffic, explicit=explicit):
-        message = (
-            f"Rewards used to come, but {stop.decisions:,} later decisions have brought "
-            f"{f'only {stop.rewards:,}' if stop.rewards else 'none'}, so the arms are judged on "
-            "too little. Check that the application still calls /observe, and what it is answered."
-        )
-        yield "rewards_stopped", message
-
-    waiting = view.reading.waiting
-    if waiting and not waiting.reached and (period := batching_period(traffic)):
-        message = (
-            f"Successes came in a burst after {period / 60_000:,.0f} minutes with none. They are "
-            "taken for slow ones, so the rates read wrong. Send occurred_at with each, or report "
-            "them as they happen."
-        )
-        yield "batched_rewards", message

@@ -8,7 +8,6 @@ from agent.model.course import Mark
 from agent.model.events import Event
 from agent.reports import shifts
 from agent.reports.beliefs import means
-from agent.reports.warnings import is_misreported
 from agent.watching.announcing import shift_event, shift_key
 from agent.watching.look import Look
 from policies.analysis import retrial
@@ -28,7 +27,7 @@ def _begin(look: Look) -> None:
     experiment, course = look.experiment, look.course
     periods = shifts.periods_of(look.timeline, course.forgotten)
     found = shifts.plain_shifts(look.timeline, periods)
-    if not found or is_misreported(look.view, look.timeline):
+    if not found:
         return
     is_active = np.isin(np.arange(len(experiment.arms)), experiment.active)
     leader = int(np.where(is_active, means(experiment, look.view.evidence), -1).argmax())

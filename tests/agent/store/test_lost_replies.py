@@ -106,3 +106,16 @@ def test_when_no_reply_ever_comes_the_request_was_applied_once(unlucky, proxy):
     assert body(unlucky.post("/observe", report(decision)))["status"] == "duplicate"
     assert unlucky.observe(unlucky.choose())["status"] == "recorded"
     assert unlucky.totals() == {"decisions": 3, "successes": 2, "pending": 1}
+
+
+def test_when_no_reply_to_a_lone_request_ever_comes_it_was_applied_once(unlucky, proxy):
+    unlucky.create()
+    decision = unlucky.choose()
+    proxy.drop(SCRIPTS["lone"].plain.sha, b"", ALWAYS)
+    assert refusal(unlucky.post("/choose", {"experiment": NAME})) == (503, "store_unavailable")
+    assert refusal(unlucky.post("/observe", report(decision))) == (503, "store_unavailable")
+    assert proxy.dropped > 2
+    proxy.drop(times=0)
+    assert body(unlucky.post("/observe", report(decision)))["status"] == "duplicate"
+    assert unlucky.observe(unlucky.choose())["status"] == "recorded"
+    assert unlucky.totals() == {"decisions": 3, "successes": 2, "pending": 1}

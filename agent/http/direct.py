@@ -59,6 +59,8 @@ class Direct:
             return True
         if not isinstance(answers, asyncio.Future):  # a batch over several experiments
             answers = asyncio.ensure_future(answers)
+        # A shutdown waits for these, so the request is served even if its client leaves.
+        connection.tasks.add(answers)  # type: ignore[arg-type]
         answers.add_done_callback(partial(self._finish, connection, path, start))
         return True
 
@@ -69,6 +71,7 @@ class Direct:
         start: float,
         answers: asyncio.Future[Sequence[Any]],
     ) -> None:
+        connection.tasks.discard(answers)
         if answers.cancelled():  # the worker is stopping
             return None
         try:

@@ -307,3 +307,23 @@ def test_a_bug_on_the_short_way_is_logged_and_answered_with_a_500(step, caplog):
     assert written.startswith(b"HTTP/1.1 500 ")
     assert b"internal_error" in written
     assert "KeyError: 'a bug'" in caplog.text
+
+
+def test_a_shutdown_waits_for_a_request_on_the_short_way_whose_client_has_left():
+    state, transport = ServerState(), Mock(**{"get_extra_info.return_value": None})
+
+    async def run():
+        stored = asyncio.get_running_loop().create_future()
+        front = Front(Mock(), Mock(choose=lambda _: stored), Mock(), Mock())
+        config = uvicorn.Config(front, log_config=None, ws="none", proxy_headers=False)
+        connection = Connection(config, state, {})
+        connection.connection_made(transport)
+        connection.data_received(choosing(b"a"))
+        connection.connection_lost(None)
+        await asyncio.sleep(0)
+        assert not state.connections
+        assert state.tasks  # these two are all that uvicorn waits for
+        stored.set_result([{}])
+        await until(lambda: not state.tasks)
+
+    uvloop.run(run())

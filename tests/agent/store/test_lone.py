@@ -120,6 +120,32 @@ def test_it_leaves_and_answers_what_the_general_scripts_would(rig, replies, rate
     assert replies["observe", "unusual"] > 5
 
 
+@pytest.mark.parametrize("sticky_seconds", [60, pytest.param(900, marks=pytest.mark.long)])
+def test_it_agrees_with_them_while_units_are_moved_and_freed(rig, replies, sticky_seconds):
+    chance, waiting = random.Random(1), []
+    rig.create(arms="abc", window_seconds=600, sticky_seconds=sticky_seconds, log_size=5)
+    workers = [rig, rig.worker()]
+    for step in range(300):
+        worker = chance.choice(workers)
+        rig.advance(chance.choices([0, 0.3, 2, 70], [4, 10, 6, 1])[0])
+        if step % 40 == 39:
+            paused = {"name": "c", "active": chance.random() < 0.5}
+            rig.update(log_size=chance.choice([0, 2, 30]), arms=[paused])
+        if not waiting or chance.random() < 0.5:
+            fields = {"unit": f"u{chance.randrange(40)}"} if chance.random() < 0.6 else {}
+            if fields and chance.random() < 0.1:
+                fields["previous_unit"] = f"u{chance.randrange(40)}"
+            if chance.random() < 0.2:
+                fields["eligible"] = chance.sample("ab", 1)
+            waiting.append(worker.choose(**fields))
+        else:
+            decision = waiting.pop(chance.randrange(len(waiting)))
+            answer = worker.post("/observe", report(decision, int(chance.random() < 0.3)))
+            assert answer.status_code < 500
+
+    assert min(replies["choose", "ok"], replies["observe", "ok"], replies["observe", "unusual"]) > 9
+
+
 def test_it_serves_an_experiment_with_units_but_not_a_unit_that_was_moved(rig, replies):
     rig.create()
     rig.advance(1)

@@ -1,9 +1,9 @@
 // Rewards that are amounts: an arm's measure is its average per decision, such as revenue per visitor or a mean score.
 
 import { amount, digitsFor, plainAmount, sum } from "./amount-format.js";
-import { best, SHARE, tally } from "./columns.js";
+import { beliefTexts, best, SHARE, tally } from "./columns.js";
 import { fittedBeta } from "./density.js";
-import { count, duration, NONE, plural, rate } from "./format.js";
+import { count, duration, plural, rate } from "./format.js";
 import { total } from "./state.js";
 
 const NEARLY_ALWAYS = 0.99;
@@ -54,18 +54,18 @@ export function amountMeasure(state) {
     tick: plainAmount,
 
     columns() {
-      const believed = (text) => (isEstimated() ? ({ belief }) => text(belief) : () => NONE);
+      const believed = beliefTexts(format, isEstimated);
       return [
         {
           heading: "Per decision",
           title: "Revenue per visitor, or the mean score, as the policy estimates it from all the arms",
           className: "lead",
-          text: believed(({ mean }) => format(mean)),
+          text: believed.mean,
         },
         {
           heading: "95% interval",
           title: "Where the policy believes the true average lies",
-          text: believed(({ low, high }) => `${format(low)} – ${format(high)}`),
+          text: believed.interval,
         },
         best("average"),
         ...(hasZeros() ? CONVERSION : []),

@@ -11,4 +11,10 @@ export const best = (noun) => ({
   text: (arm, compared) => (compared && arm.active ? belief(arm.belief.probability_best) : NONE),
 });
 
+/** The `text` for a belief's mean and for its interval. Both are a dash until there is an estimate. */
+export const beliefTexts = (format, isEstimated) => ({
+  mean: ({ belief: { mean } }) => (isEstimated() ? format(mean) : NONE),
+  interval: ({ belief: { low, high } }) => (isEstimated() ? `${format(low)} – ${format(high)}` : NONE),
+});
+
 export const SHARE = { heading: "Share", title: "Its probability in the next decision", text: (arm) => chance(arm.share) };

@@ -1,8 +1,8 @@
 // With context, each arm sees different visitors. No arm leads, and nothing made from plain counts compares them.
 
-import { SHARE } from "./columns.js";
+import { beliefTexts, SHARE } from "./columns.js";
 import { fittedBeta } from "./density.js";
-import { NONE, plural } from "./format.js";
+import { plural } from "./format.js";
 import { total } from "./state.js";
 
 const EXAMPLES = { category: () => "example", number: () => 1, vector: (size) => Array(size).fill(0) };
@@ -20,7 +20,7 @@ function offTheEdges({ mean, low, high }, most) {
 export function withContext(measure, state) {
   const { noun, most, format } = measure;
   const isEstimated = () => total(state, "successes") > 0;
-  const believed = (text) => ({ belief }) => (isEstimated() ? text(belief) : NONE);
+  const believed = beliefTexts(format, isEstimated);
   const features = () => plural(Object.keys(state.context).length, "feature");
 
   return {
@@ -34,8 +34,8 @@ export function withContext(measure, state) {
 
     columns: () => [
       { ...SHARE, title: "Its mean probability for recent visitors" },
-      { heading: "If shown to all", title: `The ${noun} that the model expects if every visitor got this arm`, text: believed(({ mean }) => format(mean)) },
-      { heading: "95% interval", title: `Where the model believes that ${noun} lies`, text: believed(({ low, high }) => `${format(low)} – ${format(high)}`) },
+      { heading: "If shown to all", title: `The ${noun} that the model expects if every visitor got this arm`, text: believed.mean },
+      { heading: "95% interval", title: `Where the model believes that ${noun} lies`, text: believed.interval },
       ...measure.tallies(),
     ],
     note: () => "Each arm sees different visitors, so its counts do not compare it with the others. " +

@@ -1,14 +1,13 @@
 // In a ranking, an arm's counts depend on where it stood. Only its belief, which is its rate at the top, compares it.
 
-import { best, SHARE } from "./columns.js";
-import { NONE } from "./format.js";
+import { beliefTexts, best, SHARE } from "./columns.js";
 import { activeArms } from "./state.js";
 
 /** What ranked lists change in the `measure` of binary rewards. binary.js says what each part is for. */
 export function withPositions(measure, state) {
   const { format } = measure;
   const isEstimated = () => state.arms.some((arm) => arm.successes || arm.imported?.successes || arm.prior);
-  const believed = (text) => ({ belief }) => (isEstimated() ? text(belief) : NONE);
+  const believed = beliefTexts(format, isEstimated);
   const examples = () => activeArms(state).slice(0, 2).map(({ name }) => name);
   const lists = () => [`lists\u00a0of\u00a0${state.positions}`];
 
@@ -25,9 +24,9 @@ export function withPositions(measure, state) {
         heading: "Rate at the top",
         title: "The rate that the policy expects of it at position 1",
         className: "lead",
-        text: believed(({ mean }) => format(mean)),
+        text: believed.mean,
       },
-      { heading: "95% interval", title: "Where the policy believes that rate lies", text: believed(({ low, high }) => `${format(low)} – ${format(high)}`) },
+      { heading: "95% interval", title: "Where the policy believes that rate lies", text: believed.interval },
       best("rate at the top"),
       { ...SHARE, heading: "Comes first", title: "Its probability of position 1 in the next list" },
       ...measure.tallies(),

@@ -26,7 +26,7 @@ function installAdd(page) {
   async function submit({ arm, payload, expiry }, onDoubt, attempt) {
     const name = arm.value.trim();
     // The agent would take this as a change to the arm of that name.
-    if (page.state().arms.some((one) => one.name === name)) throw new Error(`There is already an arm ${quoted(name)}.`);
+    if (armNamed(page.state(), name)) throw new Error(`There is already an arm ${quoted(name)}.`);
     const json = payload.value.trim() || "null";
     try {
       JSON.parse(json);

@@ -20,22 +20,21 @@ export function earnings(state, leader) {
 
 function measured(state) {
   const { lift, control } = state;
-  const tone = toneOf(lift);
-  const word = tone ? "lift" : state.finished ? "unproven" : "so far";
-  return [
-    `${change(lift.relative)} ${word}`,
-    `${control ? "Over the control" : `Against ${measureOf(state).baseline}`}${likely(lift)}.${measureOf(state).gain(lift)}`,
-    tone,
-  ];
+  const { baseline, gain } = measureOf(state);
+  return tile(state, lift, "lift", `${control ? "Over the control" : `Against ${baseline}`}${likely(lift)}.${gain(lift)}`);
 }
 
 function gained(state, arm) {
   if (arm?.name === state.control) return ["No change", state.finished ? "It finished on the control." : "The control leads so far."];
   const gain = arm && gainOf(state, arm);
   if (!gain) return ["Not known", "There is no gain over the control to give."];
+  return tile(state, gain, "gain", `That is ${quoted(arm.name)} over the control${likely(gain)}.`);
+}
+
+/** A gain earns its `noun` only once its interval leaves out 0. */
+function tile({ finished }, gain, noun, detail) {
   const tone = toneOf(gain);
-  const word = tone ? "gain" : state.finished ? "unproven" : "so far";
-  return [`${change(gain.relative)} ${word}`, `That is ${quoted(arm.name)} over the control${likely(gain)}.`, tone];
+  return [`${change(gain.relative)} ${tone ? noun : finished ? "unproven" : "so far"}`, detail, tone];
 }
 
 function unmeasured(state) {

@@ -1,11 +1,12 @@
 // Turns cumulative history into what the charts over time show.
 
+import { armNamed } from "./state.js";
+
 const MOST_PERIODS = 30;
 const LEAST_DECISIONS = 20;
 const LEAST_IDLE_MS = 3000;
 const MOST_ENTRIES = 20000; // points × arms in the agent's answer
 
-const armAt = (point, name) => point.arms.find((arm) => arm.name === name);
 const decisionsIn = ({ before, after }) => after.decisions - before.decisions;
 
 /**
@@ -39,7 +40,7 @@ function periods(points, state) {
 export function shares(points, names, state) {
   const busy = periods(points, state);
   if (!busy.length) return [];
-  const chosen = (point, name) => armAt(point, name)?.decisions ?? 0;
+  const chosen = (point, name) => armNamed(point, name)?.decisions ?? 0;
   return names.map((name) => {
     const steps = busy.flatMap((period) => {
       const share = (chosen(period.after, name) - chosen(period.before, name)) / decisionsIn(period);
@@ -54,11 +55,11 @@ export function shares(points, names, state) {
 export function estimates(points, names, estimate) {
   return names.map((name) => {
     const informed = points.filter((point) => {
-      const arm = armAt(point, name);
+      const arm = armNamed(point, name);
       return arm && arm.successes + arm.failures > 0;
     });
     const x = informed.map((point) => Date.parse(point.time));
-    return { name, x, y: informed.map((point) => estimate(armAt(point, name))) };
+    return { name, x, y: informed.map((point) => estimate(armNamed(point, name))) };
   }).filter(({ x }) => x.length > 1);
 }
 

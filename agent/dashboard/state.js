@@ -40,11 +40,11 @@ function payloadTexts(text) {
   return payloads;
 }
 
-/** Of a state, or of a point of its history. */
+// These two take a state, or a point of its history.
 export const total = ({ arms }, count) => arms.reduce((sum, arm) => sum + arm[count], 0);
+export const armNamed = ({ arms }, name) => arms.find((arm) => arm.name === name);
 
 export const activeArms = (state) => state.arms.filter((arm) => arm.active);
-export const armNamed = (state, name) => state.arms.find((arm) => arm.name === name);
 
 /** The names of the guardrails that `arm` has breached. */
 export const breaches = (arm) => (arm?.harms ?? []).filter((harm) => harm.breached).map((harm) => harm.name);

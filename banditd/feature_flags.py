@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from banditd.named_flags import name_and_value, set_once
 from banditd.number_flags import finite
 from banditd.terminal import BAD_INPUT, fail
 
@@ -30,7 +31,7 @@ def declare(fields: dict[str, Any], texts: Sequence[str]) -> None:
     flagged: dict[str, Any] = {}
     for text in texts:
         name, _, kind = text.rpartition("=")  # a name may itself hold "="
-        _set(flagged, name, _declaration(name, kind, text), "--feature")
+        set_once(flagged, name, _declaration(name, kind, text), "--feature")
     fields["context"] = given | flagged
 
 
@@ -38,19 +39,10 @@ def context_of(texts: Sequence[str], declared: Mapping[str, Any]) -> dict[str, A
     """Each value is read as its feature's type, and an empty one is missing."""
     context: dict[str, Any] = {}
     for text in texts:
-        matches = [name for name in declared if text.startswith(f"{name}=")]
-        if not matches:
-            names = ", ".join(declared)
-            fail(f"--explain {text}: give FEATURE=VALUE; the features are {names}", BAD_INPUT)
-        name = max(matches, key=len)
-        value = text[len(name) + 1 :]
-        _set(context, name, _value(name, declared[name], value) if value else None, "--explain")
+        complaint = f"--explain {text}: give FEATURE=VALUE; the features are {', '.join(declared)}"
+        name, value = name_and_value(text, declared, complaint)
+        set_once(context, name, _value(name, declared[name], value) if value else None, "--explain")
     return context
-
-
-def _set(features: dict[str, Any], name: str, value: object, flag: str) -> None:
-    if features.setdefault(name, value) != value:
-        fail(f"{flag}: '{name}' is given twice; give it once", BAD_INPUT)
 
 
 def _declaration(name: str, kind: str, text: str) -> str | dict[str, Any]:

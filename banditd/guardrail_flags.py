@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from agent.model.settings import FINISHING
+from banditd.named_flags import set_once
 from banditd.number_flags import finite
 from banditd.terminal import BAD_INPUT, fail
 
@@ -31,8 +32,7 @@ def change(fields: dict[str, Any], texts: Sequence[str], removed: Sequence[str] 
     names = [each.get("name") for each in given]
     flagged: dict[str, dict[str, float]] = {}
     for name, options in map(_parsed, texts):
-        if flagged.setdefault(name, options) != options:
-            fail(f"--guardrail: '{name}' is given twice; give it once", BAD_INPUT)
+        set_once(flagged, name, options, "--guardrail")
     for name in removed:
         if name in flagged:
             fail(f"--clear: '{name}' is also given as a guardrail; do one or the other", BAD_INPUT)

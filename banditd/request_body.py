@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agent.model.settings import SETTINGS
+from banditd.named_flags import name_and_value
 from banditd.terminal import BAD_INPUT, fail
 
 CHANGEABLE = tuple(each for each in SETTINGS if not each.fixed)
@@ -63,16 +64,9 @@ class ArmChanges:
         ]:
             flag = f"--{field.replace('_', '-')}"
             for text in texts or []:
-                # An arm's name may itself hold "=", so match whole names instead of splitting.
-                matches = [name for name in self._names() if text.startswith(f"{name}=")]
-                if not matches:
-                    fail(
-                        f"{flag} {text}: start with an arm's name and '='; --arm adds an arm",
-                        BAD_INPUT,
-                    )
-                name = max(matches, key=len)
-                value = parse(text[len(name) + 1 :], f"{flag} for {name}")
-                self.set(flag, name, field, value)
+                complaint = f"{flag} {text}: start with an arm's name and '='; --arm adds an arm"
+                name, value = name_and_value(text, self._names(), complaint)
+                self.set(flag, name, field, parse(value, f"{flag} for {name}"))
 
     def set(self, flag: str, name: str, field: str, value: object) -> None:
         if name not in self._names():

@@ -7,6 +7,7 @@ from pathlib import Path
 from shlex import quote
 from typing import TypeVar
 
+from banditd.named_flags import name_and_value, set_once
 from banditd.terminal import BAD_INPUT, fail
 from simulator.context.columns import MISSING
 from simulator.inputs.spreadsheet import Row, Sheet, SheetError, column_key, open_lines, shown
@@ -111,12 +112,7 @@ def checking() -> Iterator[None]:
 def _flagged(flags: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
     columns: dict[str, str] = {}
     for text in flags:
-        # A feature's name may itself hold "=".
-        if not (matches := [field for field in fields if text.startswith(f"{field}=")]):
-            known = ", ".join(fields)
-            fail(f"--column {text}: give FIELD=COLUMN; the fields are {known}", BAD_INPUT)
-        field = max(matches, key=len)
-        column = text[len(field) + 1 :].strip()
-        if columns.setdefault(field, column) != column:
-            fail(f"--column: '{field}' is given twice; give it once", BAD_INPUT)
+        complaint = f"--column {text}: give FIELD=COLUMN; the fields are {', '.join(fields)}"
+        field, column = name_and_value(text, fields, complaint)
+        set_once(columns, field, column.strip(), "--column")
     return columns

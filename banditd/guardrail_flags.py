@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from agent.model.settings import FINISHING
-from banditd.named_flags import set_once
+from banditd.named_flags import check_cleared, set_once
 from banditd.number_flags import finite
 from banditd.terminal import BAD_INPUT, fail
 
@@ -33,11 +33,7 @@ def change(fields: dict[str, Any], texts: Sequence[str], removed: Sequence[str] 
     flagged: dict[str, dict[str, float]] = {}
     for name, options in map(_parsed, texts):
         set_once(flagged, name, options, "--guardrail")
-    for name in removed:
-        if name in flagged:
-            fail(f"--clear: '{name}' is also given as a guardrail; do one or the other", BAD_INPUT)
-        if name not in names:
-            fail(f"--clear: there is no guardrail '{name}'", BAD_INPUT)
+    check_cleared("guardrail", removed, flagged, names)
     added = [{"name": name} for name in flagged if name not in names]
     fields["guardrails"] = [
         each | flagged.get(str(each.get("name")), {})

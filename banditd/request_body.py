@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agent.model.settings import SETTINGS
-from banditd.named_flags import name_and_value
+from banditd.named_flags import check_cleared, name_and_value
 from banditd.terminal import BAD_INPUT, fail
 
 CHANGEABLE = tuple(each for each in SETTINGS if not each.fixed)
@@ -122,11 +122,7 @@ def change_tags(fields: dict[str, Any], added: Sequence[str], removed: Sequence[
     given = fields.get("tags") or []
     if not isinstance(given, list):
         fail('--body: tags must be a list, as in ["checkout"]', BAD_INPUT)
-    for tag in removed:
-        if tag in added:
-            fail(f"--clear: '{tag}' is also given as a tag; do one or the other", BAD_INPUT)
-        if tag not in given:
-            fail(f"--clear: there is no tag '{tag}'", BAD_INPUT)
+    check_cleared("tag", removed, added, given)
     new = [tag for tag in dict.fromkeys(added) if tag not in given]
     fields["tags"] = [tag for tag in [*given, *new] if tag not in removed]
 

@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
@@ -27,6 +29,17 @@ def notify(message: str) -> None:
 def fail(message: str, status: int = FAILED) -> NoReturn:
     notify(message)
     raise typer.Exit(status)
+
+
+@contextmanager
+def writing_to(path: Path | None) -> Iterator[None]:
+    """A failed write ends the command with one line, unless the reader has merely left."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        fail(f"cannot write {path or 'to stdout'}: {error.strerror}")
 
 
 def print_json(document: object) -> None:

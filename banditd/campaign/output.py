@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from banditd.terminal import BAD_INPUT, fail
+from banditd.terminal import BAD_INPUT, fail, writing_to
 
 
 @contextmanager
 def whole_output(path: Path | None, encoding: str) -> Iterator[Callable[[str], object]]:
     """Yield a function that adds text. With no path it goes to standard output."""
-    try:
+    with writing_to(path):
         if path and path.is_dir():
             fail(f"{path} is a folder; name a file", BAD_INPUT)
         is_stream = path is None or (path.exists() and not path.is_file())
@@ -39,10 +39,6 @@ def whole_output(path: Path | None, encoding: str) -> Iterator[Callable[[str], o
             else:
                 shutil.copyfileobj(spool, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        fail(f"cannot write {path or 'to stdout'}: {error.strerror}")
 
 
 def _replace(path: Path, content: IO[bytes]) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import typer
 
 from banditd.connection import DEFAULT_URL, AsJson, Key, Name, Output, Url, connect
-from banditd.terminal import BAD_INPUT, FAILED, fail, notify
+from banditd.terminal import BAD_INPUT, FAILED, fail, notify, writing_to
 
 if TYPE_CHECKING:
     from banditd_client import Client, LogPage
@@ -175,13 +175,9 @@ def _pages(client: "Client", name: str, cursor: str, limit: int | None) -> Itera
 
 @contextmanager
 def _opened(path: Path | None, append: bool) -> Iterator[BinaryIO]:
-    try:
+    with writing_to(path):
         if path is None:
             yield sys.stdout.buffer
         else:
             with path.open("ab") if append else path.open("wb") as file:
                 yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        fail(f"cannot write {path or 'to stdout'}: {error.strerror}")

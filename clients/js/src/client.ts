@@ -115,9 +115,11 @@ export class Client {
     options?: CallOptions,
   ): Promise<Schemas["Listing"]> {
     const call = this.#manage(options);
-    const page = (cursor: string | undefined) => {
+    const page = async (cursor: string | undefined) => {
       const path = withQuery("/experiments", { ...query, limit: query.limit ?? 1000, cursor });
-      return call.send(get(path, model("Listing", "experiments")));
+      const listing = await call.send(get(path, model("Listing", "experiments")));
+      listing.unreadable ??= []; // which an older agent leaves out
+      return listing;
     };
     const found = await page(query.cursor);
     while (found.next_cursor && !query.limit) {

@@ -41,6 +41,16 @@ test("a list is searched, and read whole or by the page", async () => {
   assert.deepEqual([await found({}, small.client), small.sent.length], [all, 2]);
 });
 
+test("an older agent's list has no unreadable experiments", async () => {
+  const pages = [
+    { experiments: [{ name: "a" }], next_cursor: "a" },
+    { experiments: [{ name: "b" }], next_cursor: null },
+  ];
+  const older = watched(async () => Response.json(pages.shift()));
+  const { experiments, unreadable } = await older.client.listExperiments();
+  assert.deepEqual([names(experiments), unreadable], [["a", "b"], []]);
+});
+
 test("history and events", async () => {
   const name = await create();
   await client.updateExperiment(name, { finished: "b" });

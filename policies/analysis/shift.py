@@ -51,13 +51,18 @@ def shifts(periods: Periods) -> list[Shift]:
     is_large = np.maximum(before, after) >= LEAST_CHANGE * np.minimum(before, after)
     is_late = tried_after.sum(axis=1, keepdims=True) <= LATEST * tried[-1].sum()
     evidence *= is_large & is_late & (tried[:-1] >= 1) & (tried_after >= 1)
-    needed = NEEDED + math.log(len(periods.sizes)) + 0.5 * np.log1p(won[-1] / 10)
     found = []
-    for arm in np.flatnonzero(evidence.max(axis=0) >= needed).tolist():
+    for arm in np.flatnonzero(evidence.max(axis=0) >= needed(periods)).tolist():
         last, size = int(evidence[:, arm].argmax()), float(periods.sizes[arm])
         rates = size * float(before[last, arm]), size * float(after[last, arm])
         found.append(Shift(arm, last + 1, *rates, float(evidence[last, arm])))
     return sorted(found, key=lambda each: -each.evidence)
+
+
+def needed(periods: Periods) -> Floats:
+    """The evidence at which each arm has a shift."""
+    won = periods.rewards.sum(axis=0) / periods.sizes
+    return np.asarray(NEEDED + math.log(len(periods.sizes)) + 0.5 * np.log1p(won / 10))
 
 
 def two_rates(won: Floats, tried: Floats, won_after: Floats, tried_after: Floats) -> Floats:

@@ -95,6 +95,21 @@ def test_zeros_and_ones_that_come_apart_are_no_shift(redis_rig, first):
     assert not shifted(redis_rig.state())
 
 
+@pytest.mark.parametrize(("barren", "is_shift"), [(88, False), (120, True)])
+def test_late_zeros_do_not_lower_the_evidence_that_a_shift_needs(redis_rig, barren, is_shift):
+    """At 10%, 88 decisions with no success are just short of it, however the 0s come."""
+    rig = redis_rig
+    rig.create(arms="a")
+    for _ in range(3):
+        decisions = rig.choose_many(1000)
+        rig.observe_many(decisions[:100], 1)
+        rig.observe_many(decisions[100:800], 0)
+        rig.advance(60)
+    rig.choose_many(barren)
+    rig.observe_many(decisions[800:], 0)
+    assert shifted(rig.state()) == is_shift
+
+
 @pytest.mark.parametrize("change", [{"finished": "b"}, {"min_share": 0.1}])
 @pytest.mark.parametrize("delay", [0.0, 0.3])
 def test_silence_that_ripens_after_a_batch_is_no_shift(redis_rig, change, delay):

@@ -31,7 +31,7 @@ Cost = Callable[[], float]
 
 def list_page(server: Server, experiments: int) -> Cost:
     """Milliseconds for a page from the middle, among experiments that are deleted when idle."""
-    create(server, "e", experiments, delete_after_idle_seconds=IDLE_SECONDS)
+    asyncio.run(_store_many(server, experiments, delete_after_idle_seconds=IDLE_SECONDS))
 
     def cost() -> float:
         start = time.perf_counter()

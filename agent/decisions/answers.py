@@ -28,7 +28,7 @@ def answers(
             return {**issued[entry.of], "repeat": True}
         expires_at = experiment.expires_at(issued_at(entry.of))
         pick = pick_of(entry.of)._replace(arm=experiment.arm_of(entry.of))
-        return {**_decision(experiment, entry.of, entry.unit, pick, expires_at), "repeat": True}
+        return {**decision_of(experiment, entry.of, entry.unit, pick, expires_at), "repeat": True}
 
     def answer(drafted: Drafted) -> Answer:
         if isinstance(drafted, list):
@@ -44,7 +44,7 @@ def _issued(
     issued, first = STAMP.unpack(stamp)
     expires_at = experiment.expires_at(issued_at(stamp))
     return [
-        _decision(
+        decision_of(
             experiment,
             STAMP.pack(issued, (first + index) & 0xFFFFFFFF) + body,
             draft.units.get(index, NOBODY),
@@ -55,7 +55,7 @@ def _issued(
     ]
 
 
-def _decision(
+def decision_of(
     experiment: Experiment, ticket: bytes, unit: bytes, pick: Pick, expires_at: str
 ) -> Decision:
     arm = experiment.arms[pick.arm]

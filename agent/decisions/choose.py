@@ -37,7 +37,13 @@ class Chooser:
         self._worker = os.urandom(6)  # whose turn a lease is for
         self._calls = itertools.count()  # with that, a nonce; lone.lua goes by its order
 
-    async def choose(self, requests: list[Choose], seconds: float) -> Sequence[Answer]:
+    async def choose(
+        self, requests: list[Choose], seconds: float, *, fresh: bool = False
+    ) -> Sequence[Answer]:
+        """`fresh` is whether the view was checked after they arrived.
+
+        Such a view holds the rewards that were acknowledged before them.
+        """
         stored, deadline = self._stored, time.monotonic() + seconds
         units = [request.unit for request in requests if request.unit is not None]
         holdings: Mapping[str, Holding] = {}
@@ -45,8 +51,7 @@ class Chooser:
         if may_hand and len(parts := handing.in_order(requests)) > 1:
             return await self._in_parts(parts, deadline)
         dominant = self._dominance.see(len(requests), units)
-        # A view checked after the requests arrived holds the rewards acknowledged before them.
-        view, fresh = stored.view, False
+        view = stored.view
         while True:
             if view is None:
                 view, fresh = await stored.read(), True
@@ -100,7 +105,7 @@ class Chooser:
                     continue
             bodies = self._number(experiment, draft.sampler.picks)
             issue = Issue(
-                self._worker + next(self._calls).to_bytes(6),
+                self.nonce(),
                 int(fresh),
                 draft.sampler.turn,
                 draft.sampler.stream,
@@ -122,6 +127,15 @@ class Chooser:
                 self._lane = Lane(self._lane.cohort)
             else:  # another worker has the next turn
                 await asyncio.sleep(LEASE_POLL_SECONDS)
+
+    def nonce(self) -> bytes:
+        return self._worker + next(self._calls).to_bytes(6)
+
+    def number_one(self, experiment: Experiment, pick: Pick) -> tuple[int, bytes]:
+        """For a choose with no unit that does not come through `choose`: its cohort and body."""
+        self._dominance.see(1, [])
+        (body,) = self._number(experiment, [pick])
+        return self._lane.cohort, body
 
     async def _in_parts(self, parts: list[list[Choose]], deadline: float) -> list[Answer]:
         """The decisions that were issued stand, whatever becomes of the rest."""

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from agent.decisions.choose import Chooser
 from agent.decisions.deadlines import Deadlines
 from agent.decisions.group_commit import MOST_WAITING, GroupCommit
+from agent.decisions.lone import Starter
 from agent.decisions.observe import observe, unknown
 from agent.decisions.weighing import Weigher
 from agent.learning.followers import Followers
@@ -31,10 +32,10 @@ class Queues:
     ) -> None:
         self.stored = stored
         models, limits = (worker.followers, worker.weigher), (worker.room, worker.deadlines)
-        self.chooses = GroupCommit(Chooser(stored, *models).choose, stored.link, *limits, on_idle)
-        self.observes = GroupCommit(
-            partial(observe, stored, *models), stored.link, *limits, on_idle
-        )
+        chooser, observer = Chooser(stored, *models), partial(observe, stored, *models)
+        starter = Starter(stored, chooser, *models)
+        self.chooses = GroupCommit(chooser.choose, stored.link, *limits, on_idle, starter.choose)
+        self.observes = GroupCommit(observer, stored.link, *limits, on_idle, starter.observe)
 
 
 class Dispatcher:

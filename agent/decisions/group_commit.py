@@ -5,13 +5,15 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import Generic, Protocol, TypeVar
 
 from agent.decisions.deadlines import Deadlines
 from agent.model.capacity import Capacity
 from agent.model.errors import ApiError
 from agent.schemas.fields import MAX_BATCH
-from agent.store.redis.link import Link
+from agent.store.redis.link import Link, Sent
 
 log = logging.getLogger("banditd")
 
@@ -24,12 +26,26 @@ LATE = "the request waited too long for its turn; try again, or add workers"
 
 Request = TypeVar("Request")
 Answer = TypeVar("Answer")
+Answer_co = TypeVar("Answer_co", covariant=True)
+
+
+class Attempt(Protocol[Answer_co]):
+    """A lone request that has been sent to the store."""
+
+    sent: Sent
+
+    def answer(self) -> Answer_co | None:
+        """Once the reply is here, and if it is the usual one."""
+
+    def resume(self, seconds: float) -> Awaitable[Sequence[Answer_co | ApiError]]:
+        """Go on as its commit would have."""
 
 
 class GroupCommit(Generic[Request, Answer]):
     """Runs `commit` on up to MAX_BATCH waiting requests at a time, in their order of arrival.
 
-    `commit` is also told how many seconds it has.
+    `commit` is also told how many seconds it has. While requests come one at a time, each is first
+    offered to `start`, which saves a task. One takes over if that is slow, fails or gets company.
     """
 
     def __init__(
@@ -39,8 +55,9 @@ class GroupCommit(Generic[Request, Answer]):
         room: Capacity,
         deadlines: Deadlines,
         on_idle: Callable[[], None],
+        start: Callable[[Request], Attempt[Answer] | None] = lambda _: None,
     ) -> None:
-        self._commit = commit
+        self._commit, self._start = commit, start
         self._link = link
         self._room = room
         self._deadlines = deadlines
@@ -51,22 +68,55 @@ class GroupCommit(Generic[Request, Answer]):
         self._held = 0
         self._outage: ApiError | None = None  # how the store failed the last group, if it did
         self._worker: asyncio.Task[None] | None = None
+        self._is_quiet = False  # nothing is under way, and the last request came alone
+        self._lone: (
+            tuple[Attempt[Answer], asyncio.Future[Sequence[Answer | ApiError]], float] | None
+        ) = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[Sequence[Answer | ApiError]] = loop.create_future()
+        future: asyncio.Future[Sequence[Answer | ApiError]] = asyncio.Future()
+        was_quiet, self._is_quiet = self._is_quiet, False
+        if was_quiet and len(requests) == 1 and (attempt := self._start(requests[0])):
+            self._lone = attempt, future, (now := time.monotonic())
+            self._deadlines.watch(self, now)
+            attempt.sent.add_done_callback(self._replied)
+            return future
         if self._room.take(len(requests), self._held):
             self._held += len(requests)
             self._waiting.append((requests, future, time.monotonic()))
         else:
             future.set_result([ApiError("overloaded", FULL)] * len(requests))
-        if self._worker is None:
-            self._worker = loop.create_task(self._drain())
+        self.hurry()
         return future
 
+    def hurry(self) -> None:
+        """See that a task is at work on all that is unanswered."""
+        if self._worker is None:
+            self._worker = asyncio.create_task(self._drain())
+
+    def _replied(self, sent: Sent) -> None:
+        if self._worker or not self._lone or self._lone[0].sent is not sent:
+            return  # a task has taken over
+        (attempt, future, _), answer = self._lone, None
+        with suppress(Exception):  # the task meets it again, and knows what to answer
+            answer = attempt.answer()
+        if answer is None:
+            self.hurry()
+            return
+        self._lone, self._is_quiet = None, True
+        self._deadlines.unwatch(self)
+        if not future.done():
+            future.set_result([answer])
+
     async def _drain(self) -> None:
-        waiting = self._waiting
+        waiting, size = self._waiting, 0
         try:
+            if self._lone:
+                (attempt, future, began), self._lone, size = self._lone, None, 1
+                self._deadlines.unwatch(self)
+                answers = await self._answer(attempt.resume, 1, time.monotonic() - began, 0.0)
+                if not future.done():
+                    future.set_result(answers)
             while waiting:
                 waited = time.monotonic() - waiting[0][2]
                 if waited > self._link.patience * QUEUEING_SHARE:
@@ -79,13 +129,14 @@ class GroupCommit(Generic[Request, Answer]):
                     requests, future, _ = waiting.popleft()
                     callers.append((future, len(group), len(group) + len(requests)))
                     group += requests
-                answers = await self._answer(group, waited)
-                self._release(len(group))
+                size = len(group)
+                answers = await self._answer(partial(self._commit, group), size, waited, waited)
+                self._release(size)
                 for future, start, end in callers:
                     if not future.done():
                         future.set_result(answers[start:end])
         finally:
-            self._worker = None
+            self._worker, self._is_quiet = None, size == 1 and not self._outage
             self._on_idle()
 
     def _shed_oldest(self) -> None:
@@ -98,28 +149,35 @@ class GroupCommit(Generic[Request, Answer]):
         self._held -= count
         self._room.give_back(count)
 
-    async def _answer(self, group: list[Request], waited: float) -> Sequence[Answer | ApiError]:
+    async def _answer(
+        self,
+        commit: Callable[[float], Awaitable[Sequence[Answer | ApiError]]],
+        size: int,
+        spent: float,
+        queued: float,
+    ) -> Sequence[Answer | ApiError]:
+        """Of the seconds that the group has `spent`, it was `queued` for some or all."""
         was_healthy, self._outage = self._outage is None, None
-        seconds, task = self._link.patience - waited, self._worker
+        seconds, task = self._link.patience - spent, self._worker
         assert task
         self._deadlines.start(task, time.monotonic() + seconds)
         try:
-            return await self._commit(group, seconds)
+            return await commit(seconds)
         except (asyncio.CancelledError, TimeoutError) as stop:
             if not (isinstance(stop, TimeoutError) or self._deadlines.has_passed(task)):
                 raise
             outage = self._link.timed_out()
-            if was_healthy and waited > self._link.patience / 2:
+            if was_healthy and queued > self._link.patience / 2:
                 # The queue had more of its time than Redis did.
-                return [ApiError("overloaded", LATE)] * len(group)
+                return [ApiError("overloaded", LATE)] * size
             self._outage = outage
-            return [outage] * len(group)
+            return [outage] * size
         except ApiError as error:
             if error.code == "store_unavailable":
                 self._outage = error
-            return [error.with_traceback(None)] * len(group)
+            return [error.with_traceback(None)] * size
         except Exception:
             log.exception("A group of requests failed")
-            return [ApiError("internal_error", "the agent failed; see its log")] * len(group)
+            return [ApiError("internal_error", "the agent failed; see its log")] * size
         finally:
             self._deadlines.end(task)

@@ -151,6 +151,17 @@ class Sampler:
         )
 
 
+def free_pick(view: View) -> Pick | None:
+    """As `Sampler` would draw among all the arms of a plain experiment, unless it needs a turn."""
+    propensities = view.propensities(view.experiment.served)
+    if propensities.reads_issued:
+        return None
+    values = propensities.values
+    position = _drawn(_UNSEEDED, values)
+    propensity = values[position]
+    return Pick(propensities.arms[position], 0, verdict.weight(propensity, min(values)), propensity)
+
+
 def _drawn(generator: random.Random, chances: list[float]) -> int:
     """One index, just as `generator.choices` would draw it."""
     cumulative = list(accumulate(chances))

@@ -1,6 +1,5 @@
 """Each arm's counts, as Redis packs them."""
 
-import operator
 import struct
 
 import numpy as np
@@ -9,6 +8,7 @@ from agent.model.errors import damaged
 from policies.arrays import Ints
 
 COUNTS = ("decisions", "successes", "failures", "expired", "cancelled")
+_ROW = struct.Struct(f">{len(COUNTS)}q")
 
 
 def table(packed: bytes, arms: int, columns: int) -> Ints:
@@ -29,15 +29,17 @@ def departed_counts(packed: bytes) -> Ints:
 
 def checked_totals(name: str, packed: bytes, arms: int, issued: int, departed: bytes) -> list[int]:
     """Each of COUNTS over these arms. Lost counts must not pass for true ones."""
-    width = len(COUNTS)
-    if len(packed) <= 8 * arms * width:
+    if len(packed) <= arms * _ROW.size:
         # For a few arms, this takes a fraction of numpy's time.
-        flat = struct.unpack(f">{arms * width}q", packed.ljust(8 * arms * width, b"\0"))
-        columns = flat[0::5], flat[1::5], flat[2::5], flat[3::5], flat[4::5]
-        totals, ended = list(map(sum, columns)), map(sum, zip(*columns[1:], strict=True))
-        possible = min(flat, default=0) >= 0 and all(map(operator.ge, columns[0], ended))
-        if possible and totals[0] + int.from_bytes(departed[:8]) == issued:
-            return totals
+        made = won = lost = lapsed = dropped = signs = 0
+        rows = _ROW.iter_unpack(packed + bytes(-len(packed) % _ROW.size))
+        for decisions, successes, failures, expired, cancelled in rows:
+            pending = decisions - successes - failures - expired - cancelled
+            signs |= pending | successes | failures | expired | cancelled  # negative if any is
+            made, won, lost = made + decisions, won + successes, lost + failures
+            lapsed, dropped = lapsed + expired, dropped + cancelled
+        if signs >= 0 and made + int.from_bytes(departed[:8]) == issued:
+            return [made, won, lost, lapsed, dropped]
     raise damaged(name, "its counts are missing or do not add up")
 
 

@@ -18,10 +18,10 @@ from agent.model.view import View
 from agent.store import formats, search
 from agent.store.groups import Issue, Settlement
 from agent.store.keys import shard_of
-from agent.store.lone import UNFIT, UNUSUAL, Lone, in_full
+from agent.store.lone import DONE, UNFIT, UNUSUAL, Lone, in_full, time_and_snapshot
 from agent.store.overview import Overview, read_record
 from agent.store.queues import Queue, Queues
-from agent.store.redis.link import BadData, Link
+from agent.store.redis.link import BadData, Link, Sent
 from agent.store.redis.pipe import Argument
 from agent.store.scripts import Scripts
 
@@ -83,22 +83,45 @@ class ExperimentStore:
         self._key, self._scripts, self._remembered = key, scripts, remembered
         self._queues, self._shard = queues, shard_of(name)
         self._clock_offset = 0.0
-        self._lone: Lone | None = None  # if the view's settings allow that script
+        self.lone: Lone | None = None  # if the view's settings allow that script
 
     def now(self) -> int:
         """Our best guess at the store's clock, in milliseconds."""
         return int(time.monotonic() * 1000 + self._clock_offset)
 
     def choose(self, view: View, issue: Issue, *of_context: Argument) -> Awaitable[Reply]:
-        packed = self._lone and view is self.view and self._lone.choose(view.guard, issue)
+        packed = self.lone and view is self.view and self.lone.choose(view.guard, issue)
         return self._write(view, "choose", (*issue, *of_context), packed or None)
 
     def learn(self, view: View, *arguments: Argument) -> Awaitable[Reply]:
         return self._run_with(view, "learn", *arguments)
 
     def observe(self, view: View, settlement: Settlement) -> Awaitable[Reply]:
-        packed = self._lone and view is self.view and self._lone.observe(view.guard, settlement)
+        packed = self.lone and view is self.view and self.lone.observe(view.guard, settlement)
         return self._write(view, "observe", settlement, packed or None)
+
+    def start(self, lone: bytes) -> Sent | None:
+        """Send a call of lone.lua with no coroutine to wait for it. `if_done` reads the reply."""
+        return self.link.start(self._scripts["lone"], self._key, lone)
+
+    def if_done(self, view: View, sent: Sent) -> bytes | None:
+        """The reply, if it is plain success. For any other the call needs `resume`."""
+        short = sent.result()
+        if type(short) is not bytes or short[0] != DONE:
+            return None
+        self._queues.touched["due"].add(self._shard)
+        now, snapshot = time_and_snapshot(short, view.snapshot.revision)
+        self._clock_offset = now - time.monotonic() * 1000
+        if snapshot:
+            self._learn(view, now, *snapshot)
+        return short
+
+    def resume(
+        self, view: View, group: Issue | Settlement, lone: bytes, sent: Sent
+    ) -> Awaitable[Reply]:
+        """`choose` or `observe`, whose first attempt was `start`."""
+        script = "choose" if isinstance(group, Issue) else "observe"
+        return self._write(view, script, group, lone, sent)
 
     def observe_amounts(
         self, view: View, reports: bytes, claims: bytes, unmatched: int, doubtful: int
@@ -198,16 +221,17 @@ class ExperimentStore:
         self._forget()
         return bool(reply[0] == b"ok")
 
-    async def run(self, script: str, *arguments: Argument) -> list[Any]:
+    async def run(self, script: str, *arguments: Argument, sent: Sent | None = None) -> list[Any]:
         """A script's reply, unless it says that the experiment cannot be used."""
         while True:
             try:
-                reply = await self.link.run(self._scripts[script], self._key, *arguments)
+                reply = await self.link.run(self._scripts[script], self._key, *arguments, sent=sent)
             except BadData as error:
                 log.info("%s.lua failed on '%s': %s", script, self.name, error.reply)
                 reply = [b"damaged", b"one of its keys holds something that banditd never stores"]
             match reply[0]:
                 case b"again":  # the script spent this call on what had come due
+                    sent = None
                     continue
                 case b"unknown":
                     refusal = unknown_experiment(self.name)
@@ -228,15 +252,20 @@ class ExperimentStore:
             self._queues.touched[queue].add(self._shard)
 
     async def _write(
-        self, view: View, script: str, arguments: Sequence[Argument], lone: bytes | None = None
+        self,
+        view: View,
+        script: str,
+        arguments: Sequence[Argument],
+        lone: bytes | None = None,
+        sent: Sent | None = None,
     ) -> Reply:
         """Run a script that may put the experiment on the watcher's agenda.
 
         `lone` is the same call for lone.lua, which is tried first.
         """
-        short = (await self.run("lone", lone))[0] if lone else UNUSUAL
+        short = (await self.run("lone", lone, sent=sent))[0] if lone else UNUSUAL
         if short == UNFIT:
-            self._lone = None
+            self.lone = None
         if short in (UNUSUAL, UNFIT):
             reply = await self.run(script, *view.guard, *arguments)
         else:
@@ -277,7 +306,7 @@ class ExperimentStore:
             self._remembered[self.name] = self
         if self.view is None or self.view.snapshot.revision != revision:
             # fakeredis's Lua has no `struct`.
-            self._lone = None if self.link.in_memory else Lone.of(experiment.record)
+            self.lone = None if self.link.in_memory else Lone.of(experiment.record)
         self.view = view
         return view
 

@@ -20,6 +20,7 @@ _OBSERVE = struct.Struct("<B16s5d4dB31s")
 _REPLY = struct.Struct("<Bqqq")  # 0 if the view was stale; the time; the settled and the issued
 _WAS_OPEN = bytes([Outcome.OPEN])
 _NO_SUMS: list[list[bytes]] = [[], []]
+DONE = 1  # a reply's first byte
 UNUSUAL, UNFIT = b"unusual", b"unfit"
 
 
@@ -30,6 +31,8 @@ class Lone:
         settings = record.settings
         window = 1000 * settings.window_seconds
         self._rules = record.span_ms, window, settings.log_size, record.history_points
+        # Whether its decisions are free choices: some arm is active, and none is served regardless.
+        self.is_free = settings.only_arm is None and any(arm.active for arm in settings.arms)
 
     @staticmethod
     def of(record: Record) -> "Lone | None":
@@ -43,7 +46,12 @@ class Lone:
         _, _, seat_and_flags, _, _ = BODY.unpack(body)
         if seat_and_flags > ARM_MASK:
             return None
-        return _CHOOSE.pack(1, *guard, *self._rules, issue.fresh, issue.cohort, issue.nonce, body)
+        return self.plain_choose(guard, issue.fresh, issue.cohort, issue.nonce, body)
+
+    def plain_choose(
+        self, guard: Guard, fresh: int, cohort: int, nonce: bytes, body: bytes
+    ) -> bytes:
+        return _CHOOSE.pack(1, *guard, *self._rules, fresh, cohort, nonce, body)
 
     def observe(self, guard: Guard, settlement: Settlement) -> bytes | None:
         report, claims, details, by_failures, unmatched, ambiguous, doubtful = settlement
@@ -56,16 +64,30 @@ class Lone:
             or doubtful
         ):
             return None
+        return self.plain_observe(guard, by_failures, report)
+
+    def plain_observe(self, guard: Guard, by_failures: int, report: bytes) -> bytes:
         return _OBSERVE.pack(2, *guard, *self._rules, by_failures, report)
+
+
+def stamp_of(reply: bytes) -> bytes:
+    """That of the decision, for a choose that is done."""
+    _, now, _, issued = _REPLY.unpack_from(reply)
+    return STAMP.pack(now.to_bytes(6), (issued - 1) % 2**32)
+
+
+def time_and_snapshot(reply: bytes, revision: bytes) -> tuple[int, list[Any] | None]:
+    _, now, settled, issued = _REPLY.unpack_from(reply)
+    if len(reply) == _REPLY.size:
+        return now, None
+    counts_at = _REPLY.size + 1 + reply[_REPLY.size]
+    turn = reply[_REPLY.size + 1 : counts_at]
+    return now, [revision, b"", reply[counts_at:], settled, turn, b"", issued, _NO_SUMS]
 
 
 def in_full(reply: bytes, revision: bytes, *, is_choose: bool) -> list[Any]:
     """What choose.lua or observe.lua would have answered."""
-    is_done, now, settled, issued = _REPLY.unpack_from(reply)
-    result = STAMP.pack(now.to_bytes(6), (issued - 1) % 2**32) if is_choose else _WAS_OPEN
-    full = [b"ok", now, result] if is_done else [b"stale", now, b""]
-    if len(reply) > _REPLY.size:
-        counts_at = _REPLY.size + 1 + reply[_REPLY.size]
-        turn = reply[_REPLY.size + 1 : counts_at]
-        full.append([revision, b"", reply[counts_at:], settled, turn, b"", issued, _NO_SUMS])
-    return full
+    now, snapshot = time_and_snapshot(reply, revision)
+    result = stamp_of(reply) if is_choose else _WAS_OPEN
+    full = [b"ok", now, result] if reply[0] == DONE else [b"stale", now, b""]
+    return [*full, snapshot] if snapshot else full

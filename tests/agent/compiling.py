@@ -39,12 +39,12 @@ def _assembled(main, moved):
 def send_offset(link, offset_ms):
     """Give each moved script that runs on this link what `offset_ms()` then returns."""
 
-    def run(script, key, *arguments):
+    def send(script, key, arguments, **how):
         if TAKE_OFFSET.encode() in script.plain.text:
             arguments = (*arguments, offset_ms())
-        return type(link).run(link, script, key, *arguments)
+        return type(link)._send(link, script, key, arguments, **how)
 
-    link.run = run
+    link._send = send
 
 
 def fake_server():

@@ -27,12 +27,12 @@ from agent.store.groups import Settlement
 OPEN = int(Outcome.OPEN)  # an enum's member is slow to look up
 HARMED = 6  # which lib/harms/keys.lua gives a cancel that comes after a harm
 SEEN_EVENT = 16  # which lib/events.lua adds to the first outcome of an event that is sent again
-_OUTCOMES: dict[float | None, bytes] = {
+OUTCOMES: dict[float | None, bytes] = {
     0: bytes([Outcome.FAILURE]),
     1: bytes([Outcome.SUCCESS]),
     None: bytes([Outcome.CANCELLED]),
 }
-_REWARDS = {outcome[0]: reward for reward, outcome in _OUTCOMES.items()}
+_REWARDS = {outcome[0]: reward for reward, outcome in OUTCOMES.items()}
 
 
 class BinaryMatcher(Matcher):
@@ -47,7 +47,7 @@ class BinaryMatcher(Matcher):
     def match(self, request: Observe) -> Match:
         if request.keyless and (refusal := _keyless_refusal(self._experiment, request)):
             return None, refusal
-        outcome = _OUTCOMES.get(request.reward)
+        outcome = OUTCOMES.get(request.reward)
         if outcome is None or request.refund_of is not None:
             return None, _not_binary()
         occurred = milliseconds(request.occurred_at) if request.occurred_at else None

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -39,6 +39,8 @@ _BAD_DATA = re.compile(
     r"WRONGTYPE|value is not an? (integer|valid float|float)|attempt to |bad argument"
     r"|arguments must be strings or integers"
 )
+
+Sent = asyncio.Future[Any]  # one attempt at a script: its reply, or the error as a value
 
 
 class Source(NamedTuple):
@@ -79,27 +81,24 @@ class Link:
         self._confirms = wait_replicas > 0
         self._outages = Outages(self._takes_writes)
 
-    async def run(self, script: Script, key: str, *arguments: Argument) -> list[Any]:
+    def start(self, script: Script, key: str, *arguments: Argument) -> Sent | None:
+        """Make `run`'s first attempt now, if all is well. A reply that will do needs no `run`."""
+        if self._outages.open or not self._topology.located:
+            return None
+        return self._send(script, key, arguments)
+
+    async def run(
+        self, script: Script, key: str, *arguments: Argument, sent: Sent | None = None
+    ) -> list[Any]:
         """Every script is safe to run twice, so one whose reply was lost is simply sent again."""
         topology = self._topology
         source = (self._confirms and script.confirmable) or script.plain
-        confirm = source is not script.plain
         for pause in _THEN_GIVE_UP:
-            reply: Any = None if topology.located else await topology.locate()
+            reply: Any = None if sent or topology.located else await topology.locate()
             if reply is None:
-                # Scripts use keys that they do not declare. While a slot moves, Redis refuses a
-                # command with a missing key, so declaring one keeps them off half-moved state.
-                keys = (b"2", key, f"{key}:absent") if topology.clustered else (b"1", key)
-                pipe = topology.pipe(key)
-                # A cluster's script stays in one slot.
-                joins = script.joins and not (topology.clustered or self.in_memory)
-                reply = await pipe.send(
-                    b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm, joins=joins
-                )
+                reply, sent = await (sent or self._send(script, key, arguments)), None
                 if isinstance(reply, exceptions.NoScriptError):
-                    reply = await pipe.send(
-                        b"EVAL", source.text, *keys, *arguments, confirm=confirm
-                    )
+                    reply = await self._send(script, key, arguments, in_full=True)
             if isinstance(reply, (list, bytes)):
                 if self._outages.open:
                     self._outages.answered(source.sha)
@@ -135,6 +134,21 @@ class Link:
     async def close(self) -> None:
         self._outages.close()
         await self._topology.close()
+
+    def _send(
+        self, script: Script, key: str, arguments: Sequence[Argument], *, in_full: bool = False
+    ) -> Sent:
+        source = (self._confirms and script.confirmable) or script.plain
+        confirm, topology = source is not script.plain, self._topology
+        # Scripts use keys that they do not declare. While a slot moves, Redis refuses a command
+        # with a missing key, so declaring one keeps them off half-moved state.
+        keys = (b"2", key, f"{key}:absent") if topology.clustered else (b"1", key)
+        if in_full:
+            return topology.pipe(key).send(b"EVAL", source.text, *keys, *arguments, confirm=confirm)
+        joins = script.joins and not (topology.clustered or self.in_memory)  # it stays in one slot
+        return topology.pipe(key).send(
+            b"EVALSHA", source.sha, *keys, *arguments, confirm=confirm, joins=joins
+        )
 
     async def _takes_writes(self, key: str) -> bool:
         pipe = self._topology.pipe(key)

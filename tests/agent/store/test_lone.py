@@ -80,6 +80,7 @@ def replies(rig, monkeypatch):
         return await write(stored, view, script, arguments, lone)
 
     monkeypatch.setattr(ExperimentStore, "_write", both_ways)
+    monkeypatch.setattr(ExperimentStore, "start", lambda *_: None)  # so that all come through it
     return said
 
 
@@ -173,8 +174,10 @@ def test_a_decision_may_be_older_than_a_log_that_has_grown(rig, replies):
 
 
 def test_a_choose_that_arrives_after_a_later_one_changes_nothing(rig, monkeypatch):
-    calls, choose = [], Lone.choose
-    monkeypatch.setattr(Lone, "choose", lambda *call: calls.append(choose(*call)) or calls[-1])
+    calls, choose = [], Lone.plain_choose
+    monkeypatch.setattr(
+        Lone, "plain_choose", lambda *call: calls.append(choose(*call)) or calls[-1]
+    )
     rig.create()
     rig.observe(rig.choose())
     rig.choose()

@@ -18,9 +18,9 @@ end
 return function(key, packed)
   local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
     struct.unpack('<ddddBdc12>I4I2I2', packed, steps.OWN)
-  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed =
+  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed, spacing =
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
-      'lease', 'next_free', 'sealed'))
+      'lease', 'next_free', 'sealed', 'history_spacing'))
   if sealed then return 'unfit' end
   position, settled = tonumber(position), tonumber(settled)
   local is_usual = position and settled and not lease and cohort == math.floor(now / span)
@@ -46,7 +46,7 @@ return function(key, packed)
     call('HSETNX', key, 'next_close', format('%d', closes))
   end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
-  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')
   call('HSET', key, 'turn', nonce, 'issued', format('%d', issued), 'next_point', next_point)
   if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then

@@ -7,22 +7,20 @@ local now = require('clock').now
 local call, format, sub = redis.call, string.format, string.sub
 local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT, STAMP = 32, 60000, 10, 5, 31, 10
 local OPEN, SUCCESS, OUTCOMES, COLUMN_OF = 1, 3, { '1', '2', '3', '4' }, { nil, 2, 1, 4 } -- by outcome
-
--- As in verdict.lua.
-local function has_failures(key, base)
-  local stage = call('HMGET', key, 'incarnation', 'verdict_since', 'verdict_position')
-  return call('HGET', base .. 'failures', 'stage') == stage[1] .. stage[2] .. ' ' .. (stage[3] or 0)
-end
+local FIELDS = {
+  'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'turn', 'verdict_since',
+  'next_free', 'lift_holdout', 'sealed', 'history_spacing',
+  'incarnation', 'verdict_position', -- these two only name the stage of `failures`, as in verdict.lua
+}
 
 return function(key, packed)
   local span, window, log_size, most_points, by_failures, time, position, lane, number, kind, weight, _, outcome =
     struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, steps.OWN)
-  local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, stage_began, next_free, lift, sealed =
-    unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
-      'turn', 'verdict_since', 'next_free', 'lift_holdout', 'sealed'))
+  local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, since, next_free, lift, sealed,
+    spacing, incarnation, stage_position = unpack(call('HMGET', key, unpack(FIELDS, 1, #FIELDS - 2 + 2 * by_failures)))
   if lift or sealed then return 'unfit' end
-  issued, settled, stage_began = tonumber(issued), tonumber(settled), tonumber(stage_began)
-  local cohort = math.floor(time / span)
+  issued, settled = tonumber(issued), tonumber(settled)
+  local stage_began, cohort = tonumber(since), math.floor(time / span)
   local is_usual = issued and settled and stage_began and time > stage_began and issued <= 2 ^ 32
     and (cohort + 1) * span + window > now and (not next_free or tonumber(next_free) > now)
     and (issued - settled < LEAST_UPLOAD or now - (settled_at or stage_began) < SILENCE_MS)
@@ -37,9 +35,9 @@ return function(key, packed)
 
   call('BITFIELD', bits, 'SET', 'u4', offset, OUTCOMES[outcome])
   call('HINCRBY', base .. 'cohort:' .. cohort_text, seat_text, '-1')
-  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(key, base, most_points) end
+  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH + COLUMN_OF[outcome]), '1')
-  if by_failures == 1 and not has_failures(key, base) then
+  if by_failures == 1 and call('HGET', base .. 'failures', 'stage') ~= incarnation .. since .. ' ' .. (stage_position or 0) then
     steps.reopen()
     require('verdict').add({ require('ticket').settled(report) }, true)
   elseif by_failures == 1 or outcome == SUCCESS then

@@ -37,7 +37,7 @@ function steps.reply(is_done, settled, issued, base, turn)
 end
 
 -- As `history.mark`, which is left to thin the points. The caller stores the result as `next_point`.
-function steps.mark_history(state_key, base, most_points)
+function steps.mark_history(base, most_points, spacing)
   local key = base .. 'history'
   if call('HLEN', key) >= most_points then
     steps.reopen()
@@ -45,7 +45,7 @@ function steps.mark_history(state_key, base, most_points)
     return require('experiment').state.next_point
   end
   call('HSETNX', key, now_text, call('GET', base .. 'counts') or '')
-  local spacing = tonumber(call('HGET', state_key, 'history_spacing') or 1000)
+  spacing = tonumber(spacing or 1000)
   return format('%d', now - now % spacing + spacing)
 end
 

@@ -85,8 +85,10 @@ def story(rig, name, settings):
 )
 def test_it_answers_and_counts_as_a_task_would(redis_rig, ways, monkeypatch, settings):
     short = story(redis_rig, "short", settings)
-    assert ways["LoneObserve", "answer"] > 10 and ways["LoneObserve", "resume"] > 10
-    assert ways["LoneChoose", "answer"] > 20 and ways["LoneChoose", "resume"] > 2
+    assert ways["LoneObserve", "answer"] > 10
+    assert ways["LoneObserve", "resume"] > 10
+    assert ways["LoneChoose", "answer"] > 20
+    assert ways["LoneChoose", "resume"] > 2
     monkeypatch.setattr(ExperimentStore, "start", lambda *_: None)
     # One that is not sent must not use up a draw, or the two runs would part.
     monkeypatch.setattr("agent.decisions.lone.free_pick", lambda _: None)
@@ -153,5 +155,6 @@ def test_damage_that_shows_in_a_reply_is_reported(redis_rig, ways, key):
     decision = warmed(redis_rig)
     redis_rig.redis.delete(*redis_rig.keys(f"*:{key}"))
     answer = redis_rig.post("/observe", report(decision))
-    assert answer.status_code == 503 and key in answer.json()["error"]["message"]
+    assert answer.status_code == 503
+    assert key in answer.json()["error"]["message"]
     assert ways["LoneObserve", "resume"] == 1

@@ -31,6 +31,10 @@ class Traffic:
         """The last point by then."""
         return next((each for each in reversed(self.points) if each.time <= time), self.points[0])
 
+    def after(self, time: float) -> Point:
+        """The first point from then on."""
+        return next((each for each in self.points if each.time >= time), self.now)
+
     def shown_between(self, start: Point, time: float) -> int:
         """The decisions surely made after a point and by a time, and never cancelled."""
         return self.at(time).issued - self.now.cancelled - start.shown

@@ -10,6 +10,7 @@ LEAST_SILENCE = 15 * 60_000
 BURST = 0.1  # of the silence: how long an upload may take
 LEAST_SUCCESSES = 10
 LIVE_REWARDS = 40  # after a burst, to show that they come as they happen. Over a point's step.
+STRAGGLING = 0.1  # of the outcomes that a silence's decisions would usually bring
 NIGHTLY = 26 * 3_600_000
 
 
@@ -46,11 +47,22 @@ def upload_wait(traffic: Traffic) -> float:
         silence = burst.first.silence
         if burst.most_delay < BURST * silence:
             continue  # nothing was saved up: there was no traffic, or its rewards were lost
+        if _is_stragglers(traffic, burst):
+            continue
         if not burst.earlier and burst.last is traffic.now:
             waits.append(NIGHTLY)  # the first upload came at any time, so it tells no period
         if traffic.last_settled - burst.first.time <= 2 * silence:
             waits.append(1.25 * silence)
     return max(waits)
+
+
+def _is_stragglers(traffic: Traffic, burst: Burst) -> bool:
+    """Whether it is too small to be what the silence held back: just the last of the slow ones."""
+    first = burst.first
+    start = traffic.after(first.time - first.silence)
+    most = traffic.after(first.time + BURST * first.silence).settled - burst.earlier
+    usual = (first.issued - start.issued) * burst.earlier / max(start.issued, 1)
+    return most < min(LEAST_SUCCESSES, STRAGGLING * usual)
 
 
 def batching_period(traffic: Traffic) -> int | None:
@@ -65,7 +77,7 @@ def batching_period(traffic: Traffic) -> int | None:
         if burst.most_delay - burst.least_delay < silence / 4 or burst.least_delay > 0.75 * silence:
             continue
         # So does a campaign, or the morning, but then the decisions came at the silence's end.
-        start = next(each for each in traffic.points if each.time >= end - silence)
+        start = traffic.after(end - silence)
         early = traffic.at(end - silence / 4).shown - start.shown
         if early * now.successes >= max(LEAST_SUCCESSES / 2, count / 8) * now.shown > 0:
             return silence

@@ -241,6 +241,33 @@ def test_uploads_are_waited_for_until_one_is_overdue(redis_rig):
     assert codes(rig) == {"rewards_stopped"}
 
 
+@pytest.mark.parametrize("stragglers", [1, 3])
+def test_stragglers_are_no_upload_to_wait_for(redis_rig, stragglers):
+    rig = redis_rig
+    rig.create(feedback="successes_only", window_seconds=3 * DAY)
+    slow = rig.choose_many(stragglers)
+    serve(rig, 2000, 10, batch=200)
+    for _ in range(10):
+        rig.advance(HOUR)
+        serve(rig, 200)
+    assert faults(rig) == {"rewards_stopped"}
+    rig.observe_many(slow)
+    assert faults(rig) == {"rewards_stopped"}
+
+
+def test_small_uploads_are_waited_for(redis_rig):
+    rig = redis_rig
+    rig.create(feedback="successes_only", window_seconds=3 * DAY)
+    for _ in range(4):
+        rig.advance(23 * HOUR)
+        saved = rig.choose_many(30)[:3]
+        rig.advance(3 * HOUR)
+        rig.observe_many(saved)
+    serve(rig, 3000)
+    rig.advance(23 * HOUR)
+    assert faults(rig) == set()
+
+
 def test_nothing_is_served_while_every_arm_is_paused(rig):
     rig.create()
     rig.update(arms=[{"name": name, "active": False} for name in "ab"])

@@ -79,6 +79,9 @@ def batching_period(traffic: Traffic) -> int | None:
         # So does a campaign, or the morning, but then the decisions came at the silence's end.
         start = traffic.after(end - silence)
         early = traffic.at(end - silence / 4).shown - start.shown
+        # Only their share of the burst was saved up. The later decisions' successes may be prompt.
+        if count * early < LEAST_SUCCESSES * (burst.last.shown - start.shown):
+            continue
         if early * now.successes >= max(LEAST_SUCCESSES / 2, count / 8) * now.shown > 0:
             return silence
     return None

@@ -268,6 +268,18 @@ def test_small_uploads_are_waited_for(redis_rig):
     assert faults(rig) == set()
 
 
+@pytest.mark.parametrize(("slow", "prompt", "found"), [(1, 9, False), (1, 14, False), (9, 9, True)])
+def test_prompt_successes_do_not_make_a_slow_one_an_upload(redis_rig, slow, prompt, found):
+    rig = redis_rig
+    rig.create(feedback="successes_only")
+    serve(rig, 1000, 10)
+    rig.advance(10 * MINUTE)
+    earlier = rig.choose_many(90)
+    rig.advance(10 * MINUTE)
+    rig.observe_many(earlier[:slow] + rig.choose_many(70)[:prompt])
+    assert ("batched_rewards" in codes(rig)) == found
+
+
 def test_nothing_is_served_while_every_arm_is_paused(rig):
     rig.create()
     rig.update(arms=[{"name": name, "active": False} for name in "ab"])

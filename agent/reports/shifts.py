@@ -9,7 +9,7 @@ from agent.reports.reporting import is_misreported
 from agent.reports.rewards import reports_for
 from agent.reports.stopped import unanswered
 from agent.reports.timeline import Timeline, by_period
-from policies.analysis.shift import NEEDED, Periods, Shift, needed, others_moved, shifts, two_rates
+from policies.analysis.shift import NEEDED, Periods, Shift, others_moved, shifts, two_rates
 from policies.arrays import Floats
 from policies.evidence import delay
 
@@ -90,7 +90,10 @@ def _is_unripe(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
     tried = tried + way * np.array([-then, then + now])
     # A cancel is stored when it arrives, which may be on the other side from its decision.
     late = _cancels_to_come(timeline, shift, row) * np.array([-1, 1])
-    return not all(_is_plain(won, np.maximum(each, 1.0), shift) for each in (tried, tried + late))
+    # These are worst cases, so `NEEDED` keeps false shifts as rare as where nothing is late.
+    # Asking for `shift.needed` would delay the true ones.
+    cases = np.maximum([tried, tried + late], 1.0)
+    return not all(_is_plain(won, each, shift, NEEDED) for each in cases)
 
 
 def _cancels_to_come(timeline: Timeline, shift: Shift, row: int) -> float:
@@ -106,16 +109,16 @@ def _is_backlog(timeline: Timeline, periods: Periods, shift: Shift) -> bool:
     won, tried = _sides(periods, shift)
     # The change must show in the rewards for each decision too, answered or not. It must do so as
     # plainly, since late answers alone can pass the first test.
-    enough = needed(periods)[shift.arm]
     share = answered[row] / max(shown[row], 1)
     decisions = np.array([tried[0] / max(share, 1e-9), shown[-1] - shown[row]]).clip(1.0)
     if shift.after > shift.before:  # some may belong to the decisions just before it
         carried = min(shown[row] - answered[row], shown[row] - shown[max(row - 2, 0)])
-        return not _is_plain(won, decisions + np.array([0, carried]), shift, enough)
+        return not _is_plain(won, decisions + np.array([0, carried]), shift, shift.needed)
     # Nor may just about as many answers be late as successes are missing.
     missing = won[0] / decisions[0] * decisions[1] - won[1]
     late = share * decisions[1] - tried[1]
-    return not _is_plain(won, decisions, shift, enough) or bool(missing / 2 < late < 2 * missing)
+    is_just_late = bool(missing / 2 < late < 2 * missing)
+    return is_just_late or not _is_plain(won, decisions, shift, shift.needed)
 
 
 def _shown_and_tried(timeline: Timeline, shift: Shift) -> tuple[Floats, Floats]:
@@ -136,7 +139,7 @@ def _sides(periods: Periods, shift: Shift) -> tuple[Floats, Floats]:
     return np.add.reduceat(won, [0, shift.period]), np.add.reduceat(tried, [0, shift.period])
 
 
-def _is_plain(won: Floats, tried: Floats, shift: Shift, enough: float = NEEDED) -> bool:
+def _is_plain(won: Floats, tried: Floats, shift: Shift, enough: float) -> bool:
     before, after = won / tried
     evidence = two_rates(won[0], tried[0], won[1], tried[1])
     return bool(evidence >= enough and (after > before) == (shift.after > shift.before))

@@ -38,6 +38,7 @@ class Shift(NamedTuple):
     before: float  # the mean reward
     after: float
     evidence: float
+    needed: float = NEEDED  # the evidence that it had to reach
 
 
 def shifts(periods: Periods) -> list[Shift]:
@@ -51,11 +52,11 @@ def shifts(periods: Periods) -> list[Shift]:
     is_large = np.maximum(before, after) >= LEAST_CHANGE * np.minimum(before, after)
     is_late = tried_after.sum(axis=1, keepdims=True) <= LATEST * tried[-1].sum()
     evidence *= is_large & is_late & (tried[:-1] >= 1) & (tried_after >= 1)
-    found = []
-    for arm in np.flatnonzero(evidence.max(axis=0) >= needed(periods)).tolist():
+    found, enough = [], needed(periods)
+    for arm in np.flatnonzero(evidence.max(axis=0) >= enough).tolist():
         last, size = int(evidence[:, arm].argmax()), float(periods.sizes[arm])
         rates = size * float(before[last, arm]), size * float(after[last, arm])
-        found.append(Shift(arm, last + 1, *rates, float(evidence[last, arm])))
+        found.append(Shift(arm, last + 1, *rates, float(evidence[last, arm]), float(enough[arm])))
     return sorted(found, key=lambda each: -each.evidence)
 
 

@@ -42,7 +42,7 @@ def test_one_period_or_an_arm_that_was_added_or_paused_shows_no_shift():
 
 def test_amounts_are_as_plain_as_their_counts_and_keep_their_units():
     [count], [amount] = (shifts(stepped([0.1], [0.05], size=size)) for size in (1.0, 40.0))
-    assert amount[2:] == pytest.approx((4.0, 2.0, count.evidence))
+    assert amount[2:] == pytest.approx((4.0, 2.0, count.evidence, count.needed))
 
 
 def test_the_evidence_is_the_likelihood_ratio_of_two_poisson_rates():

@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from simulator.replay.metrics import Figures
     from simulator.replay.reference import Comparison
     from simulator.replay.runs import Run
-    from simulator.report.story import Story
 
 MEANS_LISTED = 10
 CAUTION = "A replay checks reproduction. A few seeds of one problem do not rank policies."
@@ -84,6 +83,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Play reward tables against an agent, and check the reference figures."""
+    from banditd.report_file import save_report
     from simulator.amounts.cap import in_money
     from simulator.replay import metrics, reference
     from simulator.replay.runs import contestants, plan_runs
@@ -132,19 +132,9 @@ def replay(
     else:
         print_report(description, notes, figures, comparison)
     if report:
-        save_or_fail(report, replay_story(problem, runs, description, " ".join(notes)))
+        save_report(report, replay_story(problem, runs, description, " ".join(notes)))
     if comparison and comparison.first_difference:
         fail(f"differs from the reference: {comparison.first_difference}")
-
-
-def save_or_fail(report: Path, story: "Story") -> None:
-    from banditd.report_file import save_report
-
-    try:
-        save_report(report, story)
-    except ValueError as error:
-        fail(str(error))
-    notify(f"wrote {report}")
 
 
 def replay_with_context(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from banditd.commands.replay import save_or_fail
 from banditd.connection import AsJson
 from banditd.problem_flags import (
     ColumnTypes,
@@ -134,6 +133,7 @@ def simulate(
     """Compare policies over many simulated runs of your own problem."""
     from banditd import scenario_flags as flags
     from banditd.amount_flags import AmountFlags, warn_if_short
+    from banditd.report_file import save_report
     from simulator.report.page import check_report_path
     from simulator.simulation import narration, strides
     from simulator.simulation.scenario import Scenario
@@ -225,7 +225,7 @@ def simulate(
         if quick:
             console().print(strides.NOTE)
     if report:
-        save_or_fail(report, narration.tell(scenario, results, description, arm_names))
+        save_report(report, narration.tell(scenario, results, description, arm_names))
 
 
 def whole_passes(runs: int, source: "Means") -> int:

@@ -5,7 +5,7 @@ local steps = require('lone/steps')
 local clock = require('clock')
 
 local now, call, format, sub = clock.now, redis.call, string.format, string.sub
-local POINT_STEP, COUNTS_WIDTH, BODY = 64, 5, 20
+local DIGITS, POINT_STEP, BODY, DECISIONS = steps.DIGITS, 64, 20, 0
 
 -- A nonce is a worker and the number of its call. If the lane's last call was an earlier one of the
 -- same worker, this one is no resend, and its decision's number is free.
@@ -27,9 +27,9 @@ return function(key, packed)
     and (not next_free or tonumber(next_free) > now)
   if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
 
-  local base, cohort_text, lane_text, seat_text = sub(key, 1, -6), format('%d', cohort), format('%d', lane), format('%d', seat)
-  local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, 'lane:' .. lane_text
-  local bits = base .. 'lane:' .. cohort_text .. ':' .. lane_text
+  local base, cohort_text, seat_text = sub(key, 1, -6), DIGITS[cohort], DIGITS[seat]
+  local cohort_key, receipt_field = base .. 'cohort:' .. cohort_text, format('lane:%d', lane)
+  local bits = format('%slane:%s:%d', base, cohort_text, lane)
   local receipt, open = unpack(call('HMGET', cohort_key, receipt_field, seat_text))
   if receipt and not follows(nonce, receipt) then return 'unusual' end
   if fresh == 0 and not steps.is_current(packed, settled, settled_at, position) then
@@ -37,7 +37,7 @@ return function(key, packed)
   end
 
   local stamp, issued = struct.pack('>I6I4', now, position % 2 ^ 32), position + 1
-  open = format('%d', (open or 0) + 1)
+  open = DIGITS[(open or 0) + 1]
   call('SETRANGE', bits, format('%d', number / 2), '\16')
   if not receipt then
     local closes = (cohort + 1) * span + window
@@ -47,7 +47,7 @@ return function(key, packed)
   end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
   if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
-  call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH), '1')
+  steps.count(base, seat, DECISIONS)
   call('HSET', key, 'turn', nonce, 'issued', format('%d', issued), 'next_point', next_point)
   if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then
     call('LTRIM', base .. 'log', format('%d', -log_size), '-1')

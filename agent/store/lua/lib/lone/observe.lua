@@ -5,8 +5,8 @@ local steps = require('lone/steps')
 local now = require('clock').now
 
 local call, format, sub = redis.call, string.format, string.sub
-local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, COUNTS_WIDTH, REPORT, STAMP = 32, 60000, 10, 5, 31, 10
-local OPEN, SUCCESS, OUTCOMES, COLUMN_OF = 1, 3, { '1', '2', '3', '4' }, { nil, 2, 1, 4 } -- by outcome
+local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, REPORT, STAMP = 32, 60000, 10, 31, 10
+local DIGITS, OPEN, SUCCESS, COLUMN_OF = steps.DIGITS, 1, 3, { nil, 2, 1, 4 } -- by outcome
 local FIELDS = {
   'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'turn', 'verdict_since',
   'next_free', 'lift_holdout', 'sealed', 'history_spacing',
@@ -26,24 +26,26 @@ return function(key, packed)
     and (issued - settled < LEAST_UPLOAD or now - (settled_at or stage_began) < SILENCE_MS)
   if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
 
-  local base, cohort_text, offset, seat = sub(key, 1, -6), format('%d', cohort), format('%d', 4 * number), kind % 8192
-  local bits = base .. 'lane:' .. cohort_text .. format(':%d', lane)
-  local seat_text, report = format('%d', seat), sub(packed, -REPORT)
-  if call('BITFIELD', bits, 'GET', 'u4', offset)[1] ~= OPEN then return 'unusual' end
+  local seat = kind % 8192
+  local base, cohort_text, seat_text, report = sub(key, 1, -6), DIGITS[cohort], DIGITS[seat], sub(packed, -REPORT)
+  -- Two decisions share a byte, and the even one has its high half.
+  local bits, at, scale = format('%slane:%s:%d', base, cohort_text, lane), format('%d', number / 2), number % 2 == 0 and 16 or 1
+  local pair = string.byte(call('GETRANGE', bits, at, at)) or 0
+  if math.floor(pair / scale) % 16 ~= OPEN then return 'unusual' end
   -- A decision with an owner's entry may be tied to its unit's other decisions.
   if next_free and call('HGET', base .. 'owners:' .. cohort_text, sub(report, 1, STAMP)) then return 'unusual' end
 
-  call('BITFIELD', bits, 'SET', 'u4', offset, OUTCOMES[outcome])
+  call('SETRANGE', bits, at, string.char(pair + (outcome - OPEN) * scale))
   call('HINCRBY', base .. 'cohort:' .. cohort_text, seat_text, '-1')
   if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
-  call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', format('#%d', seat * COUNTS_WIDTH + COLUMN_OF[outcome]), '1')
+  steps.count(base, seat, COLUMN_OF[outcome])
   if by_failures == 1 and call('HGET', base .. 'failures', 'stage') ~= incarnation .. since .. ' ' .. (stage_position or 0) then
     steps.reopen()
     require('verdict').add({ require('ticket').settled(report) }, true)
   elseif by_failures == 1 or outcome == SUCCESS then
     local is_won, exact = outcome == SUCCESS, format('%.17g', weight)
     if is_won then call('HINCRBYFLOAT', base .. 'weights', seat_text, exact) end
-    if by_failures == 1 then call('HINCRBYFLOAT', base .. 'failures', format('%d', 2 * seat + (is_won and 0 or 1)), exact) end
+    if by_failures == 1 then call('HINCRBYFLOAT', base .. 'failures', DIGITS[2 * seat + (is_won and 0 or 1)], exact) end
   end
   local back = issued - position
   if back >= 1 and back <= log_size and redis.pcall('LSET', base .. 'log', format('%d', -back), report).err then

@@ -6,14 +6,25 @@ local NEWEST = require('formats').NEWEST
 local now = require('clock').now
 
 local call, format = redis.call, string.format
-local LIFE_MS, CALM_MS = 2592000000, 1000
+local LIFE_MS, CALM_MS, COUNTS_WIDTH = 2592000000, 1000, 5
 local now_text, due_text = format('%d', now), format('%d', now + CALM_MS)
 -- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
 local REVISION, LIMITS = 2, 18
 local steps = { OWN = 58, now_text = now_text }
 
+-- The digits of numbers that many experiments share, such as seats. Making a string is dear.
+steps.DIGITS = setmetatable({}, { __index = function(known, number)
+  known[number] = format('%d', number)
+  return known[number]
+end })
+
 -- Rare work is left to the other scripts' modules. They need the whole state, as it is now.
-function steps.reopen() require('experiment').open() end
+local has_opened = false
+function steps.reopen()
+  local experiment = require('experiment') -- which reads the state when it is made
+  if has_opened then experiment.open() end
+  has_opened = true
+end
 
 -- Whether the worker knows the settings, this agent knows the format, and no cohort is due to close.
 function steps.may_serve(packed, stored_format, revision, next_close)
@@ -30,10 +41,12 @@ end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
 function steps.reply(is_done, settled, issued, base, turn)
-  local head = struct.pack('<Bi8i8i8', is_done, now, settled, issued)
-  if not base then return head end
-  if call('STRLEN', base .. 'record') == 0 then return require('presence').NO_RECORD end
-  return head .. string.char(#turn) .. turn .. (call('GET', base .. 'counts') or '')
+  if not base then return struct.pack('<Bi8i8i8', is_done, now, settled, issued) end
+  if call('STRLEN', base .. 'record') == 0 then
+    steps.reopen()
+    return require('presence').NO_RECORD
+  end
+  return struct.pack('<Bi8i8i8Bc0c0', is_done, now, settled, issued, #turn, turn, call('GET', base .. 'counts') or '')
 end
 
 -- As `history.mark`, which is left to thin the points. The caller stores the result as `next_point`.
@@ -47,6 +60,11 @@ function steps.mark_history(base, most_points, spacing)
   call('HSETNX', key, now_text, call('GET', base .. 'counts') or '')
   spacing = tonumber(spacing or 1000)
   return format('%d', now - now % spacing + spacing)
+end
+
+-- Add one to a column of `counts`.
+function steps.count(base, seat, column)
+  call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', steps.DIGITS[64 * (seat * COUNTS_WIDTH + column)], '1')
 end
 
 -- As `agenda.mark`.

@@ -21,6 +21,7 @@ MOST_WAITING = 100_000  # chooses and observes, over all of a worker's queues
 # The share of its time that a request may spend queueing. Without a reserve, every group from a
 # long queue would reach Redis only to be given up on, and nothing would be served at all.
 QUEUEING_SHARE = 0.8
+MOST_CROWD = 16
 FULL = "too many requests are waiting; try again, or add workers"
 LATE = "the request waited too long for its turn; try again, or add workers"
 
@@ -68,13 +69,15 @@ class GroupCommit(Generic[Request, Answer]):
         self._held = 0
         self._outage: ApiError | None = None  # how the store failed the last group, if it did
         self._worker: asyncio.Task[None] | None = None
-        self._is_quiet = False  # nothing is under way, and the last request came alone
+        self._loop = asyncio.get_running_loop()  # asking for it takes a system call
+        self._crowd = 1  # how many more requests must come alone before the queue counts as quiet
+        self._is_quiet = False  # it does, and nothing is under way
         self._lone: (
             tuple[Attempt[Answer], asyncio.Future[Sequence[Answer | ApiError]], float] | None
         ) = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
-        future: asyncio.Future[Sequence[Answer | ApiError]] = asyncio.Future()
+        future: asyncio.Future[Sequence[Answer | ApiError]] = self._loop.create_future()
         was_quiet, self._is_quiet = self._is_quiet, False
         if was_quiet and len(requests) == 1 and (attempt := self._start(requests[0])):
             self._lone = attempt, future, (now := time.monotonic())
@@ -92,7 +95,7 @@ class GroupCommit(Generic[Request, Answer]):
     def hurry(self) -> None:
         """See that a task is at work on all that is unanswered."""
         if self._worker is None:
-            self._worker = asyncio.create_task(self._drain())
+            self._worker = self._loop.create_task(self._drain())
 
     def _replied(self, sent: Sent) -> None:
         if self._worker or not self._lone or self._lone[0].sent is not sent:
@@ -109,10 +112,10 @@ class GroupCommit(Generic[Request, Answer]):
             future.set_result([answer])
 
     async def _drain(self) -> None:
-        waiting, size = self._waiting, 0
+        waiting = self._waiting
         try:
             if self._lone:
-                (attempt, future, began), self._lone, size = self._lone, None, 1
+                (attempt, future, began), self._lone = self._lone, None
                 self._deadlines.unwatch(self)
                 answers = await self._answer(attempt.resume, 1, time.monotonic() - began, 0.0)
                 if not future.done():
@@ -130,13 +133,14 @@ class GroupCommit(Generic[Request, Answer]):
                     callers.append((future, len(group), len(group) + len(requests)))
                     group += requests
                 size = len(group)
+                self._crowd = max(self._crowd - 1, min(size - 1, MOST_CROWD))
                 answers = await self._answer(partial(self._commit, group), size, waited, waited)
                 self._release(size)
                 for future, start, end in callers:
                     if not future.done():
                         future.set_result(answers[start:end])
         finally:
-            self._worker, self._is_quiet = None, size == 1 and not self._outage
+            self._worker, self._is_quiet = None, not (self._crowd or self._outage)
             self._on_idle()
 
     def _shed_oldest(self) -> None:

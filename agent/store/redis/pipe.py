@@ -53,10 +53,10 @@ class Pipe:
 
         With `joins`, it is a script on one key that may share its call with others.
         """
-        future: asyncio.Future[Any] = asyncio.Future()
-        self._waiting.append((command, future, confirm, command[1] if joins else None))
         if self._sender is None:
             self._sender = asyncio.create_task(self._drain())
+        future = self._sender.get_loop().create_future()
+        self._waiting.append((command, future, confirm, command[1] if joins else None))
         return future
 
     async def close(self) -> None:

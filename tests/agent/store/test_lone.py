@@ -1,5 +1,6 @@
 """lone.lua is held to the general scripts: from the same store, both must leave the same store."""
 
+import asyncio
 import random
 from collections import Counter
 
@@ -7,8 +8,9 @@ import pytest
 
 from agent.store.experiment import ExperimentStore
 from agent.store.lone import UNFIT, UNUSUAL, Lone, in_full
+from agent.store.redis.joining import joined, parted
 from agent.store.scripts import SHARED, Scripts
-from tests.agent.rig import NAME, OneServer, Rig, outcome, report
+from tests.agent.rig import NAME, OneServer, Rig, body, outcome, report
 from tests.processes import RedisProcess
 
 # The time stands still, so that two runs can be compared. No key expires, as it is far ahead.
@@ -145,6 +147,101 @@ def test_it_agrees_with_them_while_units_are_moved_and_freed(rig, replies, stick
             assert answer.status_code < 500
 
     assert min(replies["choose", "ok"], replies["observe", "ok"], replies["observe", "unusual"]) > 9
+
+
+def run_joined(rig, script, calls):
+    """Each call is an experiment's store and its arguments. Gives a reply for each."""
+    sha = rig.redis.script_load(rig.scripts[script].plain.text)
+    commands = [("EVALSHA", sha, 1, stored._key, *arguments) for stored, arguments in calls]
+    return parted(rig.redis.execute_command(*joined(commands)), len(calls)) if calls else []
+
+
+def traces(keys, stored):
+    """What only `steps.reopen` leads to, by the kind of work."""
+
+    def fields(suffix):
+        return keys.get((stored._key.removesuffix("state") + suffix).encode(), [{}])[0]
+
+    return {
+        "recent point": fields("recent"),
+        "thinning": fields("state").get(b"history_spacing"),
+        "failures stage": fields("failures").get(b"stage"),
+    }
+
+
+@pytest.fixture
+def shared_work(rig, monkeypatch):
+    """Calls that lone.lua takes in one turn of the loop are joined, and run both ways.
+
+    This has the most experiments for which one call did each kind of rare work.
+    """
+    most, gathered, write = Counter(), [], ExperimentStore._write
+
+    def compare(script, calls):
+        rig.redis.eval(COPY_ALL, 0, 0, 1)
+        before = contents(rig.redis)
+        shorts = run_joined(rig, "lone", [(stored, [lone]) for stored, _, _, lone in calls])
+        left = contents(rig.redis)
+        rig.redis.eval(COPY_ALL, 0, 1, 0)
+        taken, said, work = [], [], Counter()
+        for (stored, view, arguments, _), short in zip(calls, shorts, strict=True):
+            if short not in (UNUSUAL, UNFIT):
+                taken.append((stored, [*view.guard, *arguments]))
+                said.append(in_full(short, view.snapshot.revision, is_choose=script == "choose"))
+                old, new = traces(before, stored), traces(left, stored)
+                work.update((script, kind) for kind in new if new[kind] != old[kind])
+        assert said == run_joined(rig, script, taken)
+        assert left == contents(rig.redis)
+        rig.redis.eval(COPY_ALL, 0, 1, 0)
+        most.update(work - most)
+
+    async def both_ways(stored, view, script, arguments, lone=None):
+        if lone:
+            gathered.append((stored, view, arguments, lone))
+            await asyncio.sleep(0)
+            calls, gathered[:] = gathered[:], []
+            if calls:
+                compare(script, calls)
+        return await write(stored, view, script, arguments, lone)
+
+    monkeypatch.setattr(ExperimentStore, "_write", both_ways)
+    monkeypatch.setattr(ExperimentStore, "start", lambda *_: None)
+    return most
+
+
+def test_it_agrees_with_them_in_a_call_for_several_experiments(rig, shared_work):
+    def send(route, requests):
+        chance.shuffle(requests)  # so that any of them may be the first to need its state
+        worker = chance.choices(workers, [4, 1])[0]
+        results = body(worker.post(f"/{route}/batch", {"requests": requests}))["results"]
+        assert not any("error" in each for each in results)  # as a failed comparison would be
+        return results
+
+    chance, workers = random.Random(1), [rig, rig.worker()]
+    arms = {"two": "ab", "three": "abc", "four": "abcd", "five": "abcde"}
+    for name, own in arms.items():
+        rig.create(name, own, history_size=4, log_size=3 * len(own))
+        rig.advance(0.1)
+    for name in arms:  # each is then a few calls from a point, and has mostly successes
+        made = rig.choose_many(120, name)
+        rig.observe_many(made[:110], 1)
+        rig.observe_many(made[110:], 0)
+    for step in range(48):
+        if step == 24:  # a new stage of the verdict, for all but one
+            for name in list(arms)[1:]:
+                rig.update(name, arms=[{"name": "b", "active": False}])
+        rig.advance(chance.choice([0.3, 2, 9]))
+        made = send("choose", [{"experiment": name} for name in arms])
+        rig.advance(chance.choice([0, 0.3, 2, 9]))
+        send("observe", [report(each, int(chance.random() < 0.8)) for each in made])
+
+    assert {kind for kind, experiments in shared_work.items() if experiments > 1} == {
+        ("choose", "recent point"),
+        ("choose", "thinning"),
+        ("observe", "recent point"),
+        ("observe", "thinning"),
+        ("observe", "failures stage"),
+    }
 
 
 def test_it_serves_an_experiment_with_units_but_not_a_unit_that_was_moved(rig, replies):

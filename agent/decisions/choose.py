@@ -33,7 +33,7 @@ class Chooser:
     def __init__(self, stored: ExperimentStore, followers: Followers, weigher: Weigher) -> None:
         self._stored, self._followers, self._weigher = stored, followers, weigher
         self._lane = Lane(cohort=-1)
-        self._dominance = Dominance()
+        self.dominance = Dominance()
         self._worker = os.urandom(6)  # whose turn a lease is for
         self._calls = itertools.count()  # with that, a nonce; lone.lua goes by its order
 
@@ -50,7 +50,7 @@ class Chooser:
         may_hand = bool(units) and any(request.previous_unit for request in requests)
         if may_hand and len(parts := handing.in_order(requests)) > 1:
             return await self._in_parts(parts, deadline)
-        dominant = self._dominance.see(len(requests), units)
+        dominant = self.dominance.see(len(requests), units)
         view = stored.view
         while True:
             if view is None:
@@ -121,19 +121,21 @@ class Chooser:
             if status == b"ok":
                 self._weigher.expect(view)
                 return answers(experiment, draft, bodies, stamp)
-            if status == b"stale":
-                fresh = True
-            elif status == b"lane_taken":
-                self._lane = Lane(self._lane.cohort)
-            else:  # another worker has the next turn
-                await asyncio.sleep(LEASE_POLL_SECONDS)
+            fresh = await self.heed(status) or fresh
+
+    async def heed(self, refusal: bytes) -> bool:
+        """Get ready to try again. True if the refusal came with a fresh view."""
+        if refusal == b"lane_taken":
+            self._lane = Lane(self._lane.cohort)
+        elif refusal != b"stale":  # another worker has the next turn
+            await asyncio.sleep(LEASE_POLL_SECONDS)
+        return refusal == b"stale"
 
     def nonce(self) -> bytes:
         return self._worker + next(self._calls).to_bytes(6)
 
     def number_one(self, experiment: Experiment, pick: Pick) -> tuple[int, bytes]:
-        """For a choose with no unit that does not come through `choose`: its cohort and body."""
-        self._dominance.see(1, [])
+        """Its cohort and its body."""
         (body,) = self._number(experiment, [pick])
         return self._lane.cohort, body
 

@@ -5,9 +5,8 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from agent.decisions.deadlines import Deadlines
 from agent.model.capacity import Capacity
@@ -21,6 +20,8 @@ MOST_WAITING = 100_000  # chooses and observes, over all of a worker's queues
 # The share of its time that a request may spend queueing. Without a reserve, every group from a
 # long queue would reach Redis only to be given up on, and nothing would be served at all.
 QUEUEING_SHARE = 0.8
+# After a group, the queue is quiet only once as many requests have come alone, or this many. In a
+# busy one, a request that went ahead alone would only keep the others waiting.
 MOST_CROWD = 16
 FULL = "too many requests are waiting; try again, or add workers"
 LATE = "the request waited too long for its turn; try again, or add workers"
@@ -40,6 +41,12 @@ class Attempt(Protocol[Answer_co]):
 
     def resume(self, seconds: float) -> Awaitable[Sequence[Answer_co | ApiError]]:
         """Go on as its commit would have."""
+
+
+class Ahead(NamedTuple, Generic[Answer]):
+    attempt: Attempt[Answer]
+    future: asyncio.Future[Sequence[Answer | ApiError]]
+    began: float
 
 
 class GroupCommit(Generic[Request, Answer]):
@@ -72,18 +79,21 @@ class GroupCommit(Generic[Request, Answer]):
         self._loop = asyncio.get_running_loop()  # asking for it takes a system call
         self._crowd = 1  # how many more requests must come alone before the queue counts as quiet
         self._is_quiet = False  # it does, and nothing is under way
-        self._lone: (
-            tuple[Attempt[Answer], asyncio.Future[Sequence[Answer | ApiError]], float] | None
-        ) = None
+        self._ahead: Ahead[Answer] | None = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
         future: asyncio.Future[Sequence[Answer | ApiError]] = self._loop.create_future()
         was_quiet, self._is_quiet = self._is_quiet, False
-        if was_quiet and len(requests) == 1 and (attempt := self._start(requests[0])):
-            self._lone = attempt, future, (now := time.monotonic())
-            self._deadlines.watch(self, now)
-            attempt.sent.add_done_callback(self._replied)
-            return future
+        if was_quiet and len(requests) == 1:
+            try:
+                attempt = self._start(requests[0])
+            except Exception:  # nothing was sent. The task meets it again, and knows what to answer
+                attempt = None
+            if attempt:
+                self._ahead = Ahead(attempt, future, now := time.monotonic())
+                self._deadlines.watch(self, now)
+                attempt.sent.add_done_callback(self._replied)
+                return future
         if self._room.take(len(requests), self._held):
             self._held += len(requests)
             self._waiting.append((requests, future, time.monotonic()))
@@ -98,28 +108,34 @@ class GroupCommit(Generic[Request, Answer]):
             self._worker = self._loop.create_task(self._drain())
 
     def _replied(self, sent: Sent) -> None:
-        if self._worker or not self._lone or self._lone[0].sent is not sent:
+        ahead = self._ahead
+        if self._worker or not ahead or ahead.attempt.sent is not sent:
             return  # a task has taken over
-        (attempt, future, _), answer = self._lone, None
-        with suppress(Exception):  # the task meets it again, and knows what to answer
-            answer = attempt.answer()
+        try:
+            answer = ahead.attempt.answer()
+        except Exception:  # as above
+            answer = None
         if answer is None:
             self.hurry()
             return
-        self._lone, self._is_quiet = None, True
+        self._ahead, self._is_quiet = None, True
         self._deadlines.unwatch(self)
-        if not future.done():
-            future.set_result([answer])
+        if not ahead.future.done():
+            ahead.future.set_result([answer])
+
+    async def _resume(self, ahead: Ahead[Answer]) -> None:
+        self._ahead = None
+        self._deadlines.unwatch(self)
+        spent = time.monotonic() - ahead.began
+        answers = await self._answer(ahead.attempt.resume, 1, spent=spent, queued=0.0)
+        if not ahead.future.done():
+            ahead.future.set_result(answers)
 
     async def _drain(self) -> None:
         waiting = self._waiting
         try:
-            if self._lone:
-                (attempt, future, began), self._lone = self._lone, None
-                self._deadlines.unwatch(self)
-                answers = await self._answer(attempt.resume, 1, time.monotonic() - began, 0.0)
-                if not future.done():
-                    future.set_result(answers)
+            if self._ahead:
+                await self._resume(self._ahead)
             while waiting:
                 waited = time.monotonic() - waiting[0][2]
                 if waited > self._link.patience * QUEUEING_SHARE:
@@ -134,7 +150,8 @@ class GroupCommit(Generic[Request, Answer]):
                     group += requests
                 size = len(group)
                 self._crowd = max(self._crowd - 1, min(size - 1, MOST_CROWD))
-                answers = await self._answer(partial(self._commit, group), size, waited, waited)
+                commit = partial(self._commit, group)
+                answers = await self._answer(commit, size, spent=waited, queued=waited)
                 self._release(size)
                 for future, start, end in callers:
                     if not future.done():

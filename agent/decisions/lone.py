@@ -54,7 +54,7 @@ class Starter:
             return None
         cohort, body = chooser.number_one(view.experiment, pick)
         nonce = chooser.nonce()
-        packed = lone.plain_choose(view.guard, 0, cohort, nonce, body)
+        packed = lone.plain_choose(view.guard, nonce, cohort, body)
         if (sent := stored.start(packed)) is None:
             return None
         return LoneChoose(self, request, view, pick, cohort, nonce, body, packed, sent)
@@ -72,7 +72,7 @@ class Starter:
             return None
         if (arm := seat_of(ticket)) >= len(experiment.arms):
             return None
-        packed = lone.plain_observe(view.guard, view.by_failures, report := ticket + outcome)
+        packed = lone.plain_observe(view.guard, report := ticket + outcome, view.by_failures)
         if (sent := stored.start(packed)) is None:
             return None
         return LoneObserve(self, request, view, arm, report, packed, sent)
@@ -96,15 +96,18 @@ class LoneChoose:
 
     async def resume(self, seconds: float) -> Sequence[Answer]:
         starter, deadline = self.starter, time.monotonic() + seconds
-        issue = Issue(self.nonce, 0, b"", b"", self.cohort, self.body, b"", b"", b"")
+        issue = Issue.plain(self.nonce, self.cohort, self.body)
         status, stamp, _ = await starter.stored.resume(self.view, issue, self.packed, self.sent)
         if status == b"ok":
             return [self._decision(stamp)]
-        left = deadline - time.monotonic()
-        return await starter.chooser.choose([self.request], left, fresh=status == b"stale")
+        fresh = await starter.chooser.heed(status)
+        return await starter.chooser.choose(
+            [self.request], deadline - time.monotonic(), fresh=fresh
+        )
 
     def _decision(self, stamp: bytes) -> Decision:
         starter, experiment = self.starter, self.view.experiment
+        starter.chooser.dominance.see(1, [])
         if (view := starter.stored.view) and view is not self.view:
             starter.weigher.expect(view)
         expires_at = experiment.expires_at(issued_at(stamp))
@@ -133,7 +136,7 @@ class LoneObserve:
     async def resume(self, seconds: float) -> Sequence[Observation | ApiError]:
         starter, view, requests = self.starter, self.view, [self.request]
         stored = starter.stored
-        settlement = Settlement(self.report, b"", b"", int(view.by_failures), 0, 0)
+        settlement = Settlement.plain(self.report, int(view.by_failures))
         try:
             status, result, latest = await stored.resume(view, settlement, self.packed, self.sent)
         except ApiError as error:

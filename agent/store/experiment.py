@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+from agent.model import events
 from agent.model.errors import ApiError, Unreadable, damaged, newer_format, unknown_experiment
-from agent.model.events import Entry, Event, packed
+from agent.model.events import Entry, Event
 from agent.model.experiment import Experiment
 from agent.model.guardrails import Measure
 from agent.model.record import Record
@@ -100,9 +101,9 @@ class ExperimentStore:
         packed = self.lone and view is self.view and self.lone.observe(view.guard, settlement)
         return self._write(view, "observe", settlement, packed or None)
 
-    def start(self, lone: bytes) -> Sent | None:
+    def start(self, packed: bytes) -> Sent | None:
         """Send a call of lone.lua with no coroutine to wait for it. `if_done` reads the reply."""
-        return self.link.start(self._scripts["lone"], self._key, lone)
+        return self.link.start(self._scripts["lone"], self._key, packed)
 
     def if_done(self, view: View, sent: Sent) -> bytes | None:
         """The reply, if it is plain success. For any other the call needs `resume`."""
@@ -117,11 +118,11 @@ class ExperimentStore:
         return short
 
     def resume(
-        self, view: View, group: Issue | Settlement, lone: bytes, sent: Sent
+        self, view: View, group: Issue | Settlement, packed: bytes, sent: Sent
     ) -> Awaitable[Reply]:
         """`choose` or `observe`, whose first attempt was `start`."""
         script = "choose" if isinstance(group, Issue) else "observe"
-        return self._write(view, script, group, lone, sent)
+        return self._write(view, script, group, packed, sent)
 
     def observe_amounts(
         self, view: View, reports: bytes, claims: bytes, unmatched: int, doubtful: int
@@ -245,7 +246,12 @@ class ExperimentStore:
             raise refusal
 
     def _packed(self, news: News) -> tuple[Argument, ...]:
-        return packed(self.name, news.events), news.known, news.memory, int(self._queues.posts)
+        return (
+            events.packed(self.name, news.events),
+            news.known,
+            news.memory,
+            int(self._queues.posts),
+        )
 
     def _touch(self, *queues: Queue) -> None:
         for queue in queues:
@@ -256,14 +262,14 @@ class ExperimentStore:
         view: View,
         script: str,
         arguments: Sequence[Argument],
-        lone: bytes | None = None,
+        packed: bytes | None = None,
         sent: Sent | None = None,
     ) -> Reply:
         """Run a script that may put the experiment on the watcher's agenda.
 
-        `lone` is the same call for lone.lua, which is tried first.
+        `packed` is the same call for lone.lua, which is tried first, and may have been `sent`.
         """
-        short = (await self.run("lone", lone, sent=sent))[0] if lone else UNUSUAL
+        short = (await self.run("lone", packed, sent=sent))[0] if packed else UNUSUAL
         if short == UNFIT:
             self.lone = None
         if short in (UNUSUAL, UNFIT):

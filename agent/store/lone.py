@@ -46,10 +46,10 @@ class Lone:
         _, _, seat_and_flags, _, _ = BODY.unpack(body)
         if seat_and_flags > ARM_MASK:
             return None
-        return self.plain_choose(guard, issue.fresh, issue.cohort, issue.nonce, body)
+        return self.plain_choose(guard, issue.nonce, issue.cohort, body, issue.fresh)
 
     def plain_choose(
-        self, guard: Guard, fresh: int, cohort: int, nonce: bytes, body: bytes
+        self, guard: Guard, nonce: bytes, cohort: int, body: bytes, fresh: int = 0
     ) -> bytes:
         return _CHOOSE.pack(1, *guard, *self._rules, fresh, cohort, nonce, body)
 
@@ -64,9 +64,9 @@ class Lone:
             or doubtful
         ):
             return None
-        return self.plain_observe(guard, by_failures, report)
+        return self.plain_observe(guard, report, by_failures)
 
-    def plain_observe(self, guard: Guard, by_failures: int, report: bytes) -> bytes:
+    def plain_observe(self, guard: Guard, report: bytes, by_failures: int) -> bytes:
         return _OBSERVE.pack(2, *guard, *self._rules, by_failures, report)
 
 

@@ -9,7 +9,10 @@ import pytest
 
 from agent.decisions import sampler
 from agent.decisions.group_commit import GroupCommit
+from agent.decisions.lane import Lane
 from agent.decisions.lone import LoneChoose, LoneObserve
+from agent.decisions.units import Dominance
+from agent.model.view import View
 from agent.store.experiment import ExperimentStore
 from agent.store.scripts import SCRIPTS
 from tests.agent.rig import COUNTS, NAME, body, outcome, refusal, report
@@ -158,3 +161,41 @@ def test_damage_that_shows_in_a_reply_is_reported(redis_rig, ways, key):
     assert answer.status_code == 503
     assert key in answer.json()["error"]["message"]
     assert ways["LoneObserve", "resume"] == 1
+
+
+def test_a_failure_in_one_experiment_leaves_the_rest_of_a_batch_served(redis_rig, monkeypatch):
+    for name in ("good", "bad"):
+        warmed(redis_rig, name)
+    real = View.propensities
+
+    def failing(view, arms):
+        return 1 / 0 if view.experiment.name == "bad" else real(view, arms)
+
+    monkeypatch.setattr(View, "propensities", failing)
+    batch = {"requests": [{"experiment": "good"}, {"experiment": "bad"}]}
+    good, bad = body(redis_rig.post("/choose/batch", batch))["results"]
+    assert (good["experiment"], outcome(bad)) == ("good", "internal_error")
+
+
+def test_each_choose_is_sampled_once_for_a_dominant_unit(redis_rig, ways, monkeypatch):
+    decision, other, seen = warmed(redis_rig), redis_rig.worker(), []
+    monkeypatch.setattr(Dominance, "see", lambda _, chooses, units: seen.append(chooses))
+    for _ in range(5):
+        other.observe(decision)  # which leaves the first worker's view stale
+        decision = redis_rig.choose()
+        redis_rig.choose()
+    assert ways["LoneChoose", "resume"] >= 5
+    assert sum(seen) == 10
+
+
+def test_a_lane_that_is_another_workers_is_left(redis_rig, ways, monkeypatch):
+    lanes, make = [], Lane.__init__
+    monkeypatch.setattr(
+        Lane, "__init__", lambda lane, cohort: make(lane, cohort) or lanes.append(lane)
+    )
+    warmed(redis_rig)
+    taken, other = lanes[-1], redis_rig.worker()
+    other.choose()
+    lanes[-1].id, lanes[-1].next, made = taken.id, taken.next - 2, len(lanes)
+    assert other.observe(other.choose())["status"] == "recorded"
+    assert (ways["LoneChoose", "resume"], len(lanes)) == (1, made + 1)

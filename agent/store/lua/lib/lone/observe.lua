@@ -9,15 +9,16 @@ local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, REPORT, STAMP = 32, 60000, 10, 31, 1
 local DIGITS, OPEN, SUCCESS, COLUMN_OF = steps.DIGITS, 1, 3, { nil, 2, 1, 4 } -- by outcome
 local FIELDS = {
   'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'turn', 'verdict_since',
-  'next_free', 'lift_holdout', 'sealed', 'history_spacing',
-  'incarnation', 'verdict_position', -- these two only name the stage of `failures`, as in verdict.lua
+  'next_free', 'lift_holdout', 'sealed', 'history_spacing', 'incarnation', 'verdict_position',
 }
+local USUAL_FIELDS = #FIELDS - 2 -- the last two only name the stage of `failures`, as in verdict.lua
 
 return function(key, packed)
   local span, window, log_size, most_points, by_failures, time, position, lane, number, kind, weight, _, outcome =
     struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, steps.OWN)
   local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, since, next_free, lift, sealed,
-    spacing, incarnation, stage_position = unpack(call('HMGET', key, unpack(FIELDS, 1, #FIELDS - 2 + 2 * by_failures)))
+    spacing, incarnation, stage_position =
+    unpack(call('HMGET', key, unpack(FIELDS, 1, by_failures == 1 and #FIELDS or USUAL_FIELDS)))
   if lift or sealed then return 'unfit' end
   issued, settled = tonumber(issued), tonumber(settled)
   local stage_began, cohort = tonumber(since), math.floor(time / span)

@@ -18,7 +18,8 @@ steps.DIGITS = setmetatable({}, { __index = function(known, number)
   return known[number]
 end })
 
--- Rare work is left to the other scripts' modules. They need the whole state, as it is now.
+-- Rare work is left to the other scripts' modules. They need the whole state, as it is now, so
+-- none of them may be required before this is called.
 local has_opened = false
 function steps.reopen()
   local experiment = require('experiment') -- which reads the state when it is made

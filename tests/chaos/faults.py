@@ -69,7 +69,19 @@ def limit_file(stage):
 
 
 def partition(stage):
-    """It begins with an observe in flight, which arrives after its resend has been answered."""
+    """It begins with an observe in flight, which arrives after its resend has been answered.
+
+    Redis may turn that observe away as stale, which shows nothing, so there are three tries.
+    """
+    for _ in range(3):
+        replies = _hold_an_observe(stage)
+        if any(b"\r\nok\r\n" in reply for reply in replies):
+            return "requests were refused, and Redis ran the held ones late"
+    raise AssertionError(f"Redis ran no held observe: {[reply[:200] for reply in replies]}")
+
+
+def _hold_an_observe(stage):
+    """What Redis answered to the trips that were held, of those with an observe."""
     proxy, observe = stage.store_proxy, _sha(stage, "observe")
     proxy.late.clear()
     proxy.partition(observe)
@@ -79,11 +91,12 @@ def partition(stage):
     proxy.heal()
     stage.wait_for_service()
     proxy.release()
-    stage.wait(
-        lambda: any(observe in sent and b"\r\nok\r\n" in reply for sent, reply in proxy.late),
-        "Redis to run a held observe",
-    )
-    return "requests were refused, and Redis ran the held ones late"
+
+    def replies():
+        return [reply for sent, reply in proxy.late if observe in sent]
+
+    stage.wait(replies, "Redis to answer a held observe")
+    return replies()
 
 
 def freeze_redis(stage):

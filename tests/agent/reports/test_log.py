@@ -269,9 +269,9 @@ def test_a_resent_script_logs_once(rig):
     rig.create()
     real = rig.store.link.run
 
-    async def twice(*arguments):
-        await real(*arguments)
-        return await real(*arguments)
+    async def twice(*arguments, **options):
+        await real(*arguments, **options)
+        return await real(*arguments, **options)
 
     rig.store.link.run = twice
     decisions = rig.choose_many(5) + rig.choose_many(2)

@@ -33,6 +33,7 @@ _FEATURES = {"context": {"device": "category", "basket": "number"}, "min_share":
 PERSONAL = {"ids-context": _FEATURES, "units-context": _FEATURES | _MONEY}
 RANKINGS = {"ids-ranking": {"positions": 2}, "units-ranking": {"positions": 2}}
 GUARDED, RACE, LOGGED, TURNOVER = "units-guarded", "ids-race", "units-logged", "ids-turnover"
+QUIET = "ids-quiet"  # its requests come one at a time, so they go with no task
 _SURE = {"confidence": 0.999999}  # with arms that are alike, so that none is paused or dropped
 OTHERS = {
     GUARDED: _SURE
@@ -44,10 +45,11 @@ OTHERS = {
     RACE: _SURE | {"goal": "decide", "margin": 0},
     LOGGED: {"log_units": True, "log_size": 10_000_000},
     TURNOVER: {"policy": "random", "arms": ["passing-0", *RATES]},
+    QUIET: {},
 }
 EXPERIMENTS = BINARY | AMOUNTS | PERSONAL | RANKINGS | OTHERS
 # Batches are mostly for the cheapest two, so that a run can be long.
-WEIGHTS = [{"ids": 60, "ids-clicks": 26}.get(name, 1) for name in EXPERIMENTS]
+WEIGHTS = [{"ids": 60, "ids-clicks": 26, QUIET: 0}.get(name, 1) for name in EXPERIMENTS]
 
 
 def turn(number):

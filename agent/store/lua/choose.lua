@@ -86,8 +86,8 @@ redis.call('HSET', state_key, 'turn', state.turn, 'issued', state.issued)
 if state.lease then redis.call('HDEL', state_key, 'lease', 'lease_until') end
 if stream ~= '' then redis.call('SET', base .. 'stream', stream) end
 
-local function ticket_at(i)
-  return time .. encode(position + i, 4) .. string.sub(bodies, i * BODY + 1, (i + 1) * BODY)
+local function ticket_at(i, suffix)
+  return time .. encode(position + i, 4) .. string.sub(bodies, i * BODY + 1, (i + 1) * BODY) .. (suffix or '')
 end
 if claims ~= '' then require('units').remember(claims, held, ticket_at) end
 local rows = contexts and require('context/contexts').issued(contexts, cohort, ticket_at)

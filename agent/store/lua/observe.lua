@@ -23,6 +23,7 @@ local reports, -- 31 bytes each: a ticket, then FAILURE, SUCCESS or CANCELLED
 
 local state, digits, tally = experiment.state, numbers.digits, numbers.tally
 local REPORT, DETAIL, OPEN = ticket.SIZE + 1, 30, ticket.OPEN
+local OUTCOME_DIGITS = { '1', '2', '3', '4' }
 
 local refusal = require('presence').open()
 if refusal then return refusal end
@@ -41,24 +42,22 @@ if details ~= '' then
 end
 
 -- Sort the reports by lane, so that each bit field is read once and written once.
-local lanes, late = {}, 0
+local lanes, late, span, window = {}, 0, tonumber(state.span), tonumber(state.window)
 for i = 1, #reports / REPORT do
-  local at = (i - 1) * REPORT
-  local cohort = cohorts.at(numbers.u48(reports, at + 1))
-  if not found[i] and cohorts.closing_time(cohort) <= now then
+  local time, id, number = ticket.place(reports, (i - 1) * REPORT)
+  local cohort = math.floor(time / span)
+  if not found[i] and (cohort + 1) * span + window <= now then -- `cohorts.closing_time`, which is slow here
     found[i], late = ticket.CLOSED, late + 1
   elseif not found[i] then
-    local id = numbers.u32(reports, at + 11)
     local place = cohort % 1024 * 2 ^ 32 + id -- at most 100 cohorts are open at a time
     local lane = lanes[place]
     if not lane then
       lane = { key = cohorts.lane_key(cohort, id), cohort = cohort, reports = {}, reads = { nil, nil, nil } }
       lanes[place] = lane
     end
-    local n = #lane.reports
+    local n, reads = #lane.reports, lane.reads
     lane.reports[n + 1] = i
-    lane.reads[3 * n + 1], lane.reads[3 * n + 2] = 'GET', 'u4'
-    lane.reads[3 * n + 3] = digits(4 * numbers.u16(reports, at + 15))
+    reads[3 * n + 1], reads[3 * n + 2], reads[3 * n + 3] = 'GET', 'u4', digits(4 * number)
   end
 end
 
@@ -72,7 +71,7 @@ for _, lane in pairs(lanes) do
     if found[i] == OPEN then
       local each, w = ticket.settled(report(i)), #writes
       if details ~= '' then each.occurred = numbers.u48(details, i * DETAIL - 5) end
-      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, digits(each.outcome)
+      writes[w + 1], writes[w + 2], writes[w + 3], writes[w + 4] = 'SET', 'u4', offset, OUTCOME_DIGITS[each.outcome]
       outcomes[offset] = each.outcome
       if each.arm then
         tally(closed, each.seat, -1)

@@ -157,6 +157,7 @@ def test_an_experiment_that_is_gone_is_said_to_be(redis_rig, ways):
 def test_damage_that_shows_in_a_reply_is_reported(redis_rig, ways, key):
     decision = warmed(redis_rig)
     redis_rig.redis.delete(*redis_rig.keys(f"*:{key}"))
+    redis_rig.advance(1)
     answer = redis_rig.post("/observe", report(decision))
     assert answer.status_code == 503
     assert key in answer.json()["error"]["message"]

@@ -26,10 +26,10 @@ function ranked.issued(_, spare_buckets, bodies)
 end
 
 function ranked.settled(settled)
-  local by_cell, added = {}, {}
+  local by_cell, added, is_timed = {}, {}, state.successes_only or state.half_life
   for i, each in ipairs(settled) do
     local cell = each.arm * POSITIONS + ticket.weight(each.report) - 1
-    by_cell[i] = { arm = cell, outcome = each.outcome, time = each.time, occurred = each.occurred }
+    if is_timed then by_cell[i] = { arm = cell, outcome = each.outcome, time = each.time, occurred = each.occurred } end
     counts.tally(added, cell, each)
   end
   commands.add(key, added)

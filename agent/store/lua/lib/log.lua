@@ -19,7 +19,7 @@ end
 
 function log.rows(count, ticket_at)
   local rows, open = {}, string.char(ticket.OPEN)
-  for i = 1, count do rows[i] = ticket_at(i - 1) .. open end
+  for i = 1, count do rows[i] = ticket_at(i - 1, open) end
   return rows
 end
 
@@ -55,15 +55,16 @@ end
 -- A report is the new row, and its position says how far from the end the old one is.
 function log.settled(settled)
   if state.log_units or state.context and state.next_free then return require('labels').settled(settled) end
-  local issued, kept = tonumber(state.issued), redis.call('LLEN', key())
+  local list, issued, position = key(), tonumber(state.issued), ticket.position
+  local kept = redis.call('LLEN', list)
   for _, each in ipairs(settled) do
-    local back = (issued - ticket.position(each.report)) % 2 ^ 32
+    local back = (issued - position(each.report)) % 2 ^ 32
     local there = back >= 1 and back <= kept
     if there and issued > 2 ^ 32 then -- positions have wrapped, so it may be a newer decision's row
-      there = ticket.time(redis.call('LINDEX', key(), -back)) == each.time
+      there = ticket.time(redis.call('LINDEX', list, -back)) == each.time
     end
     if there then
-      redis.call('LSET', key(), digits(-back), each.report)
+      redis.call('LSET', list, digits(-back), each.report)
     elseif state.sealed and back > kept then
       log.rewrite(each.report, function() return each.report end)
     end

@@ -5,7 +5,7 @@
 local numbers = require('numbers')
 
 local state = require('experiment').state
-local u16, u32, u48 = numbers.u16, numbers.u32, numbers.u48
+local u16, u32, u48, byte = numbers.u16, numbers.u32, numbers.u48, string.byte
 
 local ticket = {
   SIZE = 30, STAMP = 10, ARMS = 8192,
@@ -18,6 +18,12 @@ function ticket.time(bytes) return u48(bytes, 1) end
 function ticket.position(bytes) return u32(bytes, 7) end
 function ticket.lane(bytes) return u32(bytes, 11) end
 function ticket.number(bytes) return u16(bytes, 15) end
+
+-- The time, lane and number of the ticket that follows `at` bytes.
+function ticket.place(bytes, at)
+  local a, b, c, d, e, f, _, _, _, _, g, h, i, j, k, l = byte(bytes, at + 1, at + 16)
+  return ((((a * 256 + b) * 256 + c) * 256 + d) * 256 + e) * 256 + f, ((g * 256 + h) * 256 + i) * 256 + j, k * 256 + l
+end
 
 -- A ticket has its position modulo 2^32.
 function ticket.full_position(bytes) return state.issued - (state.issued - ticket.position(bytes)) % 2 ^ 32 end
@@ -33,7 +39,7 @@ end
 function ticket.settled(report)
   local seat, arm, flags = ticket.seat(report)
   return {
-    report = report, time = u48(report, 1), outcome = string.byte(report, ticket.SIZE + 1),
+    report = report, time = u48(report, 1), outcome = byte(report, ticket.SIZE + 1),
     arm = arm, seat = seat, flags = flags,
   }
 end

@@ -46,9 +46,9 @@ return function(key, packed)
     call('HSETNX', key, 'next_close', format('%d', closes))
   end
   call('HSET', cohort_key, seat_text, open, receipt_field, nonce .. stamp)
-  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
+  next_point = now >= tonumber(next_point or 0) and steps.mark_history(base, most_points, spacing)
   steps.count(base, seat, DECISIONS)
-  call('HSET', key, 'turn', nonce, 'issued', format('%d', issued), 'next_point', next_point)
+  call('HSET', key, 'turn', nonce, 'issued', format('%d', issued), steps.if_new(next_point))
   if log_size > 0 and call('RPUSH', base .. 'log', stamp .. sub(packed, -BODY) .. '\1') > log_size then
     call('LTRIM', base .. 'log', format('%d', -log_size), '-1')
   end

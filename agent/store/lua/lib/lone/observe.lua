@@ -20,7 +20,7 @@ return function(key, packed)
     spacing, incarnation, stage_position =
     unpack(call('HMGET', key, unpack(FIELDS, 1, by_failures == 1 and #FIELDS or USUAL_FIELDS)))
   if lift or sealed then return 'unfit' end
-  issued, settled = tonumber(issued), tonumber(settled)
+  issued, settled, settled_at = tonumber(issued), tonumber(settled), tonumber(settled_at)
   local stage_began, cohort = tonumber(since), math.floor(time / span)
   local is_usual = issued and settled and stage_began and time > stage_began and issued <= 2 ^ 32
     and (cohort + 1) * span + window > now and (not next_free or tonumber(next_free) > now)
@@ -38,7 +38,7 @@ return function(key, packed)
 
   call('SETRANGE', bits, at, string.char(pair + (outcome - OPEN) * scale))
   call('HINCRBY', base .. 'cohort:' .. cohort_text, seat_text, '-1')
-  if now >= tonumber(next_point or 0) then next_point = steps.mark_history(base, most_points, spacing) end
+  next_point = now >= tonumber(next_point or 0) and steps.mark_history(base, most_points, spacing)
   steps.count(base, seat, COLUMN_OF[outcome])
   if by_failures == 1 and call('HGET', base .. 'failures', 'stage') ~= incarnation .. since .. ' ' .. (stage_position or 0) then
     steps.reopen()
@@ -53,11 +53,11 @@ return function(key, packed)
     call('LLEN', base .. 'log') -- the log was shorter once, unless this fails too
   end
   settled = settled + 1
-  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', steps.now_text, 'next_point', next_point)
+  call('HSET', key, 'evidence', format('%d', settled), 'evidence_at', steps.now_text, steps.if_new(next_point))
   if settled % POINT_STEP == 0 then
     steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })
   end
   steps.mark_agenda(base)
-  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn)
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, settled_at)
 end

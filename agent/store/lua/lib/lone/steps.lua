@@ -7,7 +7,7 @@ local now = require('clock').now
 
 local call, format = redis.call, string.format
 local LIFE_MS, CALM_MS, COUNTS_WIDTH = 2592000000, 1000, 5
-local now_text, due_text = format('%d', now), format('%d', now + CALM_MS)
+local now_text, due_text, second = format('%d', now), format('%d', now + CALM_MS), now - now % 1000
 -- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
 local REVISION, LIMITS = 2, 18
 local steps = { OWN = 58, now_text = now_text }
@@ -41,9 +41,10 @@ function steps.is_current(packed, settled, settled_at, issued)
 end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
-function steps.reply(is_done, settled, issued, base, turn)
+-- A lost record is looked for once a second at most, as it is under heavy traffic: see `view.is_current`.
+function steps.reply(is_done, settled, issued, base, turn, settled_at)
   if not base then return struct.pack('<Bi8i8i8', is_done, now, settled, issued) end
-  if call('STRLEN', base .. 'record') == 0 then
+  if (settled_at or 0) < second and call('STRLEN', base .. 'record') == 0 then
     steps.reopen()
     return require('presence').NO_RECORD
   end
@@ -61,6 +62,11 @@ function steps.mark_history(base, most_points, spacing)
   call('HSETNX', key, now_text, call('GET', base .. 'counts') or '')
   spacing = tonumber(spacing or 1000)
   return format('%d', now - now % spacing + spacing)
+end
+
+-- As the last arguments of an HSET.
+function steps.if_new(next_point)
+  if next_point then return 'next_point', next_point end
 end
 
 -- Add one to a column of `counts`.

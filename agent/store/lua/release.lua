@@ -23,7 +23,9 @@ end
 
 local again = is_watched and math.min(reminder() or math.huge, tonumber(state.next_expiry) or math.huge)
 if again and again < math.huge then redis.call('ZADD', key, digits(again), name .. ' ') end
-if is_watched and progress ~= agenda.progress() then
+-- For the rest of a second in which there was a reward, lone.lua takes it that the name is listed.
+local is_busy = queue == 'due' and math.floor((tonumber(state.evidence_at) or 0) / 1000) == math.floor(now / 1000)
+if is_watched and (is_busy or progress ~= agenda.progress()) then
   redis.call('ZADD', key, digits(now + pause), name)
 else
   redis.call('ZREM', key, name)

@@ -116,6 +116,7 @@ def test_it_leaves_and_answers_what_the_general_scripts_would(rig, replies, rate
             answer = worker.post("/observe", report(decision, reward))
             assert answer.status_code < 500  # which a failed comparison would be
         if step % 50 == 0:
+            rig.advance(1)  # as the watcher leaves it listed until then
             rig.redis.delete(*rig.keys("*:due") or ["none"])
 
     assert min(replies["choose", "ok"], replies["observe", "ok"]) > 64
@@ -268,6 +269,21 @@ def test_a_decision_may_be_older_than_a_log_that_has_grown(rig, replies):
     rig.update(log_size=100)
     assert outcome(rig.observe(oldest)) == "recorded"
     assert replies == {("observe", "ok"): 1}
+
+
+def test_what_follows_a_look_in_the_same_second_is_still_looked_at(rig):
+    """After a reward, lone.lua does not list the experiment again until the next second."""
+    rig.create()
+    rig.advance(1)
+    rig.observe(rig.choose())
+    rig.watch()
+    rig.observe(rig.choose())
+    assert rig.keys("*:due")
+    rig.advance(1)
+    rig.watch()
+    assert not rig.keys("*:due")
+    rig.choose()
+    assert rig.keys("*:due")
 
 
 def test_a_choose_that_arrives_after_a_later_one_changes_nothing(rig, monkeypatch):

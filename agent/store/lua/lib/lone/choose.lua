@@ -22,7 +22,7 @@ return function(key, packed)
     unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
       'lease', 'next_free', 'sealed', 'history_spacing'))
   if sealed then return 'unfit' end
-  position, settled = tonumber(position), tonumber(settled)
+  position, settled, settled_at = tonumber(position), tonumber(settled), tonumber(settled_at)
   local is_usual = position and settled and not lease and cohort == math.floor(now / span)
     and (not next_free or tonumber(next_free) > now)
   if not (is_usual and steps.may_serve(packed, stored_format, revision, next_close)) then return 'unusual' end
@@ -56,6 +56,6 @@ return function(key, packed)
     steps.reopen()
     require('recent').issued(issued / POINT_STEP - 1, issued / POINT_STEP, 1)
   end
-  steps.mark_agenda(base)
+  if not steps.is_busy(settled_at) then steps.mark_agenda(base) end
   return steps.reply(1, settled, issued, not steps.is_current(packed, settled, settled_at, issued) and base, nonce)
 end

@@ -58,6 +58,7 @@ return function(key, packed)
     steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })
   end
-  steps.mark_agenda(base)
-  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, settled_at)
+  local is_busy = steps.is_busy(settled_at)
+  if not is_busy then steps.mark_agenda(base) end
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, is_busy)
 end

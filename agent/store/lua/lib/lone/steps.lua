@@ -7,7 +7,7 @@ local now = require('clock').now
 
 local call, format = redis.call, string.format
 local LIFE_MS, CALM_MS, COUNTS_WIDTH = 2592000000, 1000, 5
-local now_text, due_text, second = format('%d', now), format('%d', now + CALM_MS), now - now % 1000
+local now_text, due_text, second = format('%d', now), format('%d', now + CALM_MS), math.floor(now / 1000)
 -- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
 local REVISION, LIMITS = 2, 18
 local steps = { OWN = 58, now_text = now_text }
@@ -33,18 +33,21 @@ function steps.may_serve(packed, stored_format, revision, next_close)
     and (not next_close or (tonumber(next_close) or 0) > now)
 end
 
+-- Whether it has had a reward in this second of the clock. If so it is on the agenda, where release.lua
+-- leaves it, and its record need not be looked for again.
+function steps.is_busy(settled_at) return math.floor((settled_at or 0) / 1000) == second end
+
 -- As `view.is_current`.
 function steps.is_current(packed, settled, settled_at, issued)
   local known, most_settled, reuse_until, read_at, most_issued = struct.unpack('<ddddd', packed, LIMITS)
-  if settled == known then return issued <= most_issued and tonumber(settled_at or 0) <= read_at end
+  if settled == known then return issued <= most_issued and (settled_at or 0) <= read_at end
   return settled > known and settled <= most_settled and now <= reuse_until and issued <= most_issued
 end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
--- A lost record is looked for once a second at most, as it is under heavy traffic: see `view.is_current`.
-function steps.reply(is_done, settled, issued, base, turn, settled_at)
+function steps.reply(is_done, settled, issued, base, turn, is_busy)
   if not base then return struct.pack('<Bi8i8i8', is_done, now, settled, issued) end
-  if (settled_at or 0) < second and call('STRLEN', base .. 'record') == 0 then
+  if not is_busy and call('STRLEN', base .. 'record') == 0 then
     steps.reopen()
     return require('presence').NO_RECORD
   end

@@ -1,4 +1,4 @@
-"""python -m benchmarks.serving [--seconds 2] [--rounds 9] [--only NAME]... [--released]"""
+"""python -m benchmarks.serving [--seconds 2] [--rounds 13] [--only NAME]... [--released]"""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 from typing import Any
 
 from benchmarks.serving import report
@@ -29,6 +30,18 @@ from tests.upgrade.release import ReleaseUnavailable, fetch
 MOST_GROWTH_MB = 2.0
 # How the names start of the loads that the last release cannot take.
 UNRELEASED = ("baseline", "ceiling", "amounts", "context", "top", "decide")
+# A round's turns. The machine's speed drifts within seconds, so loads that are compared are
+# neighbours, and one that many are compared with has several turns.
+TURNS = [
+    *("batches of 1,000", "baseline", "auto", "ceiling", "thompson", "baseline"),
+    *("auto, with units", "auto", "top 5 of 50", "top 5 of 50, with units"),
+    *("with onlookers", "auto", "100 arms"),
+    *("successes_only, with units", "successes_only", "auto", "amounts", "amounts, with units"),
+    *("auto", "decide", "decide, with units", "5 arms", "context", "context, with units"),
+    *("baseline, one connection", "one connection"),
+    *("baseline, 1,000 experiments", "1,000 experiments", "10,000 experiments"),
+    *("1,000 experiments, with units", "1 million pending", "10 million pending"),
+]
 
 
 def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[[], Load]]:
@@ -97,7 +110,6 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
         load.beside = partial(onlookers, load.server, "auto1")
         return load
 
-    # In the order of their turns, with those that are compared close together.
     loads: dict[str, Callable[[], Load]] = {
         "batches of 1,000": partial(auto, connections=4, batch=1000),
         "baseline": baseline,
@@ -132,6 +144,10 @@ def catalogue(stack: ExitStack, banditd: str = "banditd") -> dict[str, Callable[
     return found
 
 
+def in_turn(names: list[str]) -> list[str]:
+    return [name for name, _ in groupby(name for name in TURNS if name in names)]
+
+
 def memory_growth(load: Load) -> float:
     """How much a warm worker grows over a million more requests, in MB."""
     before, requests = load.server.megabytes(), 0.0
@@ -145,7 +161,7 @@ def memory_growth(load: Load) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=2, help="of each turn")
-    parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
+    parser.add_argument("--rounds", type=int, default=13, help="after one to warm up")
     parser.add_argument("--only", action="append", help="a load's name; repeatable")
     parser.add_argument("--released", action="store_true", help="compare with the last release")
     options = parser.parse_args()
@@ -171,11 +187,12 @@ def main() -> int:
             if load.server.kind != "ceiling":
                 groups.setdefault((load.server.url, load.prefix), []).append(load)
         before = {key: group[0].server.counted(key[1]) for key, group in groups.items()}
+        turns = names if options.released else in_turn(names)
         for number in range(options.rounds + 1):
             print(f"round {number} of {options.rounds}", file=sys.stderr)
-            for name in names:
-                for side in sorted(sides, reverse=number % 2 == 1):  # neither always goes first
-                    loads[side + name].run(options.seconds)
+            order = [side + name for name in turns for side in sides]
+            for name in order[:: -1 if number % 2 else 1]:  # so that none always goes first
+                loads[name].run(options.seconds, is_warm_up=number == 0)
         report.print_loads(loads)
         targets = report.against_release(names) if options.released else report.TARGETS
         missed = report.print_targets(loads, targets)

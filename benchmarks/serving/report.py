@@ -61,13 +61,12 @@ def print_loads(loads: dict[str, Load]) -> None:
 
 
 def print_targets(loads: dict[str, Load], targets: list[Target]) -> int:
-    """Each ratio is taken within a round. Gives the number of targets missed."""
+    """Gives the number of targets missed."""
     print("\n| figure | ÷ that of | ratio | target | |\n|---|---|---|---|---|")
     missed = 0
     for name, against, figure, least, most in targets:
         if name in loads and against in loads:
-            pairs = zip(loads[name].figures(figure), loads[against].figures(figure), strict=True)
-            ratios = [ours / theirs for ours, theirs in pairs]
+            ratios = loads[name].ratios(loads[against], figure)
             met = least <= statistics.median(ratios) <= most
             missed += not met
             goal = f"≥ {least:g}" if least else f"≤ {most:g}"

@@ -3,9 +3,11 @@
 import json
 import statistics
 import subprocess
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from benchmarks.serving.servers import Server
@@ -26,9 +28,9 @@ class Load:
     positions: int = 1
     units: bool = False  # each choose is a new visitor's
     beside: Callable[[], AbstractContextManager[object]] = nullcontext
-    turns: list[Turn] = field(default_factory=list)  # the first only warms up
+    turns: list[Turn] = field(default_factory=list)
 
-    def run(self, seconds: int) -> Turn:
+    def run(self, seconds: int, is_warm_up: bool = False) -> Turn:
         script = Path(__file__).with_name("load.lua")
         options = f"-t1 -c{self.connections} -d{seconds}s --timeout 10s".split()
         shape = self.experiments, self.batch, int(self.context), self.positions, int(self.units)
@@ -42,11 +44,30 @@ class Load:
         turn: Turn = json.loads(output.splitlines()[-1])
         served = turn["rewards"] / self.positions  # decisions or lists, each chosen and observed
         turn["rate"], turn["redis_us"] = served / turn["seconds"], 1e6 * used / max(served, 1)
+        turn["ended"], turn["counts"] = time.monotonic(), not is_warm_up
         self.turns.append(turn)
         return turn
 
+    @property
+    def measured(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn["counts"]]
+
     def figures(self, name: str) -> list[float]:
-        return [turn[name] for turn in self.turns[1:]]
+        return [turn[name] for turn in self.measured]
+
+    def ratios(self, other: "Load", name: str) -> list[float]:
+        """This one's figure ÷ the other's, in the closest turns. No turn is in two pairs."""
+        pairs = sorted(
+            product(self.measured, other.measured),
+            key=lambda pair: abs(pair[0]["ended"] - pair[1]["ended"]),
+        )
+        taken: set[float] = set()
+        found = []
+        for ours, theirs in pairs:
+            if taken.isdisjoint(ends := (ours["ended"], theirs["ended"])):
+                taken.update(ends)
+                found.append(ours[name] / theirs[name])
+        return found
 
     def median(self, name: str) -> float:
         return statistics.median(self.figures(name))

@@ -144,7 +144,7 @@ class Worker:
                     if member.endswith(b" "):
                         is_due = due <= 1000 * self._rig.now()
                     else:  # a name stays in `due` for the second of a reward, with nothing new
-                        state = redis_.hgetall(self.store.state_key(member.decode()))
+                        state = redis_.dump(self.store.state_key(member.decode())) or b""
                         is_due = queue == "urgent" or seen.get(member) != state
                         seen[member] = state
                     if is_due:

@@ -16,7 +16,7 @@ local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SU
 local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
 local NOTHING = ZERO .. ZERO .. '\0\0'
 local ledger = { events = require('events'), changes = {}, drawn = {} } -- as the modules that count take them
-local decisions, checked, keys = {}, {}, {}
+local decisions, checked, keys, owned = {}, {}, {}, {}
 
 local function totals_key(cohort)
   keys[cohort] = keys[cohort] or experiment.base .. 'totals:' .. digits(cohort)
@@ -67,7 +67,8 @@ end
 -- The decisions whose draws this one's events are credited to: itself, and those its unit was moved
 -- from. Only so many of them, from the first on, take new sales.
 local function draws(decision)
-  if not experiment.state.next_free then return { decision.held }, 1 end
+  local may_have_moved = experiment.state.next_free and require('owners').has_any(decision.cohort, owned)
+  if not may_have_moved then return { decision.held }, 1 end
   return require('owners').draws(decision.held)
 end
 

@@ -13,7 +13,8 @@ local now = require('clock').now
 local IN, OUT, MOST_MOVES = '\0', '\1', 100
 local owners = {}
 
-local function key(held) return experiment.base .. 'owners:' .. digits(cohorts.at(ticket.time(held))) end
+local function key_of(cohort) return experiment.base .. 'owners:' .. digits(cohort) end
+local function key(held) return key_of(cohorts.at(ticket.time(held))) end
 local function stamp(held) return string.sub(held, 1, ticket.STAMP) end
 local function entry(held) return redis.call('HGET', key(held), stamp(held)) or '' end
 local function is_out(found) return string.sub(found, 13, 13) == OUT end
@@ -28,6 +29,12 @@ end
 -- A full Redis still serves repeats, so this write may fail. The key is there already.
 local function take_out(held, digest, found)
   redis.pcall('HSET', key(held), stamp(held), digest .. OUT .. moved_from(found))
+end
+
+-- Most cohorts have no entry at all, so a group asks this once for each. `known` keeps the answers.
+function owners.has_any(cohort, known)
+  if known[cohort] == nil then known[cohort] = redis.call('HLEN', key_of(cohort)) > 0 end
+  return known[cohort]
 end
 
 function owners.unit(held)
@@ -92,10 +99,12 @@ end
 -- its unit's first outcome, wherever steering has taken the unit since. Otherwise the arms whose
 -- units are moved would lose rewards that the others keep.
 function owners.as_drawn(settled)
-  local drawn = {}
+  local drawn, known, span = {}, {}, tonumber(experiment.state.span)
   for _, each in ipairs(settled) do
-    local found = entry(each.report)
-    if not is_out(found) then
+    local found = owners.has_any(math.floor(each.time / span), known) and entry(each.report) or ''
+    if found == '' then
+      drawn[#drawn + 1] = each
+    elseif not is_out(found) then
       drawn[#drawn + 1] = each
       if each.outcome ~= ticket.CANCELLED then follow_moves(each.outcome, found, drawn) end
     end

@@ -176,6 +176,8 @@ def test_an_event_is_known_for_as_long_as_its_decision_is_open(redis_rig):
 
 
 def test_the_window_ends_events_and_frees_their_totals(rig):
+    # Events are kept for one to two stretches of a window and a span. Start one, to get the most.
+    rig.advance(1021 - rig.now() % 1020)
     two_visits(rig, window_seconds=1000)
     assert rig.keys("*:totals:*")
     rig.advance(450)

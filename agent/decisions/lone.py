@@ -46,10 +46,9 @@ class Starter:
             return None
         if request.unit is not None or request.eligible or request.context or request.wants_list:
             return None
-        if not view.is_weighed:
-            if not pacing.is_small(view.experiment.settings, 1):
-                return None
-            self.weigher.weigh(view)
+        if not pacing.is_small(view.experiment.settings, 1):
+            return None
+        self.weigher.weigh(view)
         if not (pick := free_pick(view)):
             return None
         cohort, body = chooser.number_one(view.experiment, pick)

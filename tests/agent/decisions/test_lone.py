@@ -11,6 +11,7 @@ from agent.decisions import sampler
 from agent.decisions.group_commit import GroupCommit
 from agent.decisions.lane import Lane
 from agent.decisions.lone import LoneChoose, LoneObserve
+from agent.decisions.pacing import ARMS_ON_THE_SPOT
 from agent.decisions.units import Dominance
 from agent.model.view import View
 from agent.store.experiment import ExperimentStore
@@ -200,3 +201,10 @@ def test_a_lane_that_is_another_workers_is_left(redis_rig, ways, monkeypatch):
     lanes[-1].id, lanes[-1].next, made = taken.id, taken.next - 2, len(lanes)
     assert other.observe(other.choose())["status"] == "recorded"
     assert (ways["LoneChoose", "resume"], len(lanes)) == (1, made + 1)
+
+
+def test_many_arms_are_never_weighed_on_the_spot(redis_rig, ways):
+    redis_rig.create(arms=[f"arm{number}" for number in range(ARMS_ON_THE_SPOT + 1)])
+    for fields in ({"eligible": ["arm0", "arm1"]}, {}, {}):
+        redis_rig.choose(**fields)
+    assert ways["LoneChoose", "answer"] + ways["LoneChoose", "resume"] == 0

@@ -56,7 +56,8 @@ function create(node) {
   Object.assign(rule, { className: "rule", hidden: true });
   Object.assign(tip, { className: "tip", hidden: true });
   node.append(canvas, rule, tip);
-  return new Chart(canvas, { type: "line" });
+  // Chart.js takes its first size here, and the next only a frame or two later.
+  return new Chart(canvas, { type: "line", options: { maintainAspectRatio: false } });
 }
 
 function axis(node, id, { title, ticks, ...scale }) {

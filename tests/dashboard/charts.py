@@ -21,8 +21,15 @@ def drawn(page, selector):
     })""")
 
 
+def plot_area(page, selector):
+    """Once the chart has the size of its box, which it follows a frame or two behind."""
+    lag = f"{CHART}?.height - document.querySelector(selector).clientHeight"
+    page.wait_for_function(f"selector => Math.abs({lag}) <= 1", arg=selector)
+    return page.evaluate(f"selector => {CHART}.chartArea", selector)
+
+
 def point_at(page, selector, across=0.5, down=0.5):
     """Move the pointer to a place in the plot, given as fractions of its sides."""
-    area = page.evaluate(f"selector => {CHART}.chartArea", selector)
+    area = plot_area(page, selector)
     place = {"x": area["left"] + across * area["width"], "y": area["top"] + down * area["height"]}
     page.locator(f"{selector} canvas").hover(position=place)

@@ -9,7 +9,7 @@ from banditd.report_file import save_report
 from simulator.inputs.table import RewardTable, TableProblem
 from simulator.replay.runs import contestants, plan_runs
 from simulator.report.from_runs import replay_story
-from tests.dashboard.charts import drawn, point_at
+from tests.dashboard.charts import drawn, plot_area, point_at
 
 HEROES = [f"homepage_hero_v{n:02}_mobile" for n in range(30)]
 CHART = "Chart.getChart(document.querySelector(`${id} canvas`))"
@@ -25,7 +25,7 @@ def go_to(page, round_):
 
 
 def plot_size(page, chart):
-    area = page.evaluate(f"id => {CHART}.chartArea", chart)
+    area = plot_area(page, chart)
     return area["width"], area["height"]
 
 
@@ -171,6 +171,15 @@ def test_a_late_arm_is_nowhere_before_it_is_added(simulated, added):
     go_to(page, 1004)
     assert drawn(page, "#run")["ticks"]["tallies"][2] == ["not yet"]
     assert all(y < 1.5 for one in drawn(page, "#run")["series"] for y in one["y"])
+
+
+def test_a_chart_fills_its_box_from_the_first_frame(simulated):
+    page = simulated("--policy greedy --runs 1")
+    page.add_init_script("ResizeObserver.prototype.observe = () => {}")  # which would mend it later
+    page.reload()
+    for chart in ("#regret", "#shares", "#run"):
+        box, canvas = (page.locator(each).bounding_box() for each in (chart, f"{chart} canvas"))
+        assert canvas == pytest.approx(box, abs=1)
 
 
 def test_a_table_has_column_averages_and_no_true_means(simulated, open_report, tmp_path):

@@ -26,7 +26,7 @@ DRAIN_SECONDS = 10
 
 # uvicorn's one default header is the date.
 _PLAIN = (
-    b"HTTP/1.1 200 OK\r\n%b: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+    b"HTTP/1.1 200 OK\r\ndate: %b\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
 )
 
 _swept: WeakSet[ServerState] = WeakSet()
@@ -39,12 +39,13 @@ class _LeftToTheSweep:
         pass
 
 
-_IDLE: Any = _LeftToTheSweep()
+IDLE: Any = _LeftToTheSweep()
 
 
 class Connection(HttpToolsProtocol):
     _running: RequestResponseCycle | None = None
     _direct: "Direct | None" = None
+    _served: RequestResponseCycle | None = None  # the latest that went the short way
     _is_held = False  # the running request is to go the short way, once its body is here
     _idle_seconds = 0
     _stall: object = None
@@ -88,7 +89,9 @@ class Connection(HttpToolsProtocol):
 
     def _serve_directly(self) -> None:
         cycle, direct = self._running, self._direct
-        if not (cycle and direct and direct.serve(self, cycle.scope["path"], cycle.body)):
+        if cycle and direct and direct.serve(self, cycle.scope["path"], cycle.body):
+            self._served = cycle
+        else:
             self.answer_by(self.app)
 
     def answer_by(self, app: Any) -> None:
@@ -99,17 +102,22 @@ class Connection(HttpToolsProtocol):
     def answer_in_one_write(self, body: bytes) -> bool:
         """Send a 200 in one write. False if the connection needs more than that."""
         cycle = self._running
-        if cycle is None or not cycle.keep_alive or cycle.disconnected or self.flow.write_paused:
+        if cycle is None or not cycle.keep_alive or cycle.disconnected:
             return False
-        if len(cycle.default_headers) != 1:
+        if not self._write_plainly(cycle.default_headers, body):
             return False
-        self.transport.write(_PLAIN % (*cycle.default_headers[0], len(body), body))
         cycle.response_started = cycle.response_complete = True
         cycle.on_response = lambda: None  # or it and this connection would keep each other alive
         if self.pipeline or self.flow.read_paused:
             self.on_response_complete()
         else:
-            self.timeout_keep_alive_task, self._idle_seconds = _IDLE, 0
+            self.timeout_keep_alive_task, self._idle_seconds = IDLE, 0
+        return True
+
+    def _write_plainly(self, defaults: list[tuple[bytes, bytes]], body: bytes) -> bool:
+        if self.flow.write_paused or len(defaults) != 1:
+            return False
+        self.transport.write(_PLAIN % (defaults[0][1], len(body), body))
         return True
 
     def data_received(self, data: bytes) -> None:
@@ -157,7 +165,7 @@ class Connection(HttpToolsProtocol):
         self._stall = stall
         if self._stalled_seconds >= STALL_SECONDS:
             self._drop()
-        elif self.timeout_keep_alive_task is _IDLE:
+        elif self.timeout_keep_alive_task is IDLE:
             self._idle_seconds += 1
             if self._idle_seconds > self.timeout_keep_alive:
                 self.timeout_keep_alive_handler()

@@ -34,6 +34,7 @@ class Direct:
         self, routes: dict[str, Route[Any]], access: Access, meter: Meter, respond: Respond
     ) -> None:
         self._routes, self._access, self._meter, self._respond = routes, access, meter, respond
+        self.heads: dict[bytes, tuple[str, int]] = {}  # some that it took: the path and body's size
 
     def takes(self, scope: Scope) -> bool:
         """As far as its head can tell."""
@@ -47,7 +48,7 @@ class Direct:
         except ApiError:
             return False
 
-    def serve(self, connection: Connection, path: str, body: bytearray) -> bool:
+    def serve(self, connection: Connection, path: str, body: bytes | bytearray) -> bool:
         """False if the body is not wholly valid. Nothing has been done with it then."""
         start, route = perf_counter(), self._routes[path]
         try:

@@ -20,7 +20,8 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from agent.http import open_files
-from agent.http.connection import DRAIN_SECONDS, Connection
+from agent.http.connection import DRAIN_SECONDS
+from agent.http.familiar import FamiliarConnection
 from agent.http.meter import Meter, shared_directory
 from agent.process import logging as agent_logging
 from agent.process.config import Config
@@ -109,7 +110,7 @@ def _settings(workers: int, metrics: Path | None) -> uvicorn.Config:
         factory=True,
         workers=workers,
         loop="uvloop",
-        http=Connection,
+        http=FamiliarConnection,
         ws="none",
         lifespan="on",
         log_config=None,

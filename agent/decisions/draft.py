@@ -22,7 +22,7 @@ class Repeat(NamedTuple):
 
 
 Entry = int | Repeat  # a number is an index into the picks
-Drafted = Entry | list[Entry] | ApiError
+Drafted = Entry | list[Entry] | slice | ApiError  # a slice of the picks is a wholly new list
 
 
 class Draft:

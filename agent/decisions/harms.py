@@ -28,9 +28,9 @@ class HarmMatcher(AmountMatcher):
     def _steps(self) -> Steps:
         return self._measure.steps
 
-    def _digest(self, event_id: str | None) -> bytes:
+    def _digest(self, event_id: str) -> bytes:
         """One order's number may name its sale and a harm of each kind."""
-        return super()._digest(event_id and self._measure.id + event_id)
+        return super()._digest(self._measure.id + event_id)
 
     def commit(self, stored: ExperimentStore, view: View, claims: bytes) -> Awaitable[Reply]:
         return stored.observe_harms(view, b"".join(self._reports), claims, self._measure)

@@ -13,21 +13,19 @@ from agent.decisions.answers import Answer, decision_of
 from agent.decisions.choose import Chooser
 from agent.decisions.matching import no_such_decision
 from agent.decisions.observe import observe
-from agent.decisions.rewards.binary import OUTCOMES, BinaryMatcher
+from agent.decisions.rewards.binary import BinaryMatcher, plain_reports
 from agent.decisions.sampler import free_pick
 from agent.decisions.weighing import Weigher
 from agent.learning.followers import Followers
 from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
-from agent.model.ticket import Pick, is_uncounted, issued_at, seat_of
+from agent.model.ticket import Pick, seat_of
 from agent.model.view import View
 from agent.schemas.decisions import Choose, Decision, Observation, Observe
 from agent.store.experiment import ExperimentStore
 from agent.store.groups import Issue, Settlement
 from agent.store.lone import stamp_of
 from agent.store.redis.link import Sent
-
-PLAIN_OBSERVE = {"decision_id", "reward", "cancel"}  # the fields that it may have
 
 
 class Starter:
@@ -60,21 +58,15 @@ class Starter:
 
     def observe(self, request: Observe) -> "LoneObserve | None":
         stored = self.stored
-        view, lone, outcome = stored.view, stored.lone, OUTCOMES.get(request.reward)
-        if not (view and lone and lone.is_free and outcome and request.decision_id):
+        view, lone = stored.view, stored.lone
+        if not (view and lone and lone.is_free):
             return None
-        if request.keyless or not request.model_fields_set <= PLAIN_OBSERVE:
+        if not (reports := plain_reports(view.experiment, [request])):
             return None
-        experiment = view.experiment
-        ticket = experiment.signer.verify(request.decision_id)
-        if type(ticket) is not bytes or is_uncounted(ticket):
-            return None
-        if (arm := seat_of(ticket)) >= len(experiment.arms):
-            return None
-        packed = lone.plain_observe(view.guard, report := ticket + outcome, view.by_failures)
+        packed = lone.plain_observe(view.guard, reports[0], view.by_failures)
         if (sent := stored.start(packed)) is None:
             return None
-        return LoneObserve(self, request, view, arm, report, packed, sent)
+        return LoneObserve(self, request, view, reports[0], packed, sent)
 
 
 @dataclass(slots=True)
@@ -109,8 +101,7 @@ class LoneChoose:
         starter.chooser.dominance.see(1, [])
         if (view := starter.stored.view) and view is not self.view:
             starter.weigher.expect(view)
-        expires_at = experiment.expires_at(issued_at(stamp))
-        return decision_of(experiment, stamp + self.body, NOBODY, self.pick, expires_at)
+        return decision_of(experiment, stamp + self.body, NOBODY, self.pick)
 
 
 @dataclass(slots=True)
@@ -118,7 +109,6 @@ class LoneObserve:
     starter: Starter
     request: Observe
     view: View
-    arm: int
     report: bytes
     packed: bytes
     sent: Sent
@@ -129,7 +119,7 @@ class LoneObserve:
             return None
         if stored.view:
             self.starter.weigher.expect(stored.view)
-        arm = experiment.arms[self.arm].name
+        arm = experiment.arms[seat_of(self.report)].name
         return {"experiment": experiment.name, "arm": arm, "status": "recorded"}
 
     async def resume(self, seconds: float) -> Sequence[Observation | ApiError]:
@@ -146,4 +136,4 @@ class LoneObserve:
             return await observe(stored, starter.followers, starter.weigher, requests, seconds)
         starter.weigher.expect(latest)
         matcher = BinaryMatcher(view.experiment, {}, stored.now())
-        return matcher.answers(requests, [matcher.match(self.request)], result)
+        return matcher.answers(requests, matcher.match_all(requests), result)

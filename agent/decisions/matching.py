@@ -16,6 +16,7 @@ from agent.store.experiment import ExperimentStore, Reply
 
 CLOCK_ERROR_MS, SLIGHT_ERROR_MS = 300_000, 5_000
 NO_TICKET = bytes(TICKET_SIZE)
+PLAIN_FIELDS = {"decision_id", "reward", "cancel"}  # all that the usual observe has
 
 # The report that is sent for a request, and its refusal. It has both if it may be a resent event:
 # that is a duplicate, whatever has changed since.
@@ -35,6 +36,9 @@ class Matcher(ABC):
         self._doubtful = 0  # by unit, to an arm that the finish may have moved the unit from
         self.has_ignored = experiment.settings.finished is not None  # or it may have
 
+    def match_all(self, requests: list[Observe]) -> list[Match]:
+        return list(map(self.match, requests))
+
     @abstractmethod
     def match(self, request: Observe) -> Match: ...
 
@@ -46,17 +50,18 @@ class Matcher(ABC):
         self, requests: list[Observe], matches: list[Match], result: bytes
     ) -> list[Observation | ApiError]: ...
 
-    def _of_id(self, decision_id: str | None) -> bytes | ApiError:
-        ticket = self._experiment.signer.verify(decision_id or "")
-        if not isinstance(ticket, bytes):
-            return ticket or no_such_decision()
-        arm = self._arm_of(ticket)
+    def _of_id(self, decision_id: str | None) -> tuple[bytes, bytes] | ApiError:
+        """Its ticket, and its unit's digest if it carries that."""
+        verified = self._experiment.signer.verify(decision_id or "")
+        if not isinstance(verified, tuple):
+            return verified or no_such_decision()
+        arm = self._arm_of(verified[0])
         if arm != REMOVED and arm >= len(self._experiment.arms):
             return no_such_decision()
-        if is_uncounted(ticket):
+        if is_uncounted(verified[0]):
             self.has_ignored = True
             return Uncounted(self._name(arm))
-        return ticket
+        return verified
 
     def _name(self, arm: int) -> str:
         return "" if arm == REMOVED else self._experiment.arms[arm].name

@@ -79,7 +79,7 @@ async def _settle(
             matcher = HarmMatcher(experiment, holdings, stored.now(), measure)
         else:
             return [no_such_guardrail(experiment, each) for each in requests]
-        matches = list(map(matcher.match, requests))
+        matches = matcher.match_all(requests)
         claims = b"".join(map(Holding.claim, holdings.values()))
         # Even with nothing to settle: only the store knows if the refusals used old settings.
         status, result, view = await matcher.commit(stored, view, claims)

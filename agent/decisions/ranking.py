@@ -1,6 +1,5 @@
 """Rankings. A list is consecutive ordinary decisions, and a choose is a list of one."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -23,7 +22,7 @@ class RankingDraft(Draft):
         super().__init__(view, requests, holdings, now)
 
     def finish(self) -> None:
-        self.advance(math.inf)
+        self.answers += map(self._answer, self._requests)
 
     def _keep(self, unit: str, arm: int, ticket: bytes) -> None:
         position = int(pick_of(ticket).weight)
@@ -40,10 +39,9 @@ class RankingDraft(Draft):
             return arms
         count, first = min(count, len(arms)), len(self.sampler.picks)
         if request.unit is None:
-            self.sampler.draw_list(arms, [None] * count)
-            entries: list[Entry] = list(range(first, first + count))
-        else:
-            entries = self._for_unit(request.unit, arms, count)
+            self.sampler.draw_list(arms, count)
+            return slice(first, first + count) if request.wants_list else first
+        entries = self._for_unit(request.unit, arms, count)
         return entries if request.wants_list else entries[0]
 
     def _for_unit(self, unit: str, arms: tuple[int, ...], count: int) -> list[Entry]:
@@ -54,8 +52,10 @@ class RankingDraft(Draft):
             # A shorter list may since have given it a higher place.
             kept.append(arm if arm in arms and arm not in kept else None)
         index = len(self.sampler.picks)
-        if None in kept:
-            self.sampler.draw_list(arms, kept)
+        if kept.count(None) == count:
+            self.sampler.draw_list(arms, count)
+        elif None in kept:
+            self.sampler.fill_list(arms, kept)
         entries: list[Entry] = []
         for position, arm in enumerate(kept, 1):
             if arm is not None:

@@ -3,6 +3,7 @@
 import random
 import struct
 from bisect import bisect
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -12,10 +13,12 @@ from agent.model.ticket import COMPARED, HOLDOUT, RESTRICTED, Pick
 from agent.model.view import View
 from policies.analysis import verdict
 from policies.randomness import PythonRng
+from policies.ranking.lists import Ranker
 from policies.steering import Propensities
 
 _STREAM = struct.Struct(">625I")  # the Mersenne Twister's words and its position
 _UNSEEDED = random.Random()
+_new_pick = partial(tuple.__new__, Pick)  # in half the time that `Pick` takes
 
 
 class Sampler:
@@ -56,23 +59,27 @@ class Sampler:
             else:
                 self._count_picks()
 
-    def draw_list(self, arms: tuple[int, ...], kept: list[int | None]) -> None:
+    def draw_list(self, arms: tuple[int, ...], count: int) -> None:
+        """A pick for each of the first positions."""
+        ranker, experiment = self._ranker(arms), self._view.experiment
+        drawn, is_holdout = ranker.draw(self._generator, count)
+        flags = RESTRICTED * experiment.restricts(arms)
+        if experiment.settings.holdout:
+            flags |= COMPARED | HOLDOUT * is_holdout
+        for position, (arm, propensity) in enumerate(drawn, 1):
+            self.picks.append(_new_pick((arm, flags, position, propensity)))
+
+    def fill_list(self, arms: tuple[int, ...], kept: list[int | None]) -> None:
         """A pick for each position that has no arm in `kept`, from the top down."""
+        gaps = [position for position, arm in enumerate(kept, 1) if arm is None]
+        drawn = self._ranker(arms).fill(self._generator, kept)
+        for position, (arm, propensity) in zip(gaps, drawn, strict=True):
+            self.picks.append(Pick(arm, RESTRICTED, position, propensity))
+
+    def _ranker(self, arms: tuple[int, ...]) -> Ranker:
         if len(self.picks) - self._counted >= self._view.lasts:
             self._count_picks()
-        ranker, experiment = self._view.ranker(arms), self._view.experiment
-        gaps = [position for position, arm in enumerate(kept, 1) if arm is None]
-        if len(gaps) < len(kept):
-            drawn, flags = ranker.fill(self._generator, kept), RESTRICTED
-        else:
-            drawn, is_holdout = ranker.draw(self._generator, len(kept))
-            flags = RESTRICTED * experiment.restricts(arms)
-            if experiment.settings.holdout:
-                flags |= COMPARED | HOLDOUT * is_holdout
-        self.picks += [
-            Pick(arm, flags, position, propensity)
-            for position, (arm, propensity) in zip(gaps, drawn, strict=True)
-        ]
+        return self._view.ranker(arms)
 
     def is_warming(self, arms: tuple[int, ...]) -> bool:
         """Whether any of these arms has yet to be issued."""

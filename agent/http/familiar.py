@@ -1,4 +1,4 @@
-"""A client sends the same head with nearly every request, so it need be parsed and let in only once.
+"""A client sends the same few heads again and again, so each is parsed and let in only once.
 
 A request with a familiar head is served without uvicorn's knowing. If anything else happens on its
 connection before it has a plain answer, uvicorn is given the request then, and all is as usual.

@@ -8,7 +8,7 @@ import hashlib
 import hmac
 import re
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from agent.model.errors import ApiError
@@ -22,10 +22,10 @@ DIGEST_SIZE = 12
 NOBODY = bytes(DIGEST_SIZE)  # in the place of a digest
 
 LONGEST = 160
-_SHORTEST_TOKEN = 42
+_TOKEN, _ROUNDED_TOKEN = 42, 44  # characters; no version's is shorter
 _SIGNATURE = 33  # with its dot
 _NAME = re.compile(NAME_PATTERN.strip("^$"))
-_BASE64 = re.compile("[A-Za-z0-9_-]*")
+_BASE64_ENDING = re.compile(r"\.[A-Za-z0-9_-]{32}")
 _TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
 
 
@@ -39,7 +39,7 @@ def experiment_of(decision_id: str) -> str | None:
     if len(decision_id) > LONGEST or not decision_id.isascii():
         return None
     name, _, token = decision_id[:-_SIGNATURE].rpartition(".")
-    return _checked_name(name) if len(token) >= _SHORTEST_TOKEN else None
+    return _checked_name(name) if len(token) >= _TOKEN else None
 
 
 @lru_cache(maxsize=16_384)
@@ -61,19 +61,42 @@ class Signer:
         text = unsigned(self._experiment, ticket)
         return f"{text}.{self._signature(text, unit)}"
 
-    def unit_of(self, decision_id: str) -> bytes:
-        """The digest that an id carries, if it does."""
-        return NOBODY
+    def sign_all(self, tickets: list[bytes], units: Mapping[int, bytes]) -> list[str]:
+        """As `sign`, but quicker. `units` has digests by a ticket's index."""
+        # Two zero bytes round a token up to whole groups of base64, so one call encodes them all.
+        packed = VERSION + (b"\0\0" + VERSION).join(tickets) + b"\0\0"
+        tokens, ids = b2a_base64(packed, newline=False).translate(_TO_URL).decode(), []
+        start, new_mac = self._experiment + ".", self._mac.copy
+        for at in range(0, len(tickets) * _ROUNDED_TOKEN, _ROUNDED_TOKEN):
+            text, mac = start + tokens[at : at + _TOKEN], new_mac()
+            mac.update(text.encode())
+            ids.append(f"{text}.{mac.hexdigest()}")
+        return ids
 
-    def verify(self, decision_id: str) -> bytes | ApiError | None:
-        """The ticket in an id that `experiment_of` accepts, or None if no agent signed it."""
+    def verify_all(self, ids: list[str]) -> list[bytes]:
+        """Their tickets, if all are sound and of today's version. Or else none: ask `verify`."""
+        start, new_mac, tokens, true = len(self._experiment) + 1, self._mac.copy, [], []
+        for decision_id in ids:
+            text, mac = decision_id[: start + _TOKEN], new_mac()
+            mac.update(text.encode())
+            true.append(f"{text}.{mac.hexdigest()}")
+            tokens.append(text[start:])
+        if not hmac.compare_digest(" ".join(true), " ".join(ids)):
+            return []
+        packed = a2b_base64(("AA".join(tokens) + "AA").encode().translate(_FROM_URL))
+        size = len(packed) // len(ids)
+        if packed[::size] != VERSION * len(ids):
+            return []
+        return [packed[at + 1 : at + size - 2] for at in range(0, len(packed), size)]
+
+    def verify(self, decision_id: str) -> tuple[bytes, bytes] | ApiError | None:
+        """The ticket and unit of an id that `experiment_of` accepts. None if no agent signed it."""
         text = decision_id[:-_SIGNATURE]
-        signature = self._signature(text, self.unit_of(decision_id))
-        if not hmac.compare_digest("." + signature, decision_id[-_SIGNATURE:]):
+        if (unit := self._signed_for(text, decision_id[-_SIGNATURE:])) is None:
             return None
         token = a2b_base64(text[len(self._experiment) + 1 :].encode().translate(_FROM_URL) + b"==")
         if read := _READERS.get(token[:1]):
-            return read(token[1:])
+            return read(token[1:]), unit
         # Not a 404, after which the caller would drop the reward. A retry may reach a newer agent.
         return ApiError(
             "store_unavailable", "decision_id: a newer banditd gave it out; upgrade this one"
@@ -95,6 +118,10 @@ class Signer:
         mac.update(text.encode())
         return mac.hexdigest()
 
+    def _signed_for(self, text: str, ending: str) -> bytes | None:
+        """The digest that a true signature carries. `ending` is a dot and the signature."""
+        return NOBODY if hmac.compare_digest("." + self._signature(text), ending) else None
+
 
 class UnitSigner(Signer):
     """Its signatures also carry the unit's digest, masked so that a unit's ids look unrelated.
@@ -103,16 +130,19 @@ class UnitSigner(Signer):
     decision is.
     """
 
-    def unit_of(self, decision_id: str) -> bytes:
-        signature = decision_id[1 - _SIGNATURE :]
-        if not _BASE64.fullmatch(signature):
-            return NOBODY
-        both = a2b_base64(signature.encode().translate(_FROM_URL))
-        return self._masked(both[:DIGEST_SIZE], tag=both[DIGEST_SIZE:])
+    def sign_all(self, tickets: list[bytes], units: Mapping[int, bytes]) -> list[str]:
+        return [self.sign(each, units.get(index, NOBODY)) for index, each in enumerate(tickets)]
 
     def _signature(self, text: str, unit: bytes = NOBODY) -> str:
         tag = self._tag(b"id", unit + text.encode())
         return b2a_base64(self._masked(unit, tag) + tag).translate(_TO_URL, b"\n").decode()
+
+    def _signed_for(self, text: str, ending: str) -> bytes | None:
+        if not _BASE64_ENDING.fullmatch(ending):
+            return None
+        both = a2b_base64(ending[1:].encode().translate(_FROM_URL))
+        unit = self._masked(both[:DIGEST_SIZE], tag := both[DIGEST_SIZE:])
+        return unit if hmac.compare_digest(self._tag(b"id", unit + text.encode()), tag) else None
 
     def _masked(self, digest: bytes, tag: bytes) -> bytes:
         mask = self._tag(b"mask", tag)

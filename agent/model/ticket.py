@@ -58,6 +58,15 @@ def is_uncounted(ticket: bytes) -> bool:
     return ticket[16] << 8 & ~ARM_MASK == UNCOUNTED
 
 
+def are_counted(tickets: list[bytes], seats: int) -> bool:
+    """Whether each is of one of the first `seats` seats, and none is uncounted."""
+    for ticket in tickets:
+        kind = ticket[16] << 8 | ticket[17]
+        if kind & ARM_MASK >= seats or kind & ~ARM_MASK == UNCOUNTED:
+            return False
+    return True
+
+
 def issued_at(ticket: bytes) -> int:
     """Milliseconds since the epoch, on the store's clock."""
     return int.from_bytes(ticket[:6])

@@ -3,10 +3,12 @@
 import struct
 from collections.abc import Awaitable
 from enum import IntEnum
+from functools import lru_cache
 
 from agent.decisions.matching import (
     CLOCK_ERROR_MS,
     NO_TICKET,
+    PLAIN_FIELDS,
     Match,
     Matcher,
     conflict,
@@ -51,6 +53,9 @@ class Status(IntEnum):
     HAS_HARMS = 12
 
 
+_RECORDED = int(Status.RECORDED)  # an enum's member is slow to look up
+
+
 class AmountMatcher(Matcher):
     takes_events = (Outcome.OPEN, Outcome.FAILURE, Outcome.SUCCESS)
     what, cap_name = "amounts", "reward_cap"  # for messages
@@ -60,11 +65,10 @@ class AmountMatcher(Matcher):
         assert isinstance(self._experiment.rewards, AmountRewards)
         return self._experiment.rewards.steps
 
-    def _digest(self, event_id: str | None) -> bytes:
-        return NOBODY if event_id is None else self._experiment.signer.event_digest(event_id)
+    def _digest(self, event_id: str) -> bytes:
+        return self._experiment.signer.event_digest(event_id)
 
     def match(self, request: Observe) -> Match:
-        signer = self._experiment.signer
         if request.keyless:
             return None, self._keyless_refusal(request)
         amount = self._amount(request.reward)
@@ -75,12 +79,13 @@ class AmountMatcher(Matcher):
         if request.unit is None:
             if isinstance(verified := self._of_id(request.decision_id), ApiError):
                 return None, verified
-            ticket, unit = verified, signer.unit_of(request.decision_id or "")
+            ticket, unit = verified
         else:
             unit = self._holdings[request.unit].digest
             if request.refund_of is None:
                 ticket = self._of_unit(self._holdings[request.unit], request, occurred)
-        refusal = self._refusal(ticket, request, occurred)
+        usual = request.__pydantic_fields_set__ <= PLAIN_FIELDS
+        refusal = None if usual else self._refusal(ticket, request, occurred)
         if refusal and request.event_id is None:
             return None, refusal
         moment = max(1, occurred) if occurred is not None and not refusal else 0
@@ -88,8 +93,8 @@ class AmountMatcher(Matcher):
             _QUESTION if refusal else _CANCEL if request.cancel else _AMOUNT,
             amount,
             ticket or NO_TICKET,
-            self._digest(request.event_id),
-            self._digest(request.refund_of),
+            NOBODY if request.event_id is None else self._digest(request.event_id),
+            NOBODY if request.refund_of is None else self._digest(request.refund_of),
             unit,
             request.unit is not None,
             _ANY_ARM
@@ -103,7 +108,7 @@ class AmountMatcher(Matcher):
 
     def _keyless_refusal(self, request: Observe) -> ApiError:
         is_public = self._experiment.settings.public_observe
-        if is_public and isinstance(self._of_id(request.decision_id), bytes):
+        if is_public and isinstance(self._of_id(request.decision_id), tuple):
             return ApiError("unauthorized", f"{self.what} need a key; report them from your server")
         return needs_key()
 
@@ -112,11 +117,11 @@ class AmountMatcher(Matcher):
             return _NO_AMOUNT
         if isinstance(reward, bool):
             return _invalid(f"reward: must be a number, since {self.what} have a size")
-        if (steps := self._steps.of(reward)) is None:
+        if (packed := _packed(self._steps, reward)) is None:
             return _invalid(
                 f"reward: it is over {MOST_CAPS:,} times the {self.cap_name}; check its currency"
             )
-        return pack(steps)
+        return packed
 
     def _refusal(
         self, ticket: bytes | None, request: Observe, occurred: int | None
@@ -137,10 +142,13 @@ class AmountMatcher(Matcher):
         self, requests: list[Observe], matches: list[Match], result: bytes
     ) -> list[Observation | ApiError]:
         results = _RESULT.iter_unpack(result)
+        name, arms = self._experiment.name, self._experiment.arms
         answers: list[Observation | ApiError] = []
         for request, (report, refusal) in zip(requests, matches, strict=True):
             status, arm, first = next(results) if report else (Status.UNKNOWN, 0, b"")
-            if status == Status.UNKNOWN:
+            if status == _RECORDED and arm != REMOVED:
+                answers.append({"experiment": name, "arm": arms[arm].name, "status": "recorded"})
+            elif status == Status.UNKNOWN:
                 answers.append(refusal or no_such_decision())
             elif arm == REMOVED and status != Status.NO_SALE:
                 answers.append(self._ignored())
@@ -152,9 +160,6 @@ class AmountMatcher(Matcher):
         self, request: Observe, status: Status, arm: int, first: bytes
     ) -> Observation | ApiError:
         match status:
-            case Status.RECORDED:
-                name = self._experiment.arms[arm].name
-                return {"experiment": self._experiment.name, "arm": name, "status": "recorded"}
             case Status.DUPLICATE:
                 return self._duplicate(arm)
             case Status.OTHER_AMOUNT if request.event_id is None:
@@ -185,6 +190,11 @@ class AmountMatcher(Matcher):
             case Status.TOO_EARLY:
                 return too_early()
         return self._expired()
+
+
+@lru_cache(maxsize=4096)  # most amounts are 0 or one of a few prices
+def _packed(steps: Steps, amount: float) -> bytes | None:
+    return None if (whole := steps.of(amount)) is None else pack(whole)
 
 
 def _invalid(message: str) -> ApiError:

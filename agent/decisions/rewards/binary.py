@@ -2,9 +2,11 @@
 
 import struct
 from collections.abc import Awaitable, Mapping
+from operator import add
 
 from agent.decisions.matching import (
     NO_TICKET,
+    PLAIN_FIELDS,
     Match,
     Matcher,
     conflict,
@@ -18,7 +20,7 @@ from agent.model.decision_id import NOBODY
 from agent.model.errors import ApiError
 from agent.model.experiment import Experiment
 from agent.model.roster import REMOVED
-from agent.model.ticket import Outcome
+from agent.model.ticket import Outcome, are_counted
 from agent.model.view import View
 from agent.schemas.decisions import Observation, Observe
 from agent.store.experiment import ExperimentStore, Reply
@@ -44,6 +46,10 @@ class BinaryMatcher(Matcher):
         self._ambiguous = 0
         self._sent: set[bytes] = set()
 
+    def match_all(self, requests: list[Observe]) -> list[Match]:
+        self._reports = plain_reports(self._experiment, requests)
+        return [(each, None) for each in self._reports] or super().match_all(requests)
+
     def match(self, request: Observe) -> Match:
         if request.keyless and (refusal := _keyless_refusal(self._experiment, request)):
             return None, refusal
@@ -51,11 +57,11 @@ class BinaryMatcher(Matcher):
         if outcome is None or request.refund_of is not None:
             return None, _not_binary()
         occurred = milliseconds(request.occurred_at) if request.occurred_at else None
-        ticket: bytes | ApiError | None
+        ticket: bytes | None
         if request.unit is None:
-            ticket = self._of_id(request.decision_id)
-            if isinstance(ticket, ApiError):
-                return None, ticket
+            if isinstance(verified := self._of_id(request.decision_id), ApiError):
+                return None, verified
+            ticket = verified[0]
         else:
             holding = self._candidates(request, self._holdings[request.unit], occurred)
             if isinstance(holding, ApiError):
@@ -118,6 +124,12 @@ class BinaryMatcher(Matcher):
         self, requests: list[Observe], matches: list[Match], result: bytes
     ) -> list[Observation | ApiError]:
         experiment, arm_of = self._experiment, self._arm_of
+        if not experiment.seating and result == bytes([OPEN]) * len(requests):
+            name, arms = experiment.name, experiment.arms
+            return [
+                {"experiment": name, "arm": arms[arm_of(each)].name, "status": "recorded"}
+                for each in self._reports
+            ]
         outcomes, event_arms = iter(result), struct.iter_unpack(">H", result[len(self._reports) :])
         answers: list[Observation | ApiError] = []
         for request, (report, refusal) in zip(requests, matches, strict=True):
@@ -145,6 +157,21 @@ class BinaryMatcher(Matcher):
             return self._expired() if found == Outcome.CLOSED else no_such_decision()
         first = _REWARDS[found]
         return self._duplicate(arm) if first == request.reward else conflict(is_event, first)
+
+
+def plain_reports(experiment: Experiment, requests: list[Observe]) -> list[bytes]:
+    """What `match` would make of each, if all are just a sound id and an outcome. Or else none."""
+    ids, outcomes = [], []
+    for request in requests:
+        outcome = OUTCOMES.get(request.reward)
+        if not (outcome and request.__pydantic_fields_set__ <= PLAIN_FIELDS) or request.keyless:
+            return []
+        ids.append(request.decision_id or "")
+        outcomes.append(outcome)
+    tickets = [] if experiment.seating else experiment.signer.verify_all(ids)
+    if not tickets or not are_counted(tickets, len(experiment.arms)):
+        return []
+    return list(map(add, tickets, outcomes))
 
 
 def _not_binary() -> ApiError:

@@ -1,7 +1,6 @@
 -- Add a group of events to their decisions. The result is that of lib/amounts.lua.
 
 local arrivals = require('arrivals')
-local ledger = require('rewards/amount/ledger')
 local view = require('view')
 
 local reports, -- agent/decisions/rewards/amount.py packs them
@@ -14,6 +13,7 @@ if refusal then return refusal end
 if not view.may_serve() then return view.stale() end
 if claims ~= '' and not require('units').claims_hold(claims) then return view.stale() end
 
+local ledger = require('rewards/amount/ledger')
 local results, new_events, late, ambiguous = require('amounts').answer(reports, ledger)
 local loss = ledger.loss or require('rewards/amount/losses').before_writing()
 if loss then return { 'damaged', loss } end

@@ -7,15 +7,17 @@
 local cohorts = require('cohorts')
 local experiment = require('experiment')
 local money = require('rewards/amount/money')
+local outcomes = require('outcomes')
 local numbers = require('numbers')
 local ticket = require('ticket')
 
-local digits, ZERO = numbers.digits, money.ZERO
+local digits, sub, ZERO = numbers.digits, string.sub, money.ZERO
 local OPEN, FAILURE, SUCCESS, CANCELLED = ticket.OPEN, ticket.FAILURE, ticket.SUCCESS, ticket.CANCELLED
 -- Under explicit feedback most decisions get a plain 0, which their four bits say well enough.
 local PLAIN_ZERO = ZERO .. ZERO .. '\1\1' .. ZERO
 local NOTHING = ZERO .. ZERO .. '\0\0'
-local ledger = { events = require('events'), changes = {}, drawn = {} } -- as the modules that count take them
+local changes, drawn = {}, {} -- as the modules that count take them
+local ledger = { events = require('events'), changes = changes, drawn = drawn }
 local decisions, checked, keys, owned = {}, {}, {}, {}
 
 local function totals_key(cohort)
@@ -30,38 +32,48 @@ local function loss_in(cohort)
 end
 
 function ledger.fields(held, event, unit)
-  if unit == ledger.events.NOBODY then return { string.sub(held, 1, ticket.STAMP) .. event } end
+  if unit == ledger.events.NOBODY then return { sub(held, 1, ticket.STAMP) .. event } end
   return experiment.state.handed and ledger.events.shared_fields(held, event, unit) or { unit .. event }
 end
 
 function ledger.decision(held)
-  local stamp = string.sub(held, 1, ticket.STAMP)
+  local stamp = sub(held, 1, ticket.STAMP)
   if decisions[stamp] then return decisions[stamp] end
-  local outcome, cohort, lane_key = cohorts.find(held)
+  local issued, lane, number = ticket.settled(held)
+  local cohort, outcome, block = cohorts.at(issued.time), outcomes.find(issued.time, lane, number)
   local entry = redis.call('HGET', totals_key(cohort), stamp)
   if not entry and outcome == SUCCESS then ledger.loss = "a decision's total is missing" end
   if not entry and outcome == FAILURE then ledger.loss = ledger.loss or loss_in(cohort) end
   local stored = entry or (outcome == FAILURE and PLAIN_ZERO or NOTHING)
-  local seat, arm, flags = ticket.seat(held)
-  decisions[stamp] = {
-    time = ticket.time(held), seat = seat, arm = arm, flags = flags,
-    held = held, cohort = cohort, lane_key = lane_key, stored = stored, stored_outcome = outcome, outcome = outcome,
-    total = string.sub(stored, 1, 10), credit = string.sub(stored, 11, 20), events = string.byte(stored, 21),
-    is_credited = string.byte(stored, 22) == 1, unnamed = string.sub(stored, 23),
+  local decision = {
+    held = held, issued = issued, arm = issued.arm, cohort = cohort, block = block, number = number, stored = stored,
+    outcome = outcome, total = ZERO, credit = ZERO, events = 0, is_credited = false, unnamed = '',
   }
-  return decisions[stamp]
+  if stored ~= NOTHING then
+    decision.total, decision.credit, decision.unnamed = sub(stored, 1, 10), sub(stored, 11, 20), sub(stored, 23)
+    decision.events, decision.is_credited = string.byte(stored, 21), string.byte(stored, 22) == 1
+  end
+  decisions[stamp] = decision
+  return decision
 end
 
 local function outcome_of(total) return money.steps(total) > 0 and SUCCESS or FAILURE end
 
 -- As `ticket.settled` gives it, and with what has changed.
-local function change(list, decision, was, outcome, before, after)
-  list[#list + 1] = {
+local function change(decision, was, outcome, before, after)
+  local issued = decision.issued
+  return {
     report = decision.held .. string.char(outcome) .. after, -- which is its row in the log
-    time = decision.time, arm = decision.arm, seat = decision.seat, flags = decision.flags, outcome = outcome,
-    was = was, before = before, after = after,
+    time = issued.time, position = issued.position, arm = issued.arm, seat = issued.seat, flags = issued.flags,
+    outcome = outcome, was = was, before = before, after = after,
   }
-  return list[#list]
+end
+
+local function settle(decision, outcome, after)
+  local each = change(decision, decision.outcome, outcome, decision.total, after)
+  outcomes.change(decision.block, decision.number, each, each.was)
+  decision.outcome, decision.total, changes[#changes + 1] = outcome, after, each
+  return each
 end
 
 -- The decisions whose draws this one's events are credited to: itself, and those its unit was moved
@@ -75,17 +87,17 @@ end
 -- A refund goes as far as its sale did, if that `reach` is known, and otherwise to every draw with a
 -- credit. The results are the change, and this event's own reach.
 function ledger.add(decision, amount, reach)
-  local before, after = decision.total, money.sum(decision.total, amount)
-  local each = change(ledger.changes, decision, decision.outcome, outcome_of(after), before, after)
-  decision.total, decision.outcome, decision.events = after, each.outcome, decision.events + 1
-  each.is_refund = money.steps(amount) < 0
+  local total = money.sum(decision.total, amount)
+  local each = settle(decision, outcome_of(total), total)
+  decision.events, each.is_refund = decision.events + 1, money.steps(amount) < 0
   local chain, open = draws(decision)
-  for i, held in ipairs(chain) do
-    local draw = ledger.decision(held)
+  for i = 1, #chain do
+    local draw = chain[i] == decision.held and decision or ledger.decision(chain[i])
     local is_reached = i <= (reach or open) or (each.is_refund and not reach and draw.is_credited)
     if is_reached and (draw.is_credited or draw.outcome ~= CANCELLED) then
       local was, credit = draw.is_credited and outcome_of(draw.credit) or OPEN, money.sum(draw.credit, amount)
-      change(ledger.drawn, draw, was, outcome_of(credit), draw.credit, credit)
+      local is_same = draw == decision and was == each.was and credit == total and not each.is_refund
+      drawn[#drawn + 1] = is_same and each or change(draw, was, outcome_of(credit), draw.credit, credit)
       draw.credit, draw.is_credited = credit, true
     end
   end
@@ -93,23 +105,28 @@ function ledger.add(decision, amount, reach)
 end
 
 function ledger.cancel(decision)
-  if not decision.is_credited and select(2, draws(decision)) > 0 then
-    change(ledger.drawn, decision, OPEN, CANCELLED, ZERO, ZERO)
-  end
-  decision.outcome = CANCELLED
-  change(ledger.changes, decision, OPEN, CANCELLED, ZERO, ZERO)
+  local each = settle(decision, CANCELLED, ZERO)
+  if not decision.is_credited and select(2, draws(decision)) > 0 then drawn[#drawn + 1] = each end
 end
 
 function ledger.write()
-  local writes = require('rewards/amount/writes')
+  outcomes.write()
+  local entries = {} -- by cohort
   for stamp, each in pairs(decisions) do
-    if each.outcome ~= each.stored_outcome then writes.outcome(each) end
     local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
     if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then
-      writes.entry(each.cohort, stamp, entry)
+      local fields = entries[each.cohort] or {}
+      entries[each.cohort], fields[#fields + 1], fields[#fields + 2] = fields, stamp, entry
     end
   end
-  writes.send(totals_key)
+  for cohort, fields in pairs(entries) do
+    local key = totals_key(cohort)
+    local before = redis.call('HLEN', key)
+    require('commands').in_parts('HSET', key, fields)
+    local new = redis.call('HLEN', key) - before
+    if new > 0 then redis.call('HINCRBY', cohorts.key(cohort), 'totals', digits(new)) end -- so a loss shows
+    experiment.expire(key, cohorts.closing_time(cohort) + 1000)
+  end
 end
 
 return ledger

@@ -17,7 +17,7 @@ function ranked.issued(_, spare_buckets, bodies)
   -- The seat, and the half of the weight that tells positions apart.
   for at = 0, #bodies - 1, BODY do numbers.tally(kinds, numbers.u32(bodies, at + 7) % (ticket.ARMS * 65536), 1) end
   for kind, count in pairs(kinds) do
-    local seat, position = math.floor(kind / 65536), ticket.float(kind % 65536 * 65536)
+    local seat, position = math.floor(kind / 65536), ticket.float(math.floor(kind / 256) % 256, kind % 256, 0, 0)
     local cell = (state.roster and require('roster').row(seat) or seat) * POSITIONS + position - 1
     by_cell[cell], added[cell * counts.WIDTH + counts.DECISIONS] = count, count
   end

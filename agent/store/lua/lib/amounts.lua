@@ -11,7 +11,7 @@ local CLOSED, UNKNOWN, NO_SALE, OTHER_ARM, TOO_EARLY, HAS_HARMS = 7, 8, 9, 10, 1
 local QUESTION, AMOUNT, CANCEL = '?', '+', 'x' -- a report that was refused only asks if it is a resend
 local REPORT, MOST_EVENTS, ANY_ARM, NOBODY, sub = 92, 100, 65535, string.rep('\0', units.DIGEST), string.sub
 
-local state = require('experiment').state
+local state, u16, u48 = require('experiment').state, numbers.u16, numbers.u48
 local amounts, new_events, ambiguous, ledger = {}, {}, 0, nil
 
 -- What is kept of an event: its kind, its amount, its decision's ticket, and its reach as in the ledger.
@@ -63,35 +63,39 @@ local function settle(decision, kind, amount, is_named, occurred, sales_reach)
   return RECORDED, nil, reach
 end
 
-local function answer(report)
-  local kind, amount, held = sub(report, 1, 1), sub(report, 2, 11), sub(report, 12, 41)
-  local event, sale, unit = sub(report, 42, 53), sub(report, 54, 65), sub(report, 66, 77)
-  local by_unit, arm, occurred = string.byte(report, 78) == 1, numbers.u16(report, 79), numbers.u48(report, 81)
+local function arm_of(held) return ticket.settled(held).arm end
+
+-- The arm of the report that follows `at` bytes, its status, and the amount that it had the first time.
+local function answer(reports, at)
+  local kind, amount, held = sub(reports, at + 1, at + 1), sub(reports, at + 2, at + 11), sub(reports, at + 12, at + 41)
+  local event, sale, unit = sub(reports, at + 42, at + 53), sub(reports, at + 54, at + 65), sub(reports, at + 66, at + 77)
+  local by_unit, arm, occurred = string.byte(reports, at + 78) == 1, u16(reports, at + 79), u48(reports, at + 81)
   local seen = event ~= NOBODY and known(ledger.fields(held, event, unit))
   if seen then
     local was_cancel, is_same = sub(seen, 1, 1) == CANCEL, sub(seen, 2, 11) == amount
-    return sub(seen, 12, 41), is_same and DUPLICATE or was_cancel and WAS_CANCELLED or OTHER_AMOUNT, sub(seen, 2, 11)
+    return arm_of(sub(seen, 12, 41)), is_same and DUPLICATE or was_cancel and WAS_CANCELLED or OTHER_AMOUNT, sub(seen, 2, 11)
   end
-  if kind == QUESTION then return held, UNKNOWN end
+  if kind == QUESTION then return arm_of(held), UNKNOWN end
   local sales_reach
   if sale ~= NOBODY then
     local sold = known(ledger.fields(held, sale, unit))
     if sold and sub(sold, 1, 1) == AMOUNT and money.steps(sub(sold, 2, 11)) >= 0 then
       held, sales_reach = sub(sold, 12, 41), string.byte(sold, 42)
     elseif by_unit then
-      return held, NO_SALE
+      return arm_of(held), NO_SALE
     end
-    if arm ~= ANY_ARM and arm ~= (ticket.settled(held).arm or arm) then return held, OTHER_ARM end
-    if occurred > 0 and ticket.time(held) > numbers.u48(report, 87) then return held, TOO_EARLY end
+    if arm ~= ANY_ARM and arm ~= (arm_of(held) or arm) then return arm_of(held), OTHER_ARM end
+    if occurred > 0 and ticket.time(held) > u48(reports, at + 87) then return arm_of(held), TOO_EARLY end
   elseif by_unit and event == NOBODY and kind == AMOUNT and occurred == 0 then
     held = earlier_with(amount, unit, held, arm) or held
   end
-  local status, first, reach = settle(ledger.decision(held), kind, amount, event ~= NOBODY, occurred, sales_reach)
+  local decision = ledger.decision(held)
+  local status, first, reach = settle(decision, kind, amount, event ~= NOBODY, occurred, sales_reach)
   if event ~= NOBODY and status <= DUPLICATE then
     local fields, value = ledger.fields(held, event, unit), kind .. amount .. held .. string.char(reach or 0)
     new_events[fields[1]], new_events[fields[2] or fields[1]] = value, value
   end
-  return held, status, first
+  return decision.arm, status, first
 end
 
 -- Nothing is written. The first result has 13 bytes for each report: one of the statuses above, the arm, and
@@ -100,10 +104,10 @@ function amounts.answer(reports, its_ledger)
   local results, late = {}, 0
   ledger = its_ledger
   for at = 0, #reports - REPORT, REPORT do
-    local held, status, first = answer(sub(reports, at + 1, at + REPORT))
+    local arm, status, first = answer(reports, at)
     if status == CLOSED then late = late + 1 end
-    local arm = select(2, ticket.seat(held)) or require('roster').REMOVED
-    results[#results + 1] = string.char(status) .. numbers.encode(arm, 2) .. (first or money.ZERO)
+    arm = arm or require('roster').REMOVED
+    results[#results + 1] = string.char(status, math.floor(arm / 256), arm % 256) .. (first or money.ZERO)
   end
   return table.concat(results), new_events, late, ambiguous
 end

@@ -31,7 +31,7 @@ function commands.add(key, amounts)
   local arguments, n = { nil, nil, nil, nil }, 0
   for index, amount in pairs(amounts) do
     arguments[n + 1], arguments[n + 2] = 'INCRBY', 'i64'
-    arguments[n + 3], arguments[n + 4] = '#' .. digits(index), digits(amount)
+    arguments[n + 3], arguments[n + 4] = digits(64 * index), amount == 1 and '1' or digits(amount)
     n = n + 4
   end
   if n > 0 then commands.in_parts('BITFIELD', key, arguments) end

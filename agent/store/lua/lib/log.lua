@@ -55,16 +55,17 @@ end
 -- A report is the new row, and its position says how far from the end the old one is.
 function log.settled(settled)
   if state.log_units or state.context and state.next_free then return require('labels').settled(settled) end
-  local list, issued, position = key(), tonumber(state.issued), ticket.position
-  local kept = redis.call('LLEN', list)
-  for _, each in ipairs(settled) do
-    local back = (issued - position(each.report)) % 2 ^ 32
+  local list, issued, call, format = key(), tonumber(state.issued), redis.call, string.format
+  local kept = call('LLEN', list)
+  for i = 1, #settled do
+    local each = settled[i]
+    local back = (issued - each.position) % 2 ^ 32
     local there = back >= 1 and back <= kept
     if there and issued > 2 ^ 32 then -- positions have wrapped, so it may be a newer decision's row
-      there = ticket.time(redis.call('LINDEX', list, -back)) == each.time
+      there = ticket.time(call('LINDEX', list, -back)) == each.time
     end
     if there then
-      redis.call('LSET', list, digits(-back), each.report)
+      call('LSET', list, format('%d', -back), each.report)
     elseif state.sealed and back > kept then
       log.rewrite(each.report, function() return each.report end)
     end

@@ -90,12 +90,13 @@ end
 
 -- Likewise for those settled, or else these end a `silence`. One silence of each size is kept.
 function recent.settled(before, after, settled, silence)
-  local least, most = math.huge, 0
-  for _, each in ipairs(settled) do
-    local delay = math.max(0, now - each.time)
-    least, most = math.min(least, delay), math.max(most, delay)
+  local oldest, newest = math.huge, 0
+  for i = 1, #settled do
+    local time = settled[i].time
+    if time < oldest then oldest = time end
+    if time > newest then newest = time end
   end
-  local values = point({ #settled, least, most, silence or 0 })
+  local values = point({ #settled, math.max(0, now - newest), math.max(0, now - oldest), silence or 0 })
   if silence then write('silence:' .. math.floor(math.log(silence) / math.log(2)), values) end
   if after > before then write('settled:' .. place(before, after), values) end
 end

@@ -2,7 +2,6 @@
 -- Shared by the experiments of one call.
 
 local experiment = require('experiment')
-local ticket = require('ticket')
 
 local state = experiment.state
 local restarts = {}
@@ -20,7 +19,7 @@ function restarts.counts(name)
   local time, position = tonumber(state[name .. '_since'] or 0), state[name .. '_position'] or 0
   return function(decision)
     if decision.time ~= time then return decision.time > time end
-    return (ticket.position(decision.report) - position) % 2 ^ 32 < 2 ^ 31
+    return (decision.position - position) % 2 ^ 32 < 2 ^ 31
   end
 end
 

@@ -19,37 +19,29 @@ function ticket.position(bytes) return u32(bytes, 7) end
 function ticket.lane(bytes) return u32(bytes, 11) end
 function ticket.number(bytes) return u16(bytes, 15) end
 
--- The time, lane and number of the ticket that follows `at` bytes.
-function ticket.place(bytes, at)
-  local a, b, c, d, e, f, _, _, _, _, g, h, i, j, k, l = byte(bytes, at + 1, at + 16)
-  return ((((a * 256 + b) * 256 + c) * 256 + d) * 256 + e) * 256 + f, ((g * 256 + h) * 256 + i) * 256 + j, k * 256 + l
-end
-
 -- A ticket has its position modulo 2^32.
 function ticket.full_position(bytes) return state.issued - (state.issued - ticket.position(bytes)) % 2 ^ 32 end
 
--- Its seat, its arm's row or false if that has been removed, and its flags.
-function ticket.seat(bytes)
-  local kind = u16(bytes, 17)
-  local seat = kind % ticket.ARMS
-  return seat, not state.roster and seat or require('roster').arm(seat, bytes) or false, (kind - seat) / ticket.ARMS
-end
-
--- What the modules that count are told of a report: a ticket, and then its outcome.
+-- What the modules that count are told of a report: a ticket, and then its outcome. `arm` is its arm's row,
+-- or false if that has been removed. The other results are its lane and its number.
 function ticket.settled(report)
-  local seat, arm, flags = ticket.seat(report)
+  local t1, t2, t3, t4, t5, t6, p1, p2, p3, p4, l1, l2, l3, l4, n1, n2, k1, k2 = byte(report, 1, 18)
+  local seat = k1 % 32 * 256 + k2
   return {
-    report = report, time = u48(report, 1), outcome = byte(report, ticket.SIZE + 1),
-    arm = arm, seat = seat, flags = flags,
-  }
+    report = report, outcome = byte(report, 31), seat = seat, flags = (k1 - k1 % 32) / 32,
+    arm = not state.roster and seat or require('roster').arm(seat, report) or false,
+    time = ((((t1 * 256 + t2) * 256 + t3) * 256 + t4) * 256 + t5) * 256 + t6,
+    position = ((p1 * 256 + p2) * 256 + p3) * 256 + p4,
+  }, ((l1 * 256 + l2) * 256 + l3) * 256 + l4, n1 * 256 + n2
 end
 
 -- In a ranking, it is the decision's position in its list.
-function ticket.weight(bytes) return ticket.float(u32(bytes, 19)) end
+function ticket.weight(bytes) return ticket.float(byte(bytes, 19, 22)) end
 
-function ticket.float(bits)
-  local exponent = (bits - bits % 2 ^ 23) / 2 ^ 23
-  return exponent == 0 and 0 or math.ldexp(2 ^ 23 + bits % 2 ^ 23, exponent - 150)
+-- From the four bytes of one that is not negative.
+function ticket.float(a, b, c, d)
+  local exponent = 2 * a + (b - b % 128) / 128
+  return exponent == 0 and 0 or (((128 + b % 128) * 256 + c) * 256 + d) * 2 ^ (exponent - 150)
 end
 
 -- With guardrails, how many times likelier the control was than this arm. guardrails.py has the code.

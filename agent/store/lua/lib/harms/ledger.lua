@@ -24,7 +24,7 @@ function ledger.decision(held)
   if not decisions[stamp] then
     local stored = redis.call('HGET', (keys.ledger(held)), stamp .. id) or NOTHING
     decisions[stamp] = {
-      held = held, stored = stored, outcome = cohorts.outcome(held),
+      held = held, arm = ticket.settled(held).arm, stored = stored, outcome = cohorts.outcome(held),
       total = sub(stored, 1, 10), credit = sub(stored, 11, 20), events = string.byte(stored, 21), unnamed = sub(stored, 22),
     }
   end

@@ -42,7 +42,7 @@ return function(key, packed)
   steps.count(base, seat, COLUMN_OF[outcome])
   if by_failures == 1 and call('HGET', base .. 'failures', 'stage') ~= incarnation .. since .. ' ' .. (stage_position or 0) then
     steps.reopen()
-    require('verdict').add({ require('ticket').settled(report) }, true)
+    require('verdict').add({ (require('ticket').settled(report)) }, true)
   elseif by_failures == 1 or outcome == SUCCESS then
     local is_won, exact = outcome == SUCCESS, format('%.17g', weight)
     if is_won then call('HINCRBYFLOAT', base .. 'weights', seat_text, exact) end

@@ -13,7 +13,7 @@ from agent.decisions.draft import Draft
 from agent.decisions.finished import FinishedDraft
 from agent.decisions.lane import Lane
 from agent.decisions.ranking import MOST_DECISIONS, RankingDraft
-from agent.decisions.units import Dominance, Holding, recall
+from agent.decisions.units import Dominance, Holding, as_newcomers, recall
 from agent.decisions.weighing import Weigher
 from agent.experiments import lifecycle
 from agent.learning.followers import Followers
@@ -27,6 +27,7 @@ from agent.store.groups import Issue
 
 LEASE_POLL_SECONDS = 0.002
 DEAR_TO_REDRAW = 10_000  # arms weighed for a group: far more work than a call to the store
+TRUSTED_RUN = 4  # a wrong guess costs about twice what a right one saves
 
 
 class Chooser:
@@ -34,6 +35,7 @@ class Chooser:
         self._stored, self._followers, self._weigher = stored, followers, weigher
         self._lane = Lane(cohort=-1)
         self.dominance = Dominance()
+        self._new_in_a_row = 0  # groups whose units were looked up, and had no decisions
         self._worker = os.urandom(6)  # whose turn a lease is for
         self._calls = itertools.count()  # with that, a nonce; lone.lua goes by its order
 
@@ -51,6 +53,8 @@ class Chooser:
         if may_hand and len(parts := handing.in_order(requests)) > 1:
             return await self._in_parts(parts, deadline)
         dominant = self.dominance.see(len(requests), units)
+        # Where units seldom come back, we save asking: the store refuses the group if one has.
+        guesses = bool(units) and self._new_in_a_row >= TRUSTED_RUN and not (may_hand or dominant)
         view = stored.view
         while True:
             if view is None:
@@ -61,9 +65,14 @@ class Chooser:
                 size = MOST_DECISIONS // positions
                 parts = [requests[at : at + size] for at in range(0, len(requests), size)]
                 return await self._in_parts(parts, deadline)
-            if units:
+            if guesses and not view.experiment.settings.finished:
+                holdings = as_newcomers(view, units)
+            elif units:
                 view, holdings = await recall(stored, view, units, choosing=True, dominant=dominant)
                 fresh, dominant = True, 0
+                are_new = not any(each.decisions for each in holdings.values())
+                self._new_in_a_row = self._new_in_a_row + 1 if are_new else 0
+            guesses = False
             experiment = view.experiment
             if experiment.next_expiry and experiment.is_overdue(stored.now()):
                 view, fresh = (await lifecycle.inspect(stored))[0], True

@@ -62,6 +62,11 @@ async def recall(
             }
 
 
+def as_newcomers(view: View, units: Iterable[str]) -> dict[str, Holding]:
+    """What `recall` would give if none of them had a decision."""
+    return {unit: Holding(view.experiment.signer.digest(unit), []) for unit in units}
+
+
 def _holding(digest: bytes, packed: bytes) -> Holding:
     end = len(packed) - len(packed) % (TICKET_SIZE + 1)
     starts = range(0, end, TICKET_SIZE + 1)

@@ -61,7 +61,8 @@ if #settled > 0 then
   outcomes.write()
   arrivals.begin()
   commands.add(experiment.base .. 'counts', added)
-  local drawn = state.next_free and require('owners').as_drawn(settled) or settled
+  -- A unit with a list is never moved.
+  local drawn = state.next_free and not state.positions and require('owners').as_drawn(settled) or settled
   require('rewards').settled(state.roster and require('roster').present(settled) or settled, drawn, by_failures == '1')
   if state.lift_holdout then require('lift').settled(drawn) end
 end

@@ -115,14 +115,14 @@ function ledger.write()
   for stamp, each in pairs(decisions) do
     local entry = each.total .. each.credit .. string.char(each.events, each.is_credited and 1 or 0) .. each.unnamed
     if entry ~= each.stored and not (entry == PLAIN_ZERO and each.stored == NOTHING) then
-      local fields = entries[each.cohort] or {}
-      entries[each.cohort], fields[#fields + 1], fields[#fields + 2] = fields, stamp, entry
+      entries[each.cohort] = entries[each.cohort] or {}
+      entries[each.cohort][stamp] = entry
     end
   end
   for cohort, fields in pairs(entries) do
     local key = totals_key(cohort)
     local before = redis.call('HLEN', key)
-    require('commands').in_parts('HSET', key, fields)
+    require('commands').set_all(key, fields)
     local new = redis.call('HLEN', key) - before
     if new > 0 then redis.call('HINCRBY', cohorts.key(cohort), 'totals', digits(new)) end -- so a loss shows
     experiment.expire(key, cohorts.closing_time(cohort) + 1000)

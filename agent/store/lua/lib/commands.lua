@@ -26,6 +26,13 @@ function commands.in_parts(command, key, arguments)
   end
 end
 
+-- Write fields to a hash.
+function commands.set_all(key, values)
+  local arguments, n = { nil, nil }, 0
+  for field, value in pairs(values) do arguments[n + 1], arguments[n + 2], n = field, value, n + 2 end
+  commands.in_parts('HSET', key, arguments)
+end
+
 -- Add each amount to the 64-bit integer at its index in a key.
 function commands.add(key, amounts)
   local arguments, n = { nil, nil, nil, nil }, 0

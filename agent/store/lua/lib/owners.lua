@@ -21,9 +21,11 @@ local function is_out(found) return string.sub(found, 13, 13) == OUT end
 local function moved_from(found) return string.sub(found, 14) end
 local function is_sticky(held) return now < ticket.time(held) + experiment.state.sticky end
 
+local function expire(held) experiment.expire(key(held), cohorts.closing_time(cohorts.at(ticket.time(held))) + 1000) end
+
 local function write(command, held, field, value)
   redis.call(command, key(held), field, value)
-  experiment.expire(key(held), cohorts.closing_time(cohorts.at(ticket.time(held))) + 1000)
+  expire(held)
 end
 
 -- A full Redis still serves repeats, so this write may fail. The key is there already.
@@ -47,10 +49,17 @@ function owners.keep(held, digest)
   if cohorts.outcome(held) ~= ticket.CLOSED then write('HSETNX', held, stamp(held), digest .. IN) end
 end
 
--- A unit has just been given `new`. `old` is its decision before that, or empty.
+-- Decisions that have just been issued, and follow no other: each one's unit, by its ticket.
+function owners.name(digests)
+  local entries, any = {}, next(digests)
+  for held, digest in pairs(digests) do entries[stamp(held)] = digest .. IN end
+  require('commands').set_all(key(any), entries)
+  expire(any)
+end
+
+-- A unit has just been given `new`. `old` is its decision before that.
 function owners.link(digest, old, new)
-  local source = ''
-  local outcome = old ~= '' and cohorts.outcome(old) or ticket.CLOSED
+  local source, outcome = '', cohorts.outcome(old)
   if outcome ~= ticket.CLOSED then
     write('HSETNX', old, stamp(old), digest .. IN)
     source = moved_from(entry(old))
@@ -99,14 +108,12 @@ end
 -- its unit's first outcome, wherever steering has taken the unit since. Otherwise the arms whose
 -- units are moved would lose rewards that the others keep.
 function owners.as_drawn(settled)
-  local drawn, known, span = {}, {}, tonumber(experiment.state.span)
+  local drawn, known = {}, {}
   for _, each in ipairs(settled) do
-    local found = owners.has_any(math.floor(each.time / span), known) and entry(each.report) or ''
-    if found == '' then
+    local found = owners.has_any(cohorts.at(each.time), known) and entry(each.report) or ''
+    if found == '' or not is_out(found) then
       drawn[#drawn + 1] = each
-    elseif not is_out(found) then
-      drawn[#drawn + 1] = each
-      if each.outcome ~= ticket.CANCELLED then follow_moves(each.outcome, found, drawn) end
+      if found ~= '' and each.outcome ~= ticket.CANCELLED then follow_moves(each.outcome, found, drawn) end
     end
   end
   return drawn

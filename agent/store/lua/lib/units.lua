@@ -63,11 +63,13 @@ function units.newest()
   return generation_key(state.generation)
 end
 
-function units.append(key, digest, new)
-  local tickets = redis.call('HGET', key, digest) or ''
+local function with_one_more(tickets, new)
   local most = math.max(32, 8 * (tonumber(state.positions) or 0))
-  if #tickets >= most * TICKET then tickets = require('holdings').without_one(tickets) end
-  redis.call('HSET', key, digest, tickets .. new)
+  return (#tickets >= most * TICKET and require('holdings').without_one(tickets) or tickets) .. new
+end
+
+function units.append(key, digest, new)
+  redis.call('HSET', key, digest, with_one_more(redis.call('HGET', key, digest) or '', new))
 end
 
 function units.written(key)
@@ -82,20 +84,26 @@ end
 
 -- `held` is what `claims_hold` gave.
 function units.remember(claims, held, ticket_at)
-  local key, latest = units.newest(), {}
+  local key, kept, firsts = units.newest(), {}, {}
   -- An event that is sent by a decision's id belongs to its unit, so then every decision names one.
   -- Where events are the rule, the id itself does.
   local has_events = not require('rewards').TAKES_MANY_EVENTS
     and (state.guardrails or state.positions or redis.call('ZCARD', experiment.base .. 'events') > 0)
-  for at = 0, #claims - CLAIM, CLAIM do
-    local digest = string.sub(claims, at + 1, at + DIGEST)
-    local new = ticket_at(numbers.u16(claims, at + 23))
-    units.append(key, digest, new)
-    local old = latest[digest] or string.sub(held[at / CLAIM + 1], -TICKET)
+  for i, before in ipairs(held) do
+    local digest = string.sub(claims, (i - 1) * CLAIM + 1, (i - 1) * CLAIM + DIGEST)
+    local new = ticket_at(numbers.u16(claims, i * CLAIM - 1))
+    local tickets = kept[digest] or before ~= '' and redis.call('HGET', key, digest) or ''
     -- A unit with a list is not moved from one of its decisions to the next.
-    if old ~= '' or has_events then require('owners').link(digest, state.positions and '' or old, new) end
-    latest[digest] = new
+    local old = state.positions and '' or string.sub(kept[digest] or before, -TICKET)
+    if old ~= '' then
+      require('owners').link(digest, old, new)
+    elseif has_events then
+      firsts[new] = digest
+    end
+    kept[digest] = with_one_more(tickets, new)
   end
+  commands.set_all(key, kept)
+  if next(firsts) then require('owners').name(firsts) end
   units.written(key)
 end
 

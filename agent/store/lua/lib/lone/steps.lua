@@ -6,8 +6,8 @@ local NEWEST = require('formats').NEWEST
 local now = require('clock').now
 
 local call, format = redis.call, string.format
-local LIFE_MS, CALM_MS, COUNTS_WIDTH = 2592000000, 1000, 5
-local now_text, due_text, second = format('%d', now), format('%d', now + CALM_MS), math.floor(now / 1000)
+local LIFE_MS, CALM_MS, TRUSTED_MS, COUNTS_WIDTH = 2592000000, 1000, 300000, 5
+local now_text, due_text = format('%d', now), format('%d', now + CALM_MS)
 -- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
 local REVISION, LIMITS = 2, 18
 local steps = { OWN = 58, now_text = now_text }
@@ -33,9 +33,9 @@ function steps.may_serve(packed, stored_format, revision, next_close)
     and (not next_close or (tonumber(next_close) or 0) > now)
 end
 
--- Whether it has had a reward in this second of the clock. If so it is on the agenda, where release.lua
--- leaves it, and its record need not be looked for again.
-function steps.is_busy(settled_at) return math.floor((settled_at or 0) / 1000) == second end
+-- Whether it is known to be on the agenda. If so, the watcher will also notice the loss of its record.
+-- release.lua removes `listed_at` with the name. It is trusted only for a while, in case the agenda is lost.
+function steps.is_listed(listed_at) return now - (listed_at or 0) < TRUSTED_MS end
 
 -- As `view.is_current`.
 function steps.is_current(packed, settled, settled_at, issued)
@@ -45,9 +45,9 @@ function steps.is_current(packed, settled, settled_at, issued)
 end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
-function steps.reply(is_done, settled, issued, base, turn, is_busy)
+function steps.reply(is_done, settled, issued, base, turn, is_listed)
   if not base then return struct.pack('<Bi8i8i8', is_done, now, settled, issued) end
-  if not is_busy and call('STRLEN', base .. 'record') == 0 then
+  if not is_listed and call('STRLEN', base .. 'record') == 0 then
     steps.reopen()
     return require('presence').NO_RECORD
   end
@@ -84,6 +84,7 @@ function steps.mark_agenda(base)
   if call('ZADD', key, 'NX', due_text, string.sub(base, ends + 1, -2)) == 1 and call('PTTL', key) < LIFE_MS then
     call('PEXPIRE', key, format('%d', LIFE_MS))
   end
+  call('HSET', base .. 'state', 'listed_at', now_text)
 end
 
 return steps

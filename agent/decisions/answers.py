@@ -17,7 +17,7 @@ def answers(
     """`bodies` are those of the draft's picks, and `stamp` is the first one's."""
     issued = _issued(experiment, draft, bodies, stamp) if bodies else []
     # As many new decisions as requests means that each got one, in order.
-    if len(issued) == len(draft.answers) and not experiment.settings.positions:
+    if len(issued) == len(draft.answers) and not experiment.positions:
         return issued
 
     def decision(entry: Entry) -> Decision:
@@ -56,7 +56,7 @@ def _decisions(
     experiment: Experiment, ids: list[str], picks: list[Pick], issued_ms: int
 ) -> list[Decision]:
     name, arms, expires_at = experiment.name, experiment.arms, experiment.expires_at(issued_ms)
-    is_ranking, decisions = experiment.settings.positions, []
+    is_ranking, decisions = experiment.positions, []
     for decision_id, (row, _, weight, propensity) in zip(ids, picks, strict=True):
         arm = arms[row]
         decision: Decision = {

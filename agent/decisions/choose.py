@@ -31,6 +31,17 @@ TRUSTED_RUN = 4  # a wrong guess costs about twice what a right one saves
 
 
 class Chooser:
+    __slots__ = (
+        "_calls",
+        "_followers",
+        "_lane",
+        "_new_in_a_row",
+        "_stored",
+        "_weigher",
+        "_worker",
+        "dominance",
+    )
+
     def __init__(self, stored: ExperimentStore, followers: Followers, weigher: Weigher) -> None:
         self._stored, self._followers, self._weigher = stored, followers, weigher
         self._lane = Lane(cohort=-1)

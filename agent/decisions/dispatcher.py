@@ -25,7 +25,13 @@ Answer = TypeVar("Answer")
 
 
 class Queues:
-    """Where one experiment's requests wait in this worker."""
+    """Where one experiment's requests wait in this worker.
+
+    Among thousands of experiments, a request finds all that is its own out of the processor's
+    cache. So these classes have slots, which keep an object in one piece.
+    """
+
+    __slots__ = ("chooses", "observes", "stored")
 
     def __init__(
         self, stored: ExperimentStore, worker: "Dispatcher", on_idle: Callable[[], None]

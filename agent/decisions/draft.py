@@ -56,7 +56,7 @@ class Draft:
 
     def finish(self) -> None:
         served, requests = self._experiment.served, self._requests
-        if served and not self._holdings and _ask_for_any_arm(requests):
+        if served and not self._holdings and ask_for_any_arm(requests):
             self.sampler.draw(served, len(requests))
             self.answers += range(len(requests))
         else:
@@ -108,7 +108,7 @@ class Draft:
         return index
 
 
-def _ask_for_any_arm(requests: list[Choose]) -> bool:
+def ask_for_any_arm(requests: list[Choose]) -> bool:
     for each in requests:  # noqa: SIM110, since a generator costs more than a lone request's check
         if each.eligible or each.context or each.wants_list:
             return False

@@ -56,6 +56,22 @@ class GroupCommit(Generic[Request, Answer]):
     offered to `start`, which saves a task. One takes over if that is slow, fails or gets company.
     """
 
+    __slots__ = (
+        "_ahead",
+        "_commit",
+        "_crowd",
+        "_deadlines",
+        "_held",
+        "_link",
+        "_loop",
+        "_on_idle",
+        "_outage",
+        "_room",
+        "_start",
+        "_waiting",
+        "_worker",
+    )
+
     def __init__(
         self,
         commit: Callable[[list[Request], float], Awaitable[Sequence[Answer | ApiError]]],
@@ -78,13 +94,12 @@ class GroupCommit(Generic[Request, Answer]):
         self._worker: asyncio.Task[None] | None = None
         self._loop = asyncio.get_running_loop()  # asking for it takes a system call
         self._crowd = 1  # how many more requests must come alone before the queue counts as quiet
-        self._is_quiet = False  # it does, and nothing is under way
         self._ahead: Ahead[Answer] | None = None
 
     def submit(self, requests: list[Request]) -> asyncio.Future[Sequence[Answer | ApiError]]:
         future: asyncio.Future[Sequence[Answer | ApiError]] = self._loop.create_future()
-        was_quiet, self._is_quiet = self._is_quiet, False
-        if was_quiet and len(requests) == 1:
+        is_quiet = not (self._crowd or self._worker or self._ahead or self._outage)
+        if is_quiet and len(requests) == 1:
             try:
                 attempt = self._start(requests[0])
             except Exception:  # nothing was sent. The task meets it again, and knows what to answer
@@ -118,7 +133,7 @@ class GroupCommit(Generic[Request, Answer]):
         if answer is None:
             self.hurry()
             return
-        self._ahead, self._is_quiet = None, True
+        self._ahead = None
         self._deadlines.unwatch(self)
         if not ahead.future.done():
             ahead.future.set_result([answer])
@@ -157,7 +172,7 @@ class GroupCommit(Generic[Request, Answer]):
                     if not future.done():
                         future.set_result(answers[start:end])
         finally:
-            self._worker, self._is_quiet = None, not (self._crowd or self._outage)
+            self._worker = None
             self._on_idle()
 
     def _shed_oldest(self) -> None:

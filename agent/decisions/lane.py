@@ -13,6 +13,8 @@ _OWN_SEATS = list(range(MAX_ARMS))
 class Lane:
     """A number that Redis may have seen is never used again."""
 
+    __slots__ = ("cohort", "id", "next")
+
     def __init__(self, cohort: int) -> None:
         self.cohort = cohort
         self.id = secrets.randbits(32)

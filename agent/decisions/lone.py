@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from agent.decisions import pacing
 from agent.decisions.answers import Answer, decision_of
 from agent.decisions.choose import Chooser
+from agent.decisions.draft import ask_for_any_arm
 from agent.decisions.matching import no_such_decision
 from agent.decisions.observe import observe
 from agent.decisions.rewards.binary import BinaryMatcher, plain_reports
@@ -31,6 +32,8 @@ from agent.store.redis.link import Sent
 class Starter:
     """For one experiment. Each method gives None if it has sent nothing."""
 
+    __slots__ = ("chooser", "followers", "stored", "weigher")
+
     def __init__(
         self, stored: ExperimentStore, chooser: Chooser, followers: Followers, weigher: Weigher
     ) -> None:
@@ -42,9 +45,10 @@ class Starter:
         view, lone = stored.view, stored.lone
         if not (view and lone and lone.is_free):
             return None
-        if request.unit is not None or request.eligible or request.context or request.wants_list:
+        if request.unit is not None or not ask_for_any_arm([request]):
             return None
-        if not pacing.is_small(view.experiment.settings, 1):
+        # One that has a class is small, and the settings are slow to fetch from a cold memory.
+        if not (view.experiment.weighing_class or pacing.is_small(view.experiment.settings, 1)):
             return None
         self.weigher.weigh(view)
         if not (pick := free_pick(view)):

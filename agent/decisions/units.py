@@ -30,6 +30,8 @@ class Holding:
 class Dominance:
     """Notices one unit making most of a worker's chooses, as when a bug gives everyone one id."""
 
+    __slots__ = ("_chooses", "_units")
+
     def __init__(self) -> None:
         self._chooses = 0
         self._units = array("q")

@@ -50,6 +50,8 @@ def _checked_name(name: str) -> str | None:
 class Signer:
     """Signs under one experiment's secret, with keyed BLAKE2b, a MAC in a single pass."""
 
+    __slots__ = ("_event_mac", "_experiment", "_mac", "_unit_mac")
+
     def __init__(self, experiment: str, secret: bytes) -> None:
         self._experiment = experiment
         self._mac = hashlib.blake2b(key=secret, digest_size=16, person=b"decision")

@@ -18,6 +18,32 @@ FEW_ARMS = 32
 
 
 class Experiment:
+    __slots__ = (
+        "active",
+        "acts",
+        "arm_of",
+        "arms",
+        "control",
+        "features",
+        "glance",
+        "guardrails",
+        "index",
+        "name",
+        "next_expiry",
+        "positions",
+        "record",
+        "rewards",
+        "seating",
+        "served",
+        "settings",
+        "signer",
+        "span_ms",
+        "steering",
+        "sticky_ms",
+        "weighing_class",
+        "window_seconds",
+    )
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self.settings = settings = record.settings
@@ -31,6 +57,7 @@ class Experiment:
         self.seating = Seating(record.roster) if record.roster.removed else None
         self.arm_of = self.seating.arm_of if self.seating else seat_of  # a ticket's row, or REMOVED
         self.next_expiry = settings.next_expiry
+        self.window_seconds, self.positions = settings.window_seconds, settings.positions
         self.acts = settings.acts
         self.sticky_ms = settings.sticks_for * 1000
         self.steering = self._steering()
@@ -110,7 +137,7 @@ class Experiment:
 
     def expires_at(self, issued_ms: int) -> str:
         """The end of a decision's window, rounded up. Its cohort closes no sooner."""
-        return _timestamp(-(-issued_ms // 1000) + self.settings.window_seconds)
+        return _timestamp(-(-issued_ms // 1000) + self.window_seconds)
 
 
 @lru_cache(maxsize=64)

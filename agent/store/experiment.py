@@ -70,6 +70,19 @@ class LogPage(NamedTuple):
 class ExperimentStore:
     """`view` is only a guess, which each script checks. While it has one, it is `remembered`."""
 
+    __slots__ = (
+        "_clock_offset",
+        "_key",
+        "_queues",
+        "_remembered",
+        "_scripts",
+        "_shard",
+        "link",
+        "lone",
+        "name",
+        "view",
+    )
+
     def __init__(
         self,
         name: str,

@@ -27,6 +27,8 @@ UNUSUAL, UNFIT = b"unusual", b"unfit"
 class Lone:
     """For one revision of a plain experiment."""
 
+    __slots__ = ("_rules", "is_free")
+
     def __init__(self, record: Record) -> None:
         settings = record.settings
         window = 1000 * settings.window_seconds

@@ -37,9 +37,14 @@ local function fade(settled)
   fading.add(faded)
 end
 
+-- The sums that depend on when things happen. `listed()` gives the settled decisions.
+function binary.time(listed)
+  if state.successes_only then require('delay').settled(listed()) end
+  if state.half_life then fade(listed()) end
+end
+
 function binary.settled(settled, drawn, by_failures)
-  if state.successes_only then require('delay').settled(settled) end
-  if state.half_life then fade(settled) end
+  binary.time(function() return settled end)
   for _, each in ipairs(drawn) do
     if by_failures or each.outcome == ticket.SUCCESS then return require('verdict').add(drawn, by_failures) end
   end

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from agent.decisions.choose import TRUSTED_RUN
+from agent.store.experiment import ExperimentStore
 from agent.store.scripts import SCRIPTS
 from tests.agent.rig import NAME, body, outcome, refusal
 from tests.proxy import Proxy
@@ -253,3 +255,32 @@ def test_a_lost_reply_counts_once(redis_rig, redis_url, losses):
     assert redis_rig.choose(unit="u")["repeat"]
     assert tell(redis_rig, "u") == "duplicate"
     assert redis_rig.totals() == {"decisions": 1, "successes": 1}
+
+
+@pytest.fixture
+def lookups(monkeypatch):
+    calls, recall = [], ExperimentStore.recall
+    monkeypatch.setattr(ExperimentStore, "recall", lambda *call: calls.append(1) or recall(*call))
+    return calls
+
+
+@pytest.mark.parametrize("settings", [{}, {"seed": 1}, {"positions": 2}], ids=str)
+def test_after_a_run_of_new_units_none_is_looked_up_until_one_comes_back(rig, lookups, settings):
+    rig.create(**settings)
+    elsewhere = rig.worker().choose(unit="old")
+    for number in range(TRUSTED_RUN):
+        rig.choose(unit=number)
+    lookups.clear()
+    first, repeated = choose_for(rig, ["new", "new"])
+    assert (repeated, lookups) == (again(first), [])
+
+    newer, old = choose_for(rig, ["newer", "old"])
+    assert (old, newer["repeat"], len(lookups)) == (again(elsewhere), False, 1)
+    assert rig.choose(unit="new") == again(first)
+    assert rig.totals()["decisions"] == TRUSTED_RUN + 3
+
+
+def test_after_a_run_of_new_units_a_decision_is_still_handed_over(rig):
+    rig.create()
+    first, *_ = [rig.choose(unit=f"u{number}") for number in range(TRUSTED_RUN + 1)]
+    assert rig.choose(unit="member", previous_unit="u0") == again(first)

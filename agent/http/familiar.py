@@ -61,10 +61,6 @@ class FamiliarConnection(Connection):
         self._parse_late()
         super().retire(within)
 
-    def tick(self) -> None:
-        self._parse_late()
-        super().tick()
-
     def _parse_late(self) -> None:
         if self._unparsed:
             super().data_received(self._unparsed)

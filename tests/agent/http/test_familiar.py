@@ -21,9 +21,8 @@ KEY = b"x-api-key: secret\r\n"
 
 def post(name, headers=KEY, version=b"1.1", field=b"experiment"):
     body = b'{"%b":"%b"}' % (field, name)
-    return b"POST /choose HTTP/%b\r\n%bcontent-length: %d\r\n\r\n%b" % (
-        *(version, headers, len(body), body),
-    )
+    head = b"POST /choose HTTP/%b\r\n%bcontent-length: %d" % (version, headers, len(body))
+    return head + b"\r\n\r\n" + body
 
 
 class Wire:
@@ -82,6 +81,7 @@ class Wire:
 
 
 USUAL = post(b"a")
+HEAD, BODY = USUAL.split(b"\r\n\r\n")
 SENT = [
     *([post(name)] for name in (b"b", b"x", b"longer")),
     [post(b"a", field=b"expariment")],
@@ -91,7 +91,7 @@ SENT = [
     [USUAL + post(b"b")],
     [USUAL + USUAL[:9], "answer", USUAL[9:]],
     [USUAL[:-3], USUAL[-3:]],
-    [USUAL[:-18], USUAL[-18:]],
+    [HEAD + b"\r\n\r\n", BODY],
     [b"\r\n" + USUAL],
     [b"\r\n\r\n" + USUAL],
     ["tick"],
@@ -102,8 +102,9 @@ LAST = [
     ["retire"],
     [post(b"a", KEY + b"connection: close\r\n")],
     [post(b"a", version=b"1.0")],
+    ["answer", USUAL + b"\r\n", "answer", USUAL + b"  "],
     [b"POST /cho", "answer", USUAL],
-    [b"nonsense\r\n\r\n" + USUAL[-18:]],
+    [b"nonsense\r\n\r\n" + BODY],
 ]
 
 
@@ -144,17 +145,30 @@ def test_a_head_is_parsed_no_more_once_any_connection_has_shown_it():
     uvloop.run(run())
 
 
-def test_only_the_heads_of_requests_that_were_let_in_are_kept_and_only_so_many(monkeypatch):
+@pytest.mark.parametrize(
+    "odd",
+    [
+        post(b"a", b""),
+        post(b"a", KEY + b"cookie: %b\r\n" % (b"c" * familiar.LONGEST_KEPT)),
+        post(b"a", KEY + b"connection: close\r\n"),
+        b"nonsense\r\n\r\n" + BODY,
+    ],
+    ids=["no key", "long", "the last", "not HTTP"],
+)
+def test_only_the_head_of_a_usual_request_is_kept(odd):
+    async def run():
+        wire = Wire(FamiliarConnection)
+        await wire.exchange(USUAL, USUAL, odd)
+        assert list(wire.front.direct.heads) == [HEAD]
+
+    uvloop.run(run())
+
+
+def test_only_so_many_heads_are_kept(monkeypatch):
     monkeypatch.setattr(familiar, "MOST_HEADS", 4)
 
     async def run():
-        wire = Wire(FamiliarConnection)
-        heads, sizes = wire.front.direct.heads, []
-        long = KEY + b"cookie: %b\r\n" % (b"c" * familiar.LONGEST_KEPT)
-        for odd in (post(b"a", b""), post(b"a", long), b"nonsense\r\n\r\n" + USUAL[-18:]):
-            await wire.exchange(USUAL, USUAL, odd)
-        assert list(heads) == [USUAL[: -18 - 4]]
-        wire = Wire(FamiliarConnection)
+        wire, sizes = Wire(FamiliarConnection), []
         for trace in range(10):
             await wire.exchange(post(b"a", KEY + b"trace: %d\r\n" % trace))
             sizes.append(len(wire.front.direct.heads))

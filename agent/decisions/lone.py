@@ -47,7 +47,7 @@ class Starter:
             return None
         if request.unit is not None or not ask_for_any_arm([request]):
             return None
-        # One that has a class is small, and the settings are slow to fetch from a cold memory.
+        # One with a weighing class is small, which spares us fetching its settings from memory.
         if not (view.experiment.weighing_class or pacing.is_small(view.experiment.settings, 1)):
             return None
         self.weigher.weigh(view)

@@ -20,27 +20,31 @@ class FamiliarConnection(Connection):
 
     def data_received(self, data: bytes) -> None:
         direct, before = self._direct, self.cycle
-        if self._unparsed or not direct or self.timeout_keep_alive_task is not IDLE:
+        is_answered = self.timeout_keep_alive_task is IDLE and not self._unparsed
+        # A new scope means that a head has begun, and a deadline that the worker is stopping.
+        if direct and is_answered and before.scope is self.scope and self.deadline == math.inf:
+            head, _, body = data.partition(b"\r\n\r\n")
+            path, length = direct.heads.get(head, ("", -1))
+            if len(body) == length:
+                self._unparsed, self._idle_seconds = data, 0
+                if direct.serve(self, path, body):
+                    return
+                self._unparsed = None
+            super().data_received(data)
+            if self.cycle is not before:
+                self._remember(direct.heads, head, body)
+        else:
             self._parse_late()
-            return super().data_received(data)
-        if before.scope is not self.scope or self.deadline < math.inf:  # mid-head, or retired
-            return super().data_received(data)
-        head, _, body = data.partition(b"\r\n\r\n")
-        path, length = direct.heads.get(head, ("", -1))
-        if len(body) == length:
-            self._unparsed, self._idle_seconds = data, 0
-            if direct.serve(self, path, body):
-                return None
-            self._unparsed = None
-        super().data_received(data)
-        # If all that follows the head is a new request's body, then it is that request's head.
+            super().data_received(data)
+
+    def _remember(self, heads: dict[bytes, tuple[str, int]], head: bytes, rest: bytes) -> None:
+        """If all that followed the head is the new request's body, it is that request's head."""
         cycle = self.cycle
-        is_whole = cycle is not before and cycle is self._served and cycle.body == body
-        if is_whole and cycle.keep_alive and len(head) <= LONGEST_KEPT:
-            if len(direct.heads) == MOST_HEADS:
-                direct.heads.clear()
-            direct.heads[head] = cycle.scope["path"], len(body)
-        return None
+        is_usual = cycle is self._served and cycle.keep_alive and len(head) <= LONGEST_KEPT
+        if is_usual and cycle.body == rest:
+            if len(heads) == MOST_HEADS:
+                heads.clear()
+            heads[head] = cycle.scope["path"], len(rest)
 
     def answer_in_one_write(self, body: bytes) -> bool:
         if self._unparsed and self._write_plainly(self.server_state.default_headers, body):

@@ -22,7 +22,7 @@ DIGEST_SIZE = 12
 NOBODY = bytes(DIGEST_SIZE)  # in the place of a digest
 
 LONGEST = 160
-_TOKEN, _ROUNDED_TOKEN = 42, 44  # characters; no version's is shorter
+_TOKEN, _ROUNDED_TOKEN = 42, 44  # today's length, the shortest, and with two zero bytes
 _SIGNATURE = 33  # with its dot
 _NAME = re.compile(NAME_PATTERN.strip("^$"))
 _BASE64_ENDING = re.compile(r"\.[A-Za-z0-9_-]{32}")
@@ -76,16 +76,17 @@ class Signer:
         return ids
 
     def verify_all(self, ids: list[str]) -> list[bytes]:
-        """Their tickets, if all are sound and of today's version. Or else none: ask `verify`."""
-        start, new_mac, tokens, true = len(self._experiment) + 1, self._mac.copy, [], []
+        """Their tickets, if all are sound, of today's version and signed in hex. Or else none."""
+        start, new_mac, tokens, signed = len(self._experiment) + 1, self._mac.copy, [], []
         for decision_id in ids:
             text, mac = decision_id[: start + _TOKEN], new_mac()
             mac.update(text.encode())
-            true.append(f"{text}.{mac.hexdigest()}")
+            signed.append(f"{text}.{mac.hexdigest()}")
             tokens.append(text[start:])
-        if not hmac.compare_digest(" ".join(true), " ".join(ids)):
+        if not hmac.compare_digest(" ".join(signed), " ".join(ids)):
             return []
-        packed = a2b_base64(("AA".join(tokens) + "AA").encode().translate(_FROM_URL))
+        rounded = "AA".join(tokens) + "AA"  # the zero bytes of `sign_all`
+        packed = a2b_base64(rounded.encode().translate(_FROM_URL))
         size = len(packed) // len(ids)
         if packed[::size] != VERSION * len(ids):
             return []

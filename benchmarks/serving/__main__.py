@@ -40,8 +40,8 @@ TURNS = [
     *("auto", "decide", "decide, with units", "5 arms", "context", "context, with units"),
     *("baseline, one connection", "one connection"),
     *("baseline, 1,000 experiments", "1,000 experiments", "10,000 experiments"),
-    *("1,000 experiments", "10,000 experiments", "1,000 experiments"),
-    *("1,000 experiments, with units", "1 million pending", "10 million pending"),
+    *("1 million pending", "10 million pending"),
+    *("10,000 experiments", "1,000 experiments", "1,000 experiments, with units"),
 ]
 
 

@@ -47,8 +47,10 @@ class BinaryMatcher(Matcher):
         self._sent: set[bytes] = set()
 
     def match_all(self, requests: list[Observe]) -> list[Match]:
-        self._reports = plain_reports(self._experiment, requests)
-        return [(each, None) for each in self._reports] or super().match_all(requests)
+        if reports := plain_reports(self._experiment, requests):
+            self._reports += reports
+            return [(each, None) for each in reports]
+        return super().match_all(requests)
 
     def match(self, request: Observe) -> Match:
         if request.keyless and (refusal := _keyless_refusal(self._experiment, request)):

@@ -39,6 +39,10 @@ if receipt and string.sub(receipt, 1, #nonce) == nonce then
 end
 if receipt and redis.call('STRLEN', bits) * 2 > first then return { 'lane_taken' } end
 
+-- Before the turn, since a unit that has a decision needs none.
+local held = claims == '' or require('units').claims_hold(claims)
+if not held then return view.stale() end
+
 local leased = state.lease and tonumber(state.lease_until) > now
 if leased and state.lease ~= worker then return { 'wait' } end
 if turn ~= '' and turn ~= state.turn then
@@ -48,8 +52,6 @@ if turn ~= '' and turn ~= state.turn then
 end
 if not view.may_serve() or tonumber(cohort) ~= cohorts.at(now) then return view.stale() end
 if fresh ~= '1' and not view.is_current() then return view.stale() end
-local held = claims == '' or require('units').claims_hold(claims)
-if not held then return view.stale() end
 
 -- `first` is even, so the group starts on a byte. Each half of 17 is OPEN.
 local open = string.rep('\17', math.floor(count / 2)) .. string.rep('\16', count % 2)

@@ -284,3 +284,16 @@ def test_after_a_run_of_new_units_a_decision_is_still_handed_over(rig):
     rig.create()
     first, *_ = [rig.choose(unit=f"u{number}") for number in range(TRUSTED_RUN + 1)]
     assert rig.choose(unit="member", previous_unit="u0") == again(first)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"seed": 1}, {"policy": "ucb1", "arms": "abcdefghij"}], ids=str
+)
+def test_a_wrong_guess_that_a_unit_is_new_writes_nothing(rig, settings):
+    """Not even a claim on the next turn, which would hold up others, and fail on a full Redis."""
+    rig.create(**settings)
+    first, *_ = [rig.choose(unit=number) for number in range(TRUSTED_RUN + 1)]
+    rig.worker().choose(unit="elsewhere")
+    before = rig.dump()
+    assert rig.choose(unit=0) == again(first)
+    assert rig.dump() == before

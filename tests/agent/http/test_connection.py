@@ -15,7 +15,8 @@ import uvloop
 from uvicorn.server import ServerState
 
 from agent.http.body import MIB, read_body
-from agent.http.connection import STALL_SECONDS, Connection, sweep
+from agent.http.connection import STALL_SECONDS, sweep
+from agent.http.familiar import FamiliarConnection
 from agent.http.front import Front
 from agent.model.capacity import Capacity
 from tests.processes import AgentProcess, wait_until
@@ -39,7 +40,7 @@ async def connected():
 
     config = uvicorn.Config(app, log_config=None, ws="none", timeout_keep_alive=600)
     async with await loop.create_server(
-        lambda: Connection(config, state, {}), "127.0.0.1", 0
+        lambda: FamiliarConnection(config, state, {}), "127.0.0.1", 0
     ) as server:
         with socket.create_connection(server.sockets[0].getsockname(), 10) as client:
             await until(lambda: state.connections)
@@ -131,8 +132,8 @@ def test_sigterm_finishes_what_was_accepted(redis_url):
         pytest.param(b"1.1", lambda _: None, True, id="plain"),
         pytest.param(b"1.0", lambda _: None, False, id="HTTP/1.0"),
         pytest.param(b"1.1\r\nconnection: close", lambda _: None, False, id="the last"),
-        pytest.param(b"1.1", Connection.shutdown, False, id="shutting down"),
-        pytest.param(b"1.1", Connection.pause_writing, False, id="not reading"),
+        pytest.param(b"1.1", FamiliarConnection.shutdown, False, id="shutting down"),
+        pytest.param(b"1.1", FamiliarConnection.pause_writing, False, id="not reading"),
         pytest.param(b"1.1", lambda c: c.connection_lost(None), False, id="gone"),
         pytest.param(
             b"1.1\r\n\r\nGET / HTTP/1.1",
@@ -153,7 +154,7 @@ def test_only_a_plain_answer_takes_one_write(version_and_headers, meanwhile, tak
         results.append((is_taken, [call.args[0] for call in transport.write.call_args_list]))
 
     async def run():
-        connection = Connection(uvicorn.Config(app, log_config=None, ws="none"), state, {})
+        connection = FamiliarConnection(uvicorn.Config(app, log_config=None, ws="none"), state, {})
         running.append(connection)
         connection.connection_made(transport)
         connection.data_received(b"GET / HTTP/%b\r\n\r\n" % version_and_headers)
@@ -184,7 +185,7 @@ def test_a_connection_that_was_answered_plainly_is_closed_once_it_has_been_idle_
 
     async def run():
         config = uvicorn.Config(app, log_config=None, ws="none", timeout_keep_alive=40)
-        connection = Connection(config, state, {})
+        connection = FamiliarConnection(config, state, {})
         connection.connection_made(transport)
         for _ in range(2):  # each request starts the wait again
             connection.data_received(GET)
@@ -297,7 +298,7 @@ def test_a_bug_on_the_short_way_is_logged_and_answered_with_a_500(step, caplog):
 
     async def run():
         config = uvicorn.Config(front, log_config=None, ws="none", proxy_headers=False)
-        connection = Connection(config, state, {})
+        connection = FamiliarConnection(config, state, {})
         connection.connection_made(transport)
         connection.data_received(choosing(b"a"))
         await until(lambda: transport.write.called and not state.tasks)
@@ -316,7 +317,7 @@ def test_a_shutdown_waits_for_a_request_on_the_short_way_whose_client_has_left()
         stored = asyncio.get_running_loop().create_future()
         front = Front(Mock(), Mock(choose=lambda _: stored), Mock(), Mock())
         config = uvicorn.Config(front, log_config=None, ws="none", proxy_headers=False)
-        connection = Connection(config, state, {})
+        connection = FamiliarConnection(config, state, {})
         connection.connection_made(transport)
         connection.data_received(choosing(b"a"))
         connection.connection_lost(None)

@@ -96,6 +96,7 @@ function ledger.add(decision, amount, reach)
     local is_reached = i <= (reach or open) or (each.is_refund and not reach and draw.is_credited)
     if is_reached and (draw.is_credited or draw.outcome ~= CANCELLED) then
       local was, credit = draw.is_credited and outcome_of(draw.credit) or OPEN, money.sum(draw.credit, amount)
+      -- Usually the draw changes just as its decision does, and then one table serves both lists.
       local is_same = draw == decision and was == each.was and credit == total and not each.is_refund
       drawn[#drawn + 1] = is_same and each or change(draw, was, outcome_of(credit), draw.credit, credit)
       draw.credit, draw.is_credited = credit, true

@@ -37,14 +37,12 @@ local function fade(settled)
   fading.add(faded)
 end
 
--- The sums that depend on when things happen. `listed()` gives the settled decisions.
-function binary.time(listed)
-  if state.successes_only then require('delay').settled(listed()) end
-  if state.half_life then fade(listed()) end
-end
+-- Whether any sum depends on when things happen. Otherwise `settled` has no use for its first list.
+function binary.is_timed() return state.successes_only or state.half_life end
 
 function binary.settled(settled, drawn, by_failures)
-  binary.time(function() return settled end)
+  if state.successes_only then require('delay').settled(settled) end
+  if state.half_life then fade(settled) end
   for _, each in ipairs(drawn) do
     if by_failures or each.outcome == ticket.SUCCESS then return require('verdict').add(drawn, by_failures) end
   end

@@ -25,19 +25,15 @@ function ranked.issued(_, spare_buckets, bodies)
   binary.issued(by_cell, spare_buckets)
 end
 
-local function cell_of(each) return each.arm * POSITIONS + ticket.weight(each.report) - 1 end
-
 function ranked.settled(settled)
-  local added = {}
-  for i = 1, #settled do counts.tally(added, cell_of(settled[i]), settled[i]) end
+  local by_cell, added, is_timed = {}, {}, binary.is_timed()
+  for i, each in ipairs(settled) do
+    local cell = each.arm * POSITIONS + ticket.weight(each.report) - 1
+    if is_timed then by_cell[i] = { arm = cell, outcome = each.outcome, time = each.time, occurred = each.occurred } end
+    counts.tally(added, cell, each)
+  end
   commands.add(key, added)
-  binary.time(function()
-    local by_cell = {}
-    for i, each in ipairs(settled) do
-      by_cell[i] = { arm = cell_of(each), outcome = each.outcome, time = each.time, occurred = each.occurred }
-    end
-    return by_cell
-  end)
+  binary.settled(by_cell, {})
 end
 
 function ranked.fields_of_an_arm() return { [''] = POSITIONS * binary.fields_of_an_arm()[''] } end

@@ -17,15 +17,13 @@ function cohorts.key(cohort) return experiment.base .. 'cohort:' .. digits(cohor
 function cohorts.contexts_key(cohort) return experiment.base .. 'contexts:' .. digits(cohort) end
 function cohorts.lane_key(cohort, lane) return experiment.base .. 'lane:' .. digits(cohort) .. ':' .. digits(lane) end
 
--- A decision's outcome, its cohort and the key of its lane.
-function cohorts.find(held)
+-- One decision's, as it is stored. lib/outcomes.lua is for a group that changes them.
+function cohorts.outcome(held)
   local cohort, number = cohorts.at(ticket.time(held)), ticket.number(held)
-  if cohorts.closing_time(cohort) <= now then return ticket.CLOSED, cohort end
+  if cohorts.closing_time(cohort) <= now then return ticket.CLOSED end
   local key, at = cohorts.lane_key(cohort, ticket.lane(held)), digits(math.floor(number / 2))
   local byte = string.byte(redis.call('GETRANGE', key, at, at)) or ticket.NEVER_ISSUED
-  return number % 2 == 0 and math.floor(byte / 16) or byte % 16, cohort, key
+  return number % 2 == 0 and math.floor(byte / 16) or byte % 16
 end
-
-function cohorts.outcome(held) return (cohorts.find(held)) end
 
 return cohorts

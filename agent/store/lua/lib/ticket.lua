@@ -6,9 +6,10 @@ local numbers = require('numbers')
 
 local state = require('experiment').state
 local u16, u32, u48, byte = numbers.u16, numbers.u32, numbers.u48, string.byte
+local SIZE, ARMS = 30, 8192
 
 local ticket = {
-  SIZE = 30, STAMP = 10, ARMS = 8192,
+  SIZE = SIZE, STAMP = 10, ARMS = ARMS,
   COMPARED = 1, HOLDOUT = 2, RESTRICTED = 4, -- the flags, which lie above the seat
   -- A decision's outcome. All but the last are what its four bits hold.
   NEVER_ISSUED = 0, OPEN = 1, FAILURE = 2, SUCCESS = 3, CANCELLED = 4, CLOSED = 5,
@@ -26,9 +27,10 @@ function ticket.full_position(bytes) return state.issued - (state.issued - ticke
 -- or false if that has been removed. The other results are its lane and its number.
 function ticket.settled(report)
   local t1, t2, t3, t4, t5, t6, p1, p2, p3, p4, l1, l2, l3, l4, n1, n2, k1, k2 = byte(report, 1, 18)
-  local seat = k1 % 32 * 256 + k2
+  local kind = k1 * 256 + k2
+  local seat = kind % ARMS
   return {
-    report = report, outcome = byte(report, 31), seat = seat, flags = (k1 - k1 % 32) / 32,
+    report = report, outcome = byte(report, SIZE + 1), seat = seat, flags = (kind - seat) / ARMS,
     arm = not state.roster and seat or require('roster').arm(seat, report) or false,
     time = ((((t1 * 256 + t2) * 256 + t3) * 256 + t4) * 256 + t5) * 256 + t6,
     position = ((p1 * 256 + p2) * 256 + p3) * 256 + p4,

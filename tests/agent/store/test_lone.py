@@ -296,16 +296,6 @@ def test_a_lost_agenda_is_mended_within_minutes(rig):
     assert rig.keys("*:due")
 
 
-def test_a_record_that_is_lost_while_it_is_listed_is_noticed_after_the_next_look(rig):
-    rig.create()
-    rig.advance(1)
-    first, second = rig.choose(), rig.choose()
-    rig.observe(first)
-    rig.redis.delete(*rig.keys("*:record"))
-    rig.watch()
-    assert outcome(rig.post("/observe", report(second)).json()) == "experiment_damaged"
-
-
 def test_a_choose_that_arrives_after_a_later_one_changes_nothing(rig, monkeypatch):
     calls, choose = [], Lone.plain_choose
     monkeypatch.setattr(

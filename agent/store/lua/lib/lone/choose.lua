@@ -56,7 +56,6 @@ return function(key, packed)
     steps.reopen()
     require('recent').issued(issued / POINT_STEP - 1, issued / POINT_STEP, 1)
   end
-  local is_listed = steps.is_listed(listed_at)
-  if not is_listed then steps.mark_agenda(base) end
-  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, settled_at, issued) and base, nonce, is_listed)
+  steps.mark_agenda(base, listed_at)
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, settled_at, issued) and base, nonce)
 end

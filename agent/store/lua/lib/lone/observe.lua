@@ -58,7 +58,6 @@ return function(key, packed)
     steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })
   end
-  local is_listed = steps.is_listed(listed_at)
-  if not is_listed then steps.mark_agenda(base) end
-  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, is_listed)
+  steps.mark_agenda(base, listed_at)
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, settled_at)
 end

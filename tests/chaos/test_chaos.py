@@ -37,10 +37,10 @@ def test_the_counts_match_the_ledger(name):
 
 def test_the_check_fails_without_the_duplicate_guards(tmp_path):
     copy = shutil.copytree(Path(agent.__file__).parent, tmp_path / "agent")
-    script, guard = copy / "store/lua/observe.lua", "if found[i] == OPEN then"
+    script, guard = copy / "store/lua/observe.lua", "if was == OPEN then"
     assert script.read_text().count(guard) == 1
     # It still answers `duplicate`, so only the counts can give it away.
-    script.write_text(script.read_text().replace(guard, "if true then"))
+    script.write_text(script.read_text().replace(guard, "if block then"))
     # Likewise for amounts: a resent event is added again, and answered as before.
     script, guard = copy / "store/lua/lib/amounts.lua", "  if seen then\n"
     assert script.read_text().count(guard) == 1

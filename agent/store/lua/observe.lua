@@ -48,7 +48,7 @@ for i = 1, #reports / REPORT do
     found[i] = was
     if was == OPEN then
       if details ~= '' then each.occurred = numbers.u48(details, i * DETAIL - 5) end
-      outcomes.change(block, number, each, OPEN)
+      outcomes.change(block, number, each, was)
       if each.arm then tally(added, each.arm * WIDTH + COLUMN_OF[each.outcome], 1) end
       settled[#settled + 1] = each
     elseif was == ticket.CLOSED then

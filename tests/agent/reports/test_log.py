@@ -7,6 +7,7 @@ import pytest
 
 from agent.model.errors import store_unavailable
 from agent.reports import log
+from agent.store.experiment import ExperimentStore
 from tests.agent.rig import NAME, refusal, report
 
 PATH = f"/experiments/{NAME}/log"
@@ -38,15 +39,17 @@ def ids(items):
 
 def before_read(rig, number, action):
     """Await `action` just before the store is read for the `number`th time."""
-    stored = rig.store.experiment(NAME)
-    real, reads = stored.read_log, iter(range(1, 1000))
+    reads = iter(range(1, 1000))
 
-    async def read_log(*arguments):
-        if next(reads) == number:
-            await action()
-        return await real(*arguments)
+    class Interrupted(ExperimentStore):
+        __slots__ = ()
 
-    stored.read_log = read_log
+        async def read_log(self, *arguments):
+            if next(reads) == number:
+                await action()
+            return await super().read_log(*arguments)
+
+    rig.store.experiment(NAME).__class__ = Interrupted
 
 
 def choosing(rig, count):

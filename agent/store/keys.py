@@ -108,6 +108,7 @@ KEYS = (
 )
 
 # The fields of `state` that belong in a backup, besides those that follow from the record.
+# Format 1's agents back up every field that they find, so a plain experiment may get no new one.
 STATE_FIELDS: dict[str, Callable[[bytes], bool]] = {
     **dict.fromkeys(["format", "issued", "evidence", "evidence_at", "late", "expires"], whole),
     **dict.fromkeys(["next_close", "generation", "next_free", "last_issue", "next_point"], whole),

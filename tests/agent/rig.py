@@ -135,13 +135,19 @@ class Worker:
 
     def watch(self, name=NAME):
         """Do what the watcher would for this experiment's shard, without waiting for its time."""
-        shard, redis_ = shard_of(name), self._rig.redis
+        shard, redis_, seen = shard_of(name), self._rig.redis, {}
         for _ in range(20):
             waiting = False
             for queue in ("urgent", "due"):
                 key = shard_key(self.config.key_prefix, shard, queue)
                 for member, due in redis_.zrange(key, 0, -1, withscores=True):
-                    if not member.endswith(b" ") or due <= 1000 * self._rig.now():
+                    if member.endswith(b" "):
+                        is_due = due <= 1000 * self._rig.now()
+                    else:  # a name stays in `due` for the second of a reward, with nothing new
+                        state = redis_.dump(self.store.state_key(member.decode())) or b""
+                        is_due = queue == "urgent" or seen.get(member) != state
+                        seen[member] = state
+                    if is_due:
                         redis_.zadd(key, {member: 0})
                         waiting = True
                 self._rig.run(Watcher(self.store).look_at_due(queue, shard))

@@ -229,7 +229,7 @@ def contents(rig):
     dump = {key: value for key, value in dump.items() if not key.endswith(LEFT_OUT)}
     for key, value in dump.items():
         if key.endswith(":state"):
-            for field in (b"revision", b"expires", b"next_free", b"segment_size", b"listed_at"):
+            for field in (b"revision", b"expires", b"next_free", b"segment_size"):
                 value.pop(field, None)
         elif key.endswith("}:fleeting"):
             dump[key] = [name for name, _ in value]

@@ -67,6 +67,22 @@ def test_a_newer_format_is_refused_by_the_release_until_the_setting_is_undone(st
     released.call("DELETE", "/experiments/long")
 
 
+def test_what_the_release_backs_up_after_a_rollback_can_be_restored(store, released, tmp_path):
+    """It copies every field of the state, so a plain experiment may have none that is new."""
+    with Agent(CURRENT, "--redis-url", store.url) as current:
+        current.call("POST", "/experiments", {"name": "plain", "arms": ["a", "b"]})
+        for unit in [None, None, None, *"abcdef"]:
+            decision = current.call("POST", "/choose", {"experiment": "plain", "unit": unit})
+            current.call("POST", "/observe", {"decision_id": decision["decision_id"], "reward": 1})
+        released.run("backup", tmp_path / "file", "--experiment", "plain")
+        for agent in (released, current):
+            agent.call("DELETE", "/experiments/plain")
+            agent.run("restore", tmp_path / "file")
+            arms = agent.call("GET", "/experiments/plain")["arms"]
+            assert sum(arm["successes"] for arm in arms) == 9
+        current.call("DELETE", "/experiments/plain")
+
+
 def test_the_release_refuses_a_backup_with_a_key_that_it_does_not_know(store, released, tmp_path):
     with Agent(CURRENT, "--redis-url", store.url) as current:
         current.call("POST", "/experiments", {"name": "added", "arms": ["a"]})

@@ -11,7 +11,7 @@ from agent.store.keys import KEYS, STATE_FIELDS
 
 DOCS = Path(__file__).parents[3] / "docs"
 PAGE = (DOCS / "storage.md").read_text()
-LOCAL_FIELDS = {"revision", "lease", "lease_until", "listed_at"}  # which no backup holds
+LOCAL_FIELDS = {"revision", "lease", "lease_until"}  # which no backup holds
 
 
 def rows(heading):

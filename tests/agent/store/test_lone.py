@@ -53,13 +53,8 @@ def rig(own_redis):
 
 
 def contents(redis):
-    """Without `listed_at`, which only lone.lua has a use for."""
-
-    def fields(flat):
-        return {k: v for k, v in zip(flat[::2], flat[1::2], strict=True) if k != b"listed_at"}
-
     return {
-        key: (fields(value) if how == b"HGETALL" else value, goes)
+        key: (dict(zip(value[::2], value[1::2], strict=True)) if how == b"HGETALL" else value, goes)
         for key, how, value, goes in redis.eval(READ_ALL, 0)
     }
 
@@ -121,7 +116,8 @@ def test_it_leaves_and_answers_what_the_general_scripts_would(rig, replies, rate
             answer = worker.post("/observe", report(decision, reward))
             assert answer.status_code < 500  # which a failed comparison would be
         if step % 50 == 0:
-            rig.watch()
+            rig.advance(1)  # as the watcher leaves it listed until then
+            rig.redis.delete(*rig.keys("*:due") or ["none"])
 
     assert min(replies["choose", "ok"], replies["observe", "ok"]) > 64
     assert replies["choose", "stale"] > 10
@@ -275,23 +271,17 @@ def test_a_decision_may_be_older_than_a_log_that_has_grown(rig, replies):
     assert replies == {("observe", "ok"): 1}
 
 
-@pytest.mark.parametrize("is_reward", [False, True])
-def test_what_follows_a_look_is_listed_again(rig, is_reward):
-    rig.create()
-    rig.advance(1)
-    for decision in [rig.choose() for _ in range(3)]:
-        rig.watch()
-        assert not rig.keys("*:due")
-        rig.observe(decision) if is_reward else rig.choose()
-        assert rig.keys("*:due")
-
-
-def test_a_lost_agenda_is_mended_within_minutes(rig):
+def test_what_follows_a_look_in_the_same_second_is_still_looked_at(rig):
+    """After a reward, lone.lua does not list the experiment again until the next second."""
     rig.create()
     rig.advance(1)
     rig.observe(rig.choose())
-    rig.redis.delete(*rig.keys("*:due"))
-    rig.advance(300)
+    rig.watch()
+    rig.observe(rig.choose())
+    assert rig.keys("*:due")
+    rig.advance(1)
+    rig.watch()
+    assert not rig.keys("*:due")
     rig.choose()
     assert rig.keys("*:due")
 

@@ -18,9 +18,9 @@ end
 return function(key, packed)
   local span, window, log_size, most_points, fresh, cohort, nonce, lane, number, seat =
     struct.unpack('<ddddBdc12>I4I2I2', packed, steps.OWN)
-  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed, spacing,
-    listed_at = unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
-      'lease', 'next_free', 'sealed', 'history_spacing', 'listed_at'))
+  local stored_format, revision, next_close, next_point, position, settled, settled_at, lease, next_free, sealed, spacing =
+    unpack(call('HMGET', key, 'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at',
+      'lease', 'next_free', 'sealed', 'history_spacing'))
   if sealed then return 'unfit' end
   position, settled, settled_at = tonumber(position), tonumber(settled), tonumber(settled_at)
   local is_usual = position and settled and not lease and cohort == math.floor(now / span)
@@ -56,6 +56,6 @@ return function(key, packed)
     steps.reopen()
     require('recent').issued(issued / POINT_STEP - 1, issued / POINT_STEP, 1)
   end
-  steps.mark_agenda(base, listed_at)
+  if not steps.is_busy(settled_at) then steps.mark_agenda(base) end
   return steps.reply(1, settled, issued, not steps.is_current(packed, settled, settled_at, issued) and base, nonce)
 end

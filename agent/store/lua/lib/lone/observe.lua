@@ -9,7 +9,7 @@ local POINT_STEP, SILENCE_MS, LEAST_UPLOAD, REPORT, STAMP = 32, 60000, 10, 31, 1
 local DIGITS, OPEN, SUCCESS, COLUMN_OF = steps.DIGITS, 1, 3, { nil, 2, 1, 4 } -- by outcome
 local FIELDS = {
   'format', 'revision', 'next_close', 'next_point', 'issued', 'evidence', 'evidence_at', 'turn', 'verdict_since',
-  'next_free', 'lift_holdout', 'sealed', 'history_spacing', 'listed_at', 'incarnation', 'verdict_position',
+  'next_free', 'lift_holdout', 'sealed', 'history_spacing', 'incarnation', 'verdict_position',
 }
 local USUAL_FIELDS = #FIELDS - 2 -- the last two only name the stage of `failures`, as in verdict.lua
 
@@ -17,7 +17,7 @@ return function(key, packed)
   local span, window, log_size, most_points, by_failures, time, position, lane, number, kind, weight, _, outcome =
     struct.unpack('<ddddB>I6I4I4I2I2fdB', packed, steps.OWN)
   local stored_format, revision, next_close, next_point, issued, settled, settled_at, turn, since, next_free, lift, sealed,
-    spacing, listed_at, incarnation, stage_position =
+    spacing, incarnation, stage_position =
     unpack(call('HMGET', key, unpack(FIELDS, 1, by_failures == 1 and #FIELDS or USUAL_FIELDS)))
   if lift or sealed then return 'unfit' end
   issued, settled, settled_at = tonumber(issued), tonumber(settled), tonumber(settled_at)
@@ -58,6 +58,7 @@ return function(key, packed)
     steps.reopen()
     require('recent').settled(settled / POINT_STEP - 1, settled / POINT_STEP, { { time = time } })
   end
-  steps.mark_agenda(base, listed_at)
-  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, settled_at)
+  local is_busy = steps.is_busy(settled_at)
+  if not is_busy then steps.mark_agenda(base) end
+  return steps.reply(1, settled, issued, not steps.is_current(packed, settled, now, issued) and base, turn, is_busy)
 end

@@ -6,7 +6,7 @@ local NEWEST = require('formats').NEWEST
 local now = require('clock').now
 
 local call, format = redis.call, string.format
-local LIFE_MS, CALM_MS, TRUSTED_MS, COUNTS_WIDTH = 2592000000, 1000, 300000, 5
+local LIFE_MS, CALM_MS, COUNTS_WIDTH = 2592000000, 1000, 5
 local now_text, due_text, second = format('%d', now), format('%d', now + CALM_MS), math.floor(now / 1000)
 -- In the call's argument, the guard's revision and its limits start at these bytes, and then come its OWN.
 local REVISION, LIMITS = 2, 18
@@ -33,6 +33,10 @@ function steps.may_serve(packed, stored_format, revision, next_close)
     and (not next_close or (tonumber(next_close) or 0) > now)
 end
 
+-- Whether it has had a reward in this second of the clock. If so it is on the agenda, where release.lua
+-- leaves it, and its record need not be looked for again.
+function steps.is_busy(settled_at) return math.floor((settled_at or 0) / 1000) == second end
+
 -- As `view.is_current`.
 function steps.is_current(packed, settled, settled_at, issued)
   local known, most_settled, reuse_until, read_at, most_issued = struct.unpack('<ddddd', packed, LIMITS)
@@ -41,10 +45,9 @@ function steps.is_current(packed, settled, settled_at, issued)
 end
 
 -- One string, since Redis is slow to turn tables into a reply. With a `base`, it holds a snapshot.
-function steps.reply(is_done, settled, issued, base, turn, settled_at)
+function steps.reply(is_done, settled, issued, base, turn, is_busy)
   if not base then return struct.pack('<Bi8i8i8', is_done, now, settled, issued) end
-  local is_checked = math.floor((settled_at or 0) / 1000) == second -- once a second is enough
-  if not is_checked and call('STRLEN', base .. 'record') == 0 then
+  if not is_busy and call('STRLEN', base .. 'record') == 0 then
     steps.reopen()
     return require('presence').NO_RECORD
   end
@@ -74,16 +77,13 @@ function steps.count(base, seat, column)
   call('BITFIELD', base .. 'counts', 'INCRBY', 'i64', steps.DIGITS[64 * (seat * COUNTS_WIDTH + column)], '1')
 end
 
--- As `agenda.mark`, unless the name is known to be listed: release.lua removes `listed_at` along with it.
--- That is trusted only for a while, in case the agenda is lost.
-function steps.mark_agenda(base, listed_at)
-  if now - (listed_at or 0) < TRUSTED_MS then return end
+-- As `agenda.mark`.
+function steps.mark_agenda(base)
   local ends = string.find(base, '}', 1, true) + 1
   local key = string.sub(base, 1, ends) .. 'due'
   if call('ZADD', key, 'NX', due_text, string.sub(base, ends + 1, -2)) == 1 and call('PTTL', key) < LIFE_MS then
     call('PEXPIRE', key, format('%d', LIFE_MS))
   end
-  call('HSET', base .. 'state', 'listed_at', now_text)
 end
 
 return steps
